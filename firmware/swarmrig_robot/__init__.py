@@ -1,0 +1,1 @@
+"""The robot. The same source runs on MicroPython and, emulated, on CPython."""

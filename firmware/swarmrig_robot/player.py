@@ -1,0 +1,210 @@
+"""One robot's part in one run: its clock, its turns and its reports.
+
+Times are microseconds on the robot's own clock, which never wraps.
+"""
+
+import json
+from math import log
+from struct import pack
+
+from swarmrig_protocol.messages import (
+    ASK,
+    FAULT,
+    KEPT_REPORTS,
+    MAX_COUNT,
+    MAX_SIZE,
+    NOBODY,
+    PULL,
+    REPORT,
+    SETUP,
+    STEP,
+    TIMEOUT,
+    TURN,
+)
+from swarmrig_robot.neighbours import Neighbours
+from swarmrig_robot.port import Port
+from swarmrig_robot.stream import Stream
+from swarmrig_robot.world import ASKING, Parameters, World, check_opinion, first_memory
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+NEVER = 1 << 62
+
+
+def fault_message(run: int, life: int, error: Exception) -> bytes:
+    text = f"{type(error).__name__}: {error}"
+    return (FAULT.pack(run, life) + text.encode())[:MAX_SIZE]
+
+
+class Player:
+    def __init__(self, setup: bytes, port: Port, load_rule: "Callable[[str], Any]") -> None:
+        _, run, life, _, index, options, opinion, periodic, ranges, patience_ms, key = SETUP.unpack(
+            setup
+        )
+        described = json.loads(setup[SETUP.size :])
+        rule = load_rule(described["rule"])
+        self.run: int = run
+        self.life: int = life
+        self.index: int = index
+        self.options: int = options
+        self.patience: int = patience_ms * 1000
+        self.neighbours = Neighbours(ranges)
+        self._port = port
+        self._stream = Stream(key)
+        self._tick = rule.tick
+        self._parameters = Parameters(options, described["parameters"])
+        self._world = World(self._stream, options)
+        self.me = first_memory(rule, opinion, self._parameters)
+        self._fields = [name for name in self.me.__dict__ if name != "opinion"]
+        self._saved: list[Any] = []
+        self.opinion: int = opinion  # what neighbours hear: that of the last finished turn
+
+        self.due = NEVER
+        self.timeout = 0
+        self.missed = 0
+        self._period = 0.0
+        self._periodic: int = periodic
+        phase = self._stream.random()
+        self._periods_left = phase if periodic else -log(1 - phase)
+
+        self.turn: Any = None
+        self.request = 0
+        self.abandoned = 0
+        self.deadline = 0
+        self.asked = self.answer = NOBODY
+        self.arm = 0
+        self.reward = 0.0
+        self.pulling = False
+        self._began = 0
+
+        self.reports = 0
+        self.spoke = 0
+        self._kept = [b""] * KEPT_REPORTS
+        self._kept_times = [0] * KEPT_REPORTS
+
+    def set_period(self, period: float, now: int) -> None:
+        """Stretches the wait for the next wake to a new mean period; 0 stops the clock."""
+        if period == self._period:
+            return
+        if self._period:
+            if self.due < now and period:  # an overdue wake stays overdue
+                self._period = period
+                return
+            self._periods_left = max(self.due - now, 0) / self._period
+        self._period = period
+        self.due = now + int(self._periods_left * period) if period else NEVER
+        self._port.alarm(self.due)
+
+    def wake(self, now: int, can_play: bool) -> None:
+        # The next wake counts from when this one was due, so lateness never slows the clock.
+        due = self.due
+        if self._periodic:
+            self.due = due + int(self._period)
+        else:
+            self.due = due - int(self._period * log(1 - self._stream.random()))
+        if self.turn is not None:
+            self.expire(now)
+        if self.turn is not None or not can_play:
+            self.missed += 1
+            return
+        if self._fields:
+            self._saved = [_copy(getattr(self.me, name)) for name in self._fields]
+        self._began = due
+        self.turn = self._tick(self.me, self._parameters, self._world)
+        self.step(None, now)
+
+    def step(self, reply: float | None, now: int) -> None:
+        """Runs the rule until it needs the next reply, or to the end of the turn."""
+        try:
+            wanted = self.turn.send(reply)
+            while wanted == ASKING and not self.neighbours.degree:
+                wanted = self.turn.send(0)
+        except StopIteration:
+            self._finish(now)
+            return
+        except Exception as error:
+            self._fail(error, now)
+            return
+        # A report holds one ask and then one pull; anything further starts another report.
+        if self.arm or (wanted == ASKING and self.asked != NOBODY):
+            self._report(STEP, now)
+        self.request += 1
+        self.deadline = now + self.timeout
+        if wanted == ASKING:
+            self.pulling = False
+            self.asked = self.neighbours.choose(self._stream)
+            self._port.to_peer(self.asked, ASK.pack(self.run, self.life, self.request, self.index))
+        else:
+            self.pulling = True
+            self.arm = wanted
+            self._port.to_host(PULL.pack(self.run, self.life, self.request, wanted))
+
+    def expire(self, now: int) -> None:
+        """Abandons a turn whose reply is overdue."""
+        if self.turn is not None and now > self.deadline:
+            self.abandoned = self.request
+            self._undo_turn()
+            self._report(TIMEOUT, self.deadline, now - self.deadline)
+
+    def resend(self, first: int, count: int, now: int) -> None:
+        oldest = max(first, self.reports - KEPT_REPORTS, 0)
+        for number in range(oldest, min(first + count, self.reports)):
+            slot = number % KEPT_REPORTS
+            age = min(now - self._kept_times[slot], MAX_COUNT)
+            self._port.to_host(self._kept[slot][:-4] + pack("<I", age))
+
+    def _finish(self, now: int) -> None:
+        opinion = self.me.opinion
+        if opinion is not self.opinion:
+            try:
+                check_opinion(opinion, self.options)
+            except ValueError as error:
+                self._fail(error, now)
+                return
+            self.opinion = opinion
+        self.turn = None
+        self._report(TURN, now)
+
+    def _undo_turn(self) -> None:
+        self.turn = None
+        self.me.opinion = self.opinion
+        for name, value in zip(self._fields, self._saved):
+            setattr(self.me, name, value)
+
+    def _fail(self, error: Exception, now: int) -> None:
+        self._undo_turn()
+        self._report(TIMEOUT, now)
+        self._port.to_host(fault_message(self.run, self.life, error))
+
+    def _report(self, event: int, ended: int, age: int = 0) -> None:
+        number, missed, took = self.reports, self.missed, ended - self._began
+        if (missed | took | age) > MAX_COUNT:
+            missed, took, age = min(missed, MAX_COUNT), min(took, MAX_COUNT), min(age, MAX_COUNT)
+        payload = REPORT.pack(
+            self.run,
+            self.life,
+            number,
+            event,
+            self.opinion,
+            self.asked,
+            self.answer,
+            self.arm,
+            self.reward,
+            missed,
+            took,
+            age,
+        )
+        self._kept[number % KEPT_REPORTS] = payload
+        self._kept_times[number % KEPT_REPORTS] = self.spoke = ended
+        self.reports = number + 1
+        self.asked = self.answer = NOBODY
+        self.missed = self.arm = 0
+        self.reward = 0.0
+        self._port.to_host(payload)
+
+
+def _copy(value: "Any") -> "Any":
+    return value[:] if isinstance(value, list) else value

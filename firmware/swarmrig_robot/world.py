@@ -1,0 +1,90 @@
+"""All that a rule can see and do: `tick(me, p, world)`."""
+
+from swarmrig_robot.stream import Stream
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Generator
+    from typing import Any
+
+try:
+    from types import coroutine
+except ImportError:  # MicroPython awaits any generator
+
+    def coroutine(function: "Any") -> "Any":  # type: ignore[no-redef]
+        return function
+
+
+# What a turn yields to ask a neighbour. It yields an arm's number to pull that arm.
+ASKING = 0
+
+
+class Memory:
+    """What a robot remembers. `start` adds any further fields; neighbours see only `opinion`."""
+
+    def __init__(self, opinion: int) -> None:
+        self.opinion = opinion
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+        def __setattr__(self, name: str, value: Any) -> None: ...
+
+
+class Parameters:
+    """The rule's parameters by name, and `options`, which is K."""
+
+    def __init__(self, options: int, values: "dict[str, Any]") -> None:
+        self.options = options
+        for name, value in values.items():
+            setattr(self, name, value)
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+class World:
+    def __init__(self, stream: Stream, options: int) -> None:
+        self.random: Callable[[], float] = stream.random
+        self._below = stream.below
+        self._options = options
+
+    def below(self, bound: int) -> int:
+        """A uniform integer in 0..bound-1."""
+        check_bound(bound)
+        return self._below(bound)
+
+    @coroutine
+    def ask(self) -> "Generator[int, int, int]":
+        """The present opinion of a uniform neighbour; 0 for a robot that has none."""
+        return (yield ASKING)
+
+    @coroutine
+    def pull(self, arm: int) -> "Generator[int, float, float]":
+        """The reward for one pull of an arm in 1..K."""
+        check_arm(arm, self._options)
+        return (yield arm)
+
+
+def first_memory(rule: "Any", opinion: int, parameters: Parameters) -> Memory:
+    me = Memory(opinion)
+    if hasattr(rule, "start"):
+        rule.start(me, parameters)
+    me.opinion = opinion  # the experiment, not the rule, says where a robot starts
+    return me
+
+
+def check_bound(bound: object) -> None:
+    if not isinstance(bound, int) or not 0 < bound < 1 << 30:
+        raise ValueError(f"world.below needs a whole number from 1 to 2**30 - 1, not {bound}")
+
+
+def check_arm(arm: object, options: int) -> None:
+    if not isinstance(arm, int) or not 0 < arm <= options:
+        raise ValueError(f"world.pull needs an arm from 1 to {options}, not {arm}")
+
+
+def check_opinion(opinion: object, options: int) -> None:
+    if not isinstance(opinion, int) or not 0 <= opinion <= options:
+        raise ValueError(f"me.opinion must be a whole number from 0 to {options}, not {opinion}")

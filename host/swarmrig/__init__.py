@@ -1,0 +1,18 @@
+"""Best-option learning by gossip on MicroPython robots, beside its mean-field ODE."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from swarmrig.errors import InputError, RunError, SwarmrigError
+
+if TYPE_CHECKING:
+    from swarmrig.api import Result, load, run
+
+__all__ = ["InputError", "Result", "RunError", "SwarmrigError", "load", "run"]
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on first use, so that `swarmrig --help` does not wait for numpy.
+    if name in __all__:
+        return getattr(import_module("swarmrig.api"), name)
+    raise AttributeError(f"module 'swarmrig' has no attribute {name!r}")

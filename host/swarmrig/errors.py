@@ -1,0 +1,30 @@
+"""Errors whose message is all that the user needs."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class SwarmrigError(Exception):
+    exit_status = 1
+
+
+class InputError(SwarmrigError):
+    """The experiment, a file that it names, or an argument is wrong."""
+
+    exit_status = 2
+
+
+class RunError(SwarmrigError):
+    """The input was fine, but the run could not be carried out."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    choices = list(known)
+    nearest = get_close_matches(word, choices, n=1)
+    return f"Did you mean '{nearest[0]}'?" if nearest else f"Use one of: {', '.join(choices)}."
+
+
+def some_of(items: Iterable[object], most: int = 5) -> str:
+    words = [str(item) for item in items]
+    rest = len(words) - most
+    return ", ".join(words[:most]) + (f" and {rest} more" if rest > 0 else "")

@@ -1,0 +1,156 @@
+"""From a TOML file or a mapping, plus overrides, to a validated Experiment."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from swarmrig import limits
+from swarmrig.errors import InputError, suggest
+from swarmrig.experiment.schema import Experiment, Table
+from swarmrig.files import read_text
+
+Source = str | os.PathLike[str] | Mapping[str, Any] | Experiment | None
+
+PATH_KEYS = (("rule", "file"), ("topology", "file"), ("topology", "positions"))
+ALTERNATIVES = {
+    "rule": ("name", "file"),
+    "arms": ("p", "count"),
+    "topology": ("kind", "edges", "file", "positions"),
+    "start": ("counts", "shares", "states"),
+}
+_TABLES: dict[str, type[Table]] = {
+    name: kind
+    for name, field in Experiment.model_fields.items()
+    for kind in get_args(field.annotation) or [field.annotation]
+    if isinstance(kind, type) and issubclass(kind, Table)
+}
+
+
+def load_experiment(source: Source = None, overrides: Mapping[str, Any] = {}) -> Experiment:
+    if isinstance(source, Experiment):
+        settings = source.given()
+    elif source is None or isinstance(source, Mapping):
+        settings = _plain(source or {})
+    else:
+        settings = _read(Path(source))
+    for key, value in _plain(overrides).items():
+        _override(settings, key, value)
+    try:
+        experiment = Experiment.model_validate(settings)
+    except ValidationError as error:
+        raise InputError(_explain(error.errors())) from None
+    for table, keys in ALTERNATIVES.items():
+        given = [key for key in keys if getattr(getattr(experiment, table), key) is not None]
+        if len(given) > 1:
+            raise InputError(f"{table}.{given[0]} and {table}.{given[1]} clash. Keep only one.")
+    return experiment
+
+
+def parse_setting(text: str) -> tuple[str, Any]:
+    """KEY=VALUE from the command line. A value that is not TOML is text, so quotes are optional."""
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise InputError(f"--set {text}: write KEY=VALUE, such as topology.n=500.")
+    try:
+        return key.strip(), tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key.strip(), value.strip()
+
+
+def _read(path: Path) -> dict[str, Any]:
+    text = read_text(path, limits.EXPERIMENT_BYTES)
+    try:
+        settings: dict[str, Any] = _plain(tomllib.loads(text))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f'not valid TOML: {error}. Text needs straight quotes ("ring"), decimals a point '
+            "(0.2), and paths forward slashes."
+        ) from None
+    for table, key in PATH_KEYS:
+        values = settings.get(table)
+        if isinstance(values, dict) and isinstance(values.get(key), str):
+            values[key] = str(path.parent / os.path.expanduser(values[key]))
+    return settings
+
+
+def _plain(value: Any) -> Any:
+    """A copy in the types that TOML gives, with keys in their one spelling."""
+    if isinstance(value, Mapping):
+        plain = {key_name(str(key)): _plain(item) for key, item in value.items()}
+        if len(plain) < len(value):
+            names = [key_name(str(key)) for key in value]
+            raise InputError(f"{max(names, key=names.count)} is given twice, in two spellings.")
+        return plain
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def key_name(key: str) -> str:
+    return key.strip().lower().replace("-", "_")
+
+
+def _override(settings: dict[str, Any], key: str, value: Any) -> None:
+    table, dot, inner = key.partition(".")
+    if not dot and not isinstance(value, dict):
+        settings[key] = value
+        return
+    changes = {inner: value} if dot else value
+    values = settings.setdefault(table, {})
+    if not isinstance(values, dict) or table == "faults":
+        raise InputError(f"{key}: {table} is not a table. Set it as a whole.")
+    alternatives = ALTERNATIVES.get(table, ())
+    if any(name in changes and name not in values for name in alternatives):
+        replaced = [values.pop(name) for name in alternatives if name in values]
+        if replaced and table == "topology":
+            values.clear()  # the other keys described the graph that has just been replaced
+    values.update(changes)
+
+
+def _explain(errors: list[ErrorDetails]) -> str:
+    first = errors[0]
+    key = _dotted(first["loc"])
+    if first["type"] == "extra_forbidden":
+        return f"unknown key {key}. {_suggest_key(first['loc'])}"
+    if first["type"] == "missing":
+        return f"{key} is missing. Add it."
+    shown = f"{key} = {first['input']!r:.60}"
+    if first["type"] == "model_type":
+        return f"{shown}: this must be a table, such as [{key}] followed by its keys."
+    if first["type"] == "literal_error" and isinstance(first["input"], str):
+        choices = first["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
+        return f"{shown} is not known. {suggest(first['input'], choices)}"
+    wishes = [error["msg"] for error in errors if _dotted(error["loc"]) == key]
+    wanted = " or ".join(dict.fromkeys(wish.removeprefix("Input should be ") for wish in wishes))
+    return f"{shown}: " + (f"it should be {wanted}." if "Input" in wishes[0] else f"{wanted}.")
+
+
+def _dotted(location: tuple[int | str, ...]) -> str:
+    """Leaves out the parts that name a branch of a union, not a key."""
+    most_names = 2 if location[0] in _TABLES else 1
+    key = ""
+    for part in location:
+        if isinstance(part, int):
+            key += f"[{part}]"
+        elif most_names:
+            key += f".{part}"
+            most_names -= 1
+    return key.lstrip(".")
+
+
+def _suggest_key(location: tuple[int | str, ...]) -> str:
+    word = str(location[-1])
+    own = _TABLES[str(location[0])] if len(location) > 1 else Experiment
+    homes = [f"[{name}]" for name, table in _TABLES.items() if word in table.model_fields]
+    if word in Experiment.model_fields:
+        return "It belongs at the top of the file, above the first [table]."
+    if word == "mu" or homes:
+        return f"It belongs under {' or '.join(homes) or '[rule]'}."
+    return suggest(word, own.model_fields)

@@ -1,0 +1,158 @@
+"""An experiment with every default filled in, its rule loaded and its graph built."""
+
+import math
+import secrets
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from swarmrig import limits, seeds
+from swarmrig.arrays import Floats, Opinions
+from swarmrig.errors import InputError
+from swarmrig.experiment.schema import Arms, Experiment, Fault, Name, RuleTable
+from swarmrig.experiment.start import draw_starts, resolve_start
+from swarmrig.rules.habits import Habits, derive_habits
+from swarmrig.rules.rule import Rule, find_rule
+from swarmrig.topology import Graph, build_graph
+
+# The one engine that can honour each of these. The others refuse it.
+_OWNERS = {"pace": "mqtt", "robots": "mqtt", "network": "virtual", "faults": "virtual"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    experiment: Experiment
+    seed: int
+    rule: Rule
+    habits: Habits
+    graph: Graph
+    times: Floats
+
+    @property
+    def options(self) -> int:
+        return self.rule.options
+
+    @cached_property
+    def gaps(self) -> Floats:
+        """The pseudo-regret of one pull of each arm; index 0 is no pull."""
+        return regret_gaps(self.experiment.arms)
+
+    def starts(self, count: int, *stream: int, purpose: str = "start") -> Opinions:
+        rng = seeds.generator(self.seed, purpose, *stream)
+        return draw_starts(self.experiment.start, self.graph.robots, count, rng)
+
+
+def make_plan(experiment: Experiment) -> Plan:
+    _refuse_what_the_engine_cannot_do(experiment)
+    times = _sample_times(experiment)
+    seed = secrets.randbelow(10**9) if experiment.seed is None else experiment.seed
+    table, arms = experiment.rule, experiment.arms
+    options = len(arms.p) if arms.p else arms.count or 2
+    if len(times) * (options + 1) > limits.SERIES_VALUES:
+        raise InputError(
+            f"sample_every: {len(times):,} samples of {options + 1} shares are past the limit of "
+            f"{limits.SERIES_VALUES:,} values. Sample less often."
+        )
+    rule = find_rule(table.name, table.file, table.model_extra or {}, options)
+    arms = _resolve_arms(arms, rule)
+    graph, topology = build_graph(experiment.topology, seed, limits.ROBOTS[experiment.engine])
+    _check_robots(experiment, graph)
+    habits = derive_habits(rule, arms.p, regret_gaps(arms))
+    stop = experiment.stop_at_consensus
+    resolved = {
+        "seed": seed,
+        "sample_every": experiment.sample_every or float(times[1]),
+        "stop_at_consensus": habits.consensus_lasts(graph) if stop is None else stop,
+        "rule": RuleTable(
+            name=None if table.file else rule.name, file=table.file, **rule.parameters
+        ),
+        "arms": arms,
+        "topology": topology,
+        "start": resolve_start(experiment.start, graph.robots, options, rule.has_undecided),
+    }
+    return Plan(experiment.model_copy(update=resolved), seed, rule, habits, graph, times)
+
+
+def regret_gaps(arms: Arms) -> Floats:
+    if arms.p is None:
+        return np.zeros((arms.count or 0) + 1)
+    return np.array([0, *(max(arms.p) - p for p in arms.p)])
+
+
+def partition_groups(fault: Fault) -> list[list[Name]]:
+    """A flat list is one group, cut off from everyone else."""
+    flat = [name for name in fault.partition if not isinstance(name, list)]
+    return [flat] if flat else [group for group in fault.partition if isinstance(group, list)]
+
+
+def _refuse_what_the_engine_cannot_do(experiment: Experiment) -> None:
+    for key, value in experiment.given().items():
+        owner = _OWNERS.get(key, experiment.engine)
+        if owner != experiment.engine:
+            name = f"{key}.{next(iter(value))}" if isinstance(value, dict) else key
+            raise InputError(
+                f"{name}: the {experiment.engine} engine cannot honour this. "
+                f'Remove it, or use engine = "{owner}".'
+            )
+    if experiment.arms.actual_p and experiment.engine == "kernel":
+        raise InputError(
+            "arms.actual_p: the kernel engine is the ideal model, whose arms pay what is declared. "
+            'Remove it, or use engine = "virtual".'
+        )
+    if experiment.robots.boards:
+        raise InputError("robots.boards: this version cannot run boards. Remove it.")
+
+
+def _sample_times(experiment: Experiment) -> Floats:
+    horizon = experiment.horizon
+    if horizon * experiment.rate > limits.WAKES_PER_ROBOT:
+        raise InputError(
+            f"horizon times rate is past the limit of {limits.WAKES_PER_ROBOT:,} wakes a robot. "
+            "Lower one of them."
+        )
+    decade = 10.0 ** math.floor(math.log10(horizon / 100))
+    round_step = next(decade * k for k in (1, 2, 5, 10) if decade * k >= horizon / 100.001)
+    step = experiment.sample_every or round_step
+    steps = max(1, math.ceil(horizon / step - 1e-9))
+    if steps >= limits.SAMPLES:
+        raise InputError(
+            f"sample_every = {step:g} gives {steps + 1:,} samples, past the limit of "
+            f"{limits.SAMPLES:,}. Sample less often."
+        )
+    # Through text, so that three steps of 0.1 are 0.3.
+    return np.array([float(f"{step * k:.12g}") for k in range(steps)] + [horizon])
+
+
+def _resolve_arms(arms: Arms, rule: Rule) -> Arms:
+    if not rule.pulls:
+        if arms.p or arms.actual_p:
+            raise InputError(
+                f"arms.p: the rule {rule.name} never pulls an arm. Give count = {rule.options}."
+            )
+        return Arms(count=rule.options)
+    if arms.count:
+        raise InputError(f"arms.count: the rule {rule.name} needs rewards. Give p = [...].")
+    if arms.actual_p and len(arms.actual_p) != rule.options:
+        raise InputError(f"arms.actual_p needs {rule.options} values, as arms.p has.")
+    return Arms(p=arms.p or [0.8, 0.4], actual_p=arms.actual_p)
+
+
+def _check_robots(experiment: Experiment, graph: Graph) -> None:
+    if experiment.robots.micropython > graph.robots:
+        raise InputError(
+            f"robots.micropython = {experiment.robots.micropython}, but the topology has only "
+            f"{graph.robots} robots. Lower it."
+        )
+    for number, fault in enumerate(experiment.faults):
+        key = f"faults[{number}]"
+        if not (fault.crash or fault.reboot or fault.partition or fault.heal):
+            raise InputError(f"{key} does nothing. Add crash, reboot, partition or heal = true.")
+        if fault.at > experiment.horizon:
+            raise InputError(f"{key}.at = {fault.at:g} is past the horizon. Move one of them.")
+        grouped = [name for group in partition_groups(fault) for name in group]
+        for name in fault.crash + fault.reboot + grouped:
+            if graph.index(name) is None:
+                raise InputError(f"{key}: the topology has no robot {name!r}.")
+        if len({graph.index(name) for name in grouped}) < len(grouped):
+            raise InputError(f"{key}.partition names a robot twice. Put each in one group.")

@@ -1,0 +1,133 @@
+"""Every key of an experiment file. The defaults are Figure 1 of the paper."""
+
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from swarmrig import limits
+
+
+def _as_keyword(value: object) -> object:
+    return "-".join(value.lower().replace("_", " ").split()) if isinstance(value, str) else value
+
+
+def _as_whole(value: object) -> object:
+    """Lets 1e6 stand for a million."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+Keyword = BeforeValidator(_as_keyword)
+Whole = Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(_as_whole)]
+Count = Annotated[int, Field(ge=1, lt=2**63), BeforeValidator(_as_whole)]
+Chance = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(ge=1e-9, le=1e12)]
+Duration = Annotated[float, Field(ge=0, le=1e12)]
+Name = int | str
+Chances = Annotated[list[Chance], Field(min_length=1, max_length=limits.OPTIONS)]
+
+Engine = Literal["mqtt", "virtual", "kernel"]
+Kind = Literal[
+    "complete",
+    "ring",
+    "path",
+    "star",
+    "grid",
+    "torus",
+    "random-regular",
+    "erdos-renyi",
+    "small-world",
+    "scale-free",
+    "geometric",
+    "cliques",
+]
+ENGINES: tuple[str, ...] = get_args(Engine)
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, frozen=True)
+
+    def given(self) -> dict[str, Any]:
+        """The keys that differ from their defaults."""
+        return self.model_dump(exclude_defaults=True)
+
+
+class RuleTable(Table):
+    """Any other key is a parameter of the rule."""
+
+    model_config = ConfigDict(extra="allow")
+    name: Annotated[str | None, Keyword] = None
+    file: str | None = None
+
+
+class Arms(Table):
+    p: Chances | None = None
+    count: Annotated[Count, Field(le=limits.OPTIONS)] | None = None
+    actual_p: Chances | None = None
+
+
+class Topology(Table):
+    kind: Annotated[Kind | None, Keyword] = None
+    edges: list[Annotated[list[Name], Field(min_length=2, max_length=2)]] | None = None
+    file: str | None = None
+    positions: str | None = None
+    n: Count | None = None
+    degree: Count | None = None
+    p: Chance | None = None
+    rewire: Chance | None = None
+    radius: Positive | None = None
+    width: Count | None = None
+    size: Count | None = None
+    directed: bool = False
+    columns: list[Count | str] | None = None
+    header: bool | None = None
+
+
+class Start(Table):
+    counts: list[Whole] | None = None
+    shares: list[Chance] | None = None
+    states: list[Whole] | None = None
+
+
+class Robots(Table):
+    micropython: Annotated[Whole, Field(le=limits.MICROPYTHON_PROCESSES)] = 0
+    boards: list[str] = []
+
+
+class Network(Table):
+    latency_ms: Duration = 0.0
+    jitter_ms: Duration = 0.0
+    loss: Annotated[float, Field(ge=0, le=0.9)] = 0.0
+    burst_loss: Annotated[float, Field(ge=0, le=0.9)] = 0.0
+    burst_ms: Positive = 500.0
+    duplicate: Chance = 0.0
+    reorder: Chance = 0.0
+    timeout_ms: Positive | None = None
+    clock_speed: Annotated[float, Field(ge=0.1, le=10)] = 1.0
+    clock_drift: Annotated[float, Field(ge=0, le=0.9)] = 0.0
+
+
+class Fault(Table):
+    at: Duration
+    crash: list[Name] = []
+    reboot: list[Name] = []
+    partition: list[Name] | list[list[Name]] = []
+    heal: bool = False
+
+
+class Experiment(Table):
+    engine: Annotated[Engine, Keyword] = "mqtt"
+    seed: Whole | None = None
+    replicates: Annotated[Count, Field(le=limits.REPLICATES)] = 1
+    rate: Positive = 1.0
+    clock: Annotated[Literal["poisson", "periodic"], Keyword] = "poisson"
+    horizon: Positive = 30.0
+    sample_every: Positive | None = None
+    stop_at_consensus: bool | None = None
+    pace: Annotated[Positive | Literal["auto"], Keyword] = "auto"
+    rule: RuleTable = RuleTable()
+    arms: Arms = Arms()
+    topology: Topology = Topology()
+    start: Start = Start()
+    robots: Robots = Robots()
+    network: Network = Network()
+    faults: list[Fault] = []

@@ -1,0 +1,13 @@
+"""The largest input accepted. docs/experiments.md lists these."""
+
+ROBOTS = {"mqtt": 20_000, "virtual": 200_000, "kernel": 10_000_000}
+MICROPYTHON_PROCESSES = 1_000
+EDGES = 50_000_000
+OPTIONS = 255  # an opinion is one byte
+SAMPLES = 100_001
+SERIES_VALUES = 2_000_000  # samples times opinions
+REPLICATES = 10_000_000
+WAKES_PER_ROBOT = 100_000_000  # keeps every counter in a message from wrapping
+EXPERIMENT_BYTES = 32 << 20
+TOPOLOGY_BYTES = 256 << 20
+RULE_BYTES = 256 << 10

@@ -1,0 +1,1 @@
+"""Rules as the host sees them: loading one, and working out what it does."""

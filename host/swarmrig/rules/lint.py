@@ -1,0 +1,99 @@
+"""Mistakes that can be seen in a rule's source, and that would go wrong silently on some engine."""
+
+import ast
+from collections.abc import Iterator
+
+from swarmrig.errors import suggest
+
+WORLD = ("random", "below", "ask", "pull")
+WAITING = ("ask", "pull")
+_MODULES = ("math", "swarmrig_robot.world")
+_UNSUPPORTED: dict[type[ast.AST], str] = {
+    ast.ClassDef: "a class",
+    ast.Global: "'global' (emulated robots would share it; keep memory in `me`)",
+    ast.Nonlocal: "'nonlocal'",
+    ast.Try: "'try'",
+    ast.With: "'with'",
+    ast.AsyncWith: "'async with'",
+    ast.AsyncFor: "'async for'",
+    ast.Yield: "'yield'",
+    ast.YieldFrom: "'yield'",
+    ast.Match: "'match'",
+}
+
+
+def problems(tree: ast.Module) -> list[tuple[int, str]]:
+    """(line, what is wrong), in the order of the file."""
+    return sorted({*_signatures(tree), *_constructs(tree), *_calls(tree), *_shared_state(tree)})
+
+
+def world_calls(tree: ast.AST) -> Iterator[tuple[ast.Call, str]]:
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(func=ast.Attribute(value=ast.Name(id="world"), attr=method)):
+                yield node, method
+
+
+def _signatures(tree: ast.Module) -> Iterator[tuple[int, str]]:
+    functions = {
+        node.name: node
+        for node in tree.body
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+    }
+    if "tick" not in functions:
+        yield 1, "the rule has no `async def tick(me, p, world)`."
+    for name, kind, heading in (
+        ("tick", ast.AsyncFunctionDef, "async def tick(me, p, world)"),
+        ("start", ast.FunctionDef, "def start(me, p)"),
+    ):
+        if node := functions.get(name):
+            arguments = ", ".join(argument.arg for argument in node.args.args)
+            if not isinstance(node, kind) or not heading.endswith(f"({arguments})"):
+                yield node.lineno, f"write `{heading}`."
+
+
+def _constructs(tree: ast.Module) -> Iterator[tuple[int, str]]:
+    for node in ast.walk(tree):
+        line = getattr(node, "lineno", 1)
+        if type(node) in _UNSUPPORTED:
+            yield line, f"a rule cannot use {_UNSUPPORTED[type(node)]}."
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            source = [node.module] if isinstance(node, ast.ImportFrom) else []
+            for module in source or [alias.name for alias in node.names]:
+                if module not in _MODULES:
+                    hint = " Use world.random() or world.below(n)." if module == "random" else ""
+                    yield line, f"a rule can import math, but not {module}.{hint}"
+
+
+def _calls(tree: ast.Module) -> Iterator[tuple[int, str]]:
+    awaited = {node.value for node in ast.walk(tree) if isinstance(node, ast.Await)}
+    helpers = {node.name for node in ast.walk(tree) if isinstance(node, ast.AsyncFunctionDef)}
+    for node in ast.walk(tree):
+        match node:
+            case ast.Attribute(value=ast.Name(id="world"), attr=name) if name not in WORLD:
+                yield node.lineno, f"there is no world.{name}. {suggest(name, WORLD)}"
+            case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name)):
+                waits = name in (WAITING if isinstance(node.func, ast.Attribute) else helpers)
+                if waits and node not in awaited:
+                    yield node.lineno, f"`{ast.unparse(node)}` needs `await` before it."
+                elif not waits and node in awaited:
+                    yield node.lineno, f"`{ast.unparse(node)}` takes no `await`."
+
+
+def _shared_state(tree: ast.Module) -> Iterator[tuple[int, str]]:
+    constants = {
+        target.id
+        for node in tree.body
+        if isinstance(node, ast.Assign)
+        for target in node.targets
+        if isinstance(target, ast.Name)
+    }
+    functions = [n for n in tree.body if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)]
+    for node in (inner for function in functions for inner in ast.walk(function)):
+        match node:
+            case (
+                ast.Attribute(value=ast.Name(id=name), ctx=ast.Store())
+                | ast.Subscript(value=ast.Name(id=name), ctx=ast.Store())
+                | ast.Call(func=ast.Attribute(value=ast.Name(id=name), attr="append" | "pop"))
+            ) if name in constants or name in ("p", "world"):
+                yield node.lineno, f"a rule cannot change `{name}`. Keep memory in `me`."

@@ -1,0 +1,149 @@
+"""Every way that one turn can go, with its exact chance, found by running the rule itself.
+
+The turn is replayed once for each path through its choices. `world.random()` gives a stand-in that
+splits the path whenever the rule compares it with a number.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from swarmrig.rules.rule import Rule, blaming
+from swarmrig_robot.world import Memory, check_arm, check_bound, check_opinion
+
+_MOST_PATHS = 300_000
+_NEGLIGIBLE = 1e-15  # ends loops that repeat until a draw succeeds
+_MOST_CHOICES = 200
+
+
+class Intractable(BaseException):
+    """The rule's chances cannot be worked out exactly. No fault of the rule, so no Exception."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    chance: float  # given the answers
+    answers: tuple[int, ...]
+    arms: tuple[int, ...]
+    opinion: int
+
+
+def outcomes(
+    rule: Rule, p: Sequence[float], opinion: int, heard: Sequence[int]
+) -> Iterator[Outcome]:
+    """For a robot that holds `opinion` and whose asks are answered with any of `heard`."""
+    scripts: list[list[int]] = [[]]
+    for _ in range(_MOST_PATHS // (1 if len(heard) == 1 else rule.options + 1)):
+        if not scripts:
+            return
+        me, path = Memory(opinion), _Path(scripts, p, heard, rule.options)
+        with blaming(rule.path):
+            try:
+                rule.module.tick(me, rule.p, path).send(None)
+            except StopIteration:
+                check_opinion(me.opinion, rule.options)
+        yield Outcome(path.chance, tuple(path.answers), tuple(path.arms), me.opinion)
+    raise Intractable("one turn can go too many ways")
+
+
+class _Path:
+    """A world that follows one script of choices, and notes the choices not taken."""
+
+    def __init__(
+        self, scripts: list[list[int]], p: Sequence[float], heard: Sequence[int], options: int
+    ) -> None:
+        self.chance = 1.0
+        self.answers: list[int] = []
+        self.arms: list[int] = []
+        self._scripts, self._script, self._step = scripts, scripts.pop(), 0
+        self._p, self._heard, self._options = p, heard, options
+
+    def choose(self, chances: Sequence[float]) -> int:
+        if self._step == len(self._script):
+            if self._step > _MOST_CHOICES or len(chances) > 10_000:
+                raise Intractable("one turn can go too many ways")
+            likely = [n for n, chance in enumerate(chances) if self.chance * chance > _NEGLIGIBLE]
+            first, *others = likely or [max(range(len(chances)), key=chances.__getitem__)]
+            self._scripts += [[*self._script, other] for other in others]
+            self._script.append(first)
+        choice = self._script[self._step]
+        self._step += 1
+        self.chance *= chances[choice]
+        return choice
+
+    def random(self) -> "_Draw":
+        return _Draw(self, [0.0, 1.0], 1.0, 0.0)
+
+    def below(self, bound: int) -> int:
+        check_bound(bound)
+        return self.choose([1 / bound] * min(bound, 10_001))
+
+    async def ask(self) -> int:
+        self.answers.append(self._heard[self.choose([1.0] * len(self._heard))])
+        return self.answers[-1]
+
+    async def pull(self, arm: int) -> float:
+        check_arm(arm, self._options)
+        self.arms.append(arm)
+        return float(self.choose([1 - self._p[arm - 1], self._p[arm - 1]]))
+
+
+class _Draw:
+    """scale * u + shift, where u is uniform on a `span` that each comparison narrows."""
+
+    def __init__(self, path: _Path, span: list[float], scale: float, shift: float) -> None:
+        self._path, self._span, self._scale, self._shift = path, span, scale, shift
+
+    def __lt__(self, other: float) -> bool:
+        if not self._scale:
+            return self._shift < float(other)
+        low, high = self._span
+        cut = min(max((float(other) - self._shift) / self._scale, low), high)
+        below = (cut - low) / (high - low)
+        is_above = self._path.choose([below, 1 - below])
+        self._span[:] = (cut, high) if is_above else (low, cut)
+        return bool(is_above) == (self._scale < 0)
+
+    def __gt__(self, other: float) -> bool:
+        return -self < -float(other)
+
+    def __le__(self, other: float) -> bool:
+        return not self > other
+
+    def __ge__(self, other: float) -> bool:
+        return not self < other
+
+    def __floor__(self) -> int:
+        whole = math.floor(min(self._scale * end + self._shift for end in self._span))
+        while self >= whole + 1:
+            whole += 1
+        return whole
+
+    def __int__(self) -> int:
+        return math.floor(self) if self >= 0 else -math.floor(-self)
+
+    def __mul__(self, other: float) -> "_Draw":
+        factor = float(other)
+        return _Draw(self._path, self._span, self._scale * factor, self._shift * factor)
+
+    def __add__(self, other: float) -> "_Draw":
+        return _Draw(self._path, self._span, self._scale, self._shift + float(other))
+
+    def __neg__(self) -> "_Draw":
+        return self * -1
+
+    def __sub__(self, other: float) -> "_Draw":
+        return self + -float(other)
+
+    def __rsub__(self, other: float) -> "_Draw":
+        return -self + other
+
+    def __truediv__(self, other: float) -> "_Draw":
+        return self * (1 / float(other))
+
+    def _give_up(self, *_: object) -> float:
+        raise Intractable("it does more with world.random() than scale it and compare it")
+
+    __rmul__, __radd__ = __mul__, __add__
+    __float__ = __pow__ = __rpow__ = __rtruediv__ = __abs__ = __round__ = _give_up
+    __mod__ = __floordiv__ = __ceil__ = __trunc__ = _give_up

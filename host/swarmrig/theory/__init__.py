@@ -1,0 +1,1 @@
+"""What the models predict. Written apart from the engines, so that it can judge them."""

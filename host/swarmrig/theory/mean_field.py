@@ -1,0 +1,78 @@
+"""The shares that an infinite, well-mixed swarm would follow."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.integrate import solve_ivp
+
+from swarmrig.arrays import Floats
+from swarmrig.experiment.plan import Plan
+from swarmrig.experiment.start import start_shares
+from swarmrig.rules.outcomes import Intractable, outcomes
+from swarmrig.rules.rule import Rule
+
+# From the shares, to their rates of change for robots that wake at rate 1
+Drift = Callable[[Floats], Floats]
+
+
+def mean_field(plan: Plan) -> tuple[Floats | None, str | None]:
+    """The shares at the plan's times, or the reason why there are none."""
+    experiment, rule = plan.experiment, plan.rule
+    if experiment.clock != "poisson":
+        return None, "the mean-field ODE is that of Poisson clocks"
+    if rule.fields:
+        return None, "the rule remembers more than its opinion"
+    if rule.is_built_in and rule.name == "best-option":
+        drift = best_option_drift(experiment.arms.p or [], rule.parameters["mu"])
+    else:
+        try:
+            drift = derived_drift(rule, experiment.arms.p or [])
+        except Intractable as reason:
+            return None, f"none can be derived from the rule: {reason}"
+    start = start_shares(experiment.start, plan.options)
+    return solve(drift, start, plan.times * experiment.rate), None
+
+
+def best_option_drift(chances: Sequence[float], mu: float) -> Drift:
+    """Equations (6) and (7) of Su, Zubeldia and Lynch."""
+    p = np.array(chances)
+    exploring = mu / len(p) * p
+
+    def drift(shares: Floats) -> Floats:
+        undecided, y = shares[0], shares[1:]
+        leaving = -undecided * (exploring.sum() + (1 - mu) * p @ y)
+        rising = undecided * exploring + y * ((1 - mu) * p * undecided + p * y.sum() - p @ y)
+        return np.concatenate([[leaving], rising])
+
+    return drift
+
+
+def derived_drift(rule: Rule, p: Sequence[float]) -> Drift:
+    """Each way of changing one's mind flows at its chance times the shares that it needs."""
+    opinions = range(rule.options + 1)
+    flows: dict[tuple[int, ...], float] = defaultdict(float)
+    for old in opinions:
+        for way in outcomes(rule, p, old, opinions):
+            if way.opinion != old:
+                flows[way.opinion, old, *sorted(way.answers)] += way.chance
+    # Padded with the index of a share that is always 1.
+    terms = np.full((len(flows), max(map(len, flows), default=2)), len(opinions))
+    for row, key in zip(terms, flows, strict=True):
+        row[: len(key)] = key
+    chances = np.array(list(flows.values()))
+
+    def drift(shares: Floats) -> Floats:
+        flow = chances * np.append(shares, 1)[terms[:, 1:]].prod(axis=1)
+        gained, lost = (np.bincount(terms[:, end], flow, len(opinions)) for end in (0, 1))
+        return (gained - lost).astype(float)
+
+    return drift
+
+
+def solve(drift: Drift, start: Floats, times: Floats) -> Floats:
+    solution = solve_ivp(
+        lambda _, y: drift(y), (0, times[-1]), start, "LSODA", times, rtol=1e-10, atol=1e-14
+    )
+    shares: Floats = solution.y.T.clip(0, 1)
+    return shares

@@ -1,0 +1,51 @@
+"""Who may ask whom."""
+
+from pathlib import Path
+
+from swarmrig import seeds
+from swarmrig.errors import InputError
+from swarmrig.experiment.schema import Topology
+from swarmrig.topology.generate import KEYS, generate, with_defaults
+from swarmrig.topology.graph import Graph
+from swarmrig.topology.layouts import inline_graph, read_edge_list, read_positions
+
+__all__ = ["Graph", "build_graph"]
+
+_SOURCE_KEYS = {
+    "edges": {"n", "directed"},
+    "file": {"directed", "columns", "header"},
+    "positions": {"radius", "columns", "header"},
+}
+
+
+def build_graph(table: Topology, seed: int, most_robots: int) -> tuple[Graph, Topology]:
+    """The graph, and the table with the defaults that were used."""
+    given = table.given()
+    source = next((key for key in _SOURCE_KEYS if key in given), None)
+    kind = table.kind or "complete"
+    usable = _SOURCE_KEYS[source] if source else {"n", *KEYS.get(kind, ())}
+    for key in sorted(given.keys() - usable - {source, "kind"}):
+        raise InputError(
+            f"topology.{key} has no meaning for {source or f'kind = {kind!r}'}, which takes "
+            f"{', '.join(sorted(usable))}. Remove it."
+        )
+    _check_size("topology.n", table.n or 0, most_robots)
+    if table.edges is not None:
+        graph = inline_graph(table.edges, table.n, table.directed)
+    elif table.file is not None:
+        graph = read_edge_list(Path(table.file), table)
+    elif table.positions is not None:
+        graph = read_positions(Path(table.positions), table)
+    else:
+        table = with_defaults(table)
+        graph = generate(table, seeds.generator(seed, "graph"))
+    _check_size(f"topology.{source}", graph.robots, most_robots)
+    return graph, table
+
+
+def _check_size(key: str, robots: int, most: int) -> None:
+    if robots > most:
+        raise InputError(
+            f"{key}: {robots:,} robots are past this engine's limit of {most:,}. "
+            "Use fewer, or a faster engine (virtual, then kernel)."
+        )

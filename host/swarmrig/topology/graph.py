@@ -1,0 +1,128 @@
+"""A graph as sorted neighbour lists. A complete graph stores none."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from swarmrig import limits
+from swarmrig.arrays import Floats, Ints
+from swarmrig.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Robot i may ask `targets[offsets[i] : offsets[i + 1]]`."""
+
+    robots: int
+    complete: bool = False
+    offsets: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
+    targets: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
+    directed: bool = False
+    names: list[str] | None = None
+    positions: Floats | None = None
+    repeated_edges: int = 0
+    self_loops: int = 0
+
+    @classmethod
+    def from_edges(
+        cls,
+        robots: int,
+        sources: Ints,
+        targets: Ints,
+        directed: bool = False,
+        names: list[str] | None = None,
+        positions: Floats | None = None,
+    ) -> "Graph":
+        check_edge_count(len(sources))
+        proper = sources != targets
+        loops = len(sources) - int(proper.sum())
+        if loops:
+            sources, targets = sources[proper], targets[proper]
+        arcs = pair_keys(sources, targets)
+        if not directed:
+            arcs = np.concatenate([arcs, pair_keys(targets, sources)])
+        arcs.sort()
+        repeats = np.flatnonzero(arcs[1:] == arcs[:-1])
+        if len(repeats):
+            arcs = np.delete(arcs, repeats)
+        offsets = np.searchsorted(arcs, np.arange(robots + 1, dtype=np.int64) << 32)
+        return cls(
+            robots,
+            offsets=offsets.astype(np.int32),
+            targets=arcs.astype(np.int32),
+            directed=directed,
+            names=names,
+            positions=positions,
+            repeated_edges=len(repeats) // (1 if directed else 2),
+            self_loops=loops,
+        )
+
+    @property
+    def edges(self) -> int:
+        if self.complete:
+            return self.robots * (self.robots - 1) // 2
+        return len(self.targets) // (1 if self.directed else 2)
+
+    @cached_property
+    def degrees(self) -> Ints:
+        if self.complete:
+            return np.broadcast_to(self.robots - 1, self.robots)
+        return np.diff(self.offsets)
+
+    @cached_property
+    def isolated(self) -> int:
+        """How many robots have no one to ask."""
+        return self.robots - int(np.count_nonzero(self.degrees))
+
+    @cached_property
+    def components(self) -> int:
+        if self.complete:
+            return 1
+        ones = np.broadcast_to(1.0, len(self.targets))
+        matrix = csr_array((ones, self.targets, self.offsets), (self.robots, self.robots))
+        # On a symmetric matrix both kinds agree, and "strong" needs no transposed copy.
+        return connected_components(matrix, connection="weak" if self.directed else "strong")[0]
+
+    def neighbour_ranges(self, robot: int) -> list[tuple[int, int]]:
+        """A robot's neighbours as (first, count) pairs."""
+        if self.complete:
+            ranges = [(0, robot), (robot + 1, self.robots - robot - 1)]
+            return [(first, count) for first, count in ranges if count]
+        ranges = []
+        for neighbour in self.targets[self.offsets[robot] : self.offsets[robot + 1]].tolist():
+            if ranges and sum(ranges[-1]) == neighbour:
+                ranges[-1] = (ranges[-1][0], ranges[-1][1] + 1)
+            else:
+                ranges.append((neighbour, 1))
+        return ranges
+
+    def name(self, robot: int) -> str:
+        return self.names[robot] if self.names else str(robot)
+
+    def index(self, name: int | str) -> int | None:
+        if self.names:
+            return self._indices.get(str(name))
+        return int(name) if str(name).isdecimal() and int(name) < self.robots else None
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        return {name: robot for robot, name in enumerate(self.names or [])}
+
+
+def pair_keys(high: Ints, low: Ints) -> Ints:
+    """One sortable number for each ordered pair of robots."""
+    keys = high.astype(np.int64)
+    keys <<= 32
+    keys |= low
+    return keys
+
+
+def check_edge_count(edges: float) -> None:
+    if edges > limits.EDGES:
+        raise InputError(
+            f"topology: about {edges:,.0f} edges are past the limit of {limits.EDGES:,}. "
+            'Use fewer robots or neighbours; kind = "complete" has no such limit.'
+        )

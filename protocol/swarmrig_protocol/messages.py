@@ -1,0 +1,97 @@
+"""The byte layout of every message; docs/protocol.md says what each field means.
+
+A message is a tag byte (version and kind), the run's number, fixed little-endian fields and, for
+some kinds, a tail.
+"""
+
+import struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+try:
+    from functools import partial
+except ImportError:  # MicroPython
+
+    def partial(function: "Any", *first: "Any") -> "Any":  # type: ignore[no-redef]
+        return lambda *rest: function(*(first + rest))
+
+
+VERSION = 1
+MAX_SIZE = 400
+MAX_COUNT = 0xFFFFFFFF
+
+
+class Layout:
+    """One kind of message. `unpack` gives the tag, the run and the fields, without the tail."""
+
+    def __init__(self, kind: int, fields: str) -> None:
+        pairs = [field.split(":") for field in ("tag:B run:I " + fields).split()]
+        codes = "<" + "".join(code for _, code in pairs)
+        self.fields = fields
+        self.tag = VERSION << 4 | kind
+        self.size = struct.calcsize(codes)
+        self.pack: Callable[..., bytes] = partial(struct.pack, codes, self.tag)
+        self.unpack: Callable[[bytes], Any] = partial(struct.unpack_from, codes)
+
+    def matches(self, payload: bytes) -> bool:
+        return len(payload) == self.size and payload[0] == self.tag
+
+    def begins(self, payload: bytes) -> bool:
+        return self.size <= len(payload) <= MAX_SIZE and payload[0] == self.tag
+
+
+CALL = Layout(1, "")
+HELLO = Layout(2, "boot:I life:H busy:B")
+SETUP = Layout(
+    3, "life:H boot:I index:I options:B opinion:B periodic:B ranges:I patience_ms:I key:16s"
+)
+NEIGHBOURS = Layout(4, "life:H position:I")
+BEAT = Layout(5, "number:I phase:B period_us:f delay_us:I timeout_us:I")
+ASK = Layout(6, "life:H request:I asker:I")
+ANSWER = Layout(7, "life:H request:I answerer:I opinion:B")
+PULL = Layout(8, "life:H request:I arm:B")
+REWARD = Layout(9, "life:H request:I reward:f")
+REPORT = Layout(
+    10,
+    "life:H number:I event:B opinion:B asked:i answer:h arm:B reward:f missed:I took_us:I age_us:I",
+)
+STATUS = Layout(
+    11, "life:H reports:I beat:I opinion:B missed:I malformed:I repeated:I late:I foreign:I"
+)
+RESEND = Layout(12, "life:H first:I count:H")
+FAULT = Layout(13, "life:H")
+
+# One entry in the tail of NEIGHBOURS: the first index of a range, and how many follow from it.
+RANGE = "<II"
+RANGE_SIZE = struct.calcsize(RANGE)
+
+# BEAT.phase
+HOLD = 0
+RUN = 1
+OVER = 2
+
+# REPORT.event
+TURN = 0
+STEP = 1
+TIMEOUT = 2
+
+# REPORT.asked and REPORT.answer where there was no ask or no answer
+NOBODY = -1
+
+# How many of its latest reports a robot can send again
+KEPT_REPORTS = 32
+
+# Why a message was dropped, in the order of the counters in STATUS
+MALFORMED = 0
+REPEATED = 1
+LATE = 2
+FOREIGN = 3
+DROP_REASONS = ("malformed", "repeated", "late", "foreign")
+
+
+def is_kind(payload: bytes, layout: Layout) -> bool:
+    """Ignores the version. CALL and HELLO keep their kinds, so a mismatch can be named."""
+    return len(payload) >= CALL.size and payload[0] & 0x0F == layout.tag & 0x0F
