@@ -66,6 +66,10 @@ class Link:
         if self.online:
             self._outbox.append((topic, payload))
 
+    def has_work(self) -> bool:
+        """Whether `service` has more to do than read and keep the connection alive."""
+        return not self.online or bool(self._outbox) or self._subscribed != self._wanted
+
     def is_backed_up(self) -> bool:
         return self._client is not None and bool(self._client.io_interest(0) & _WANTS_TO_WRITE)
 

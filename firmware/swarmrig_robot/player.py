@@ -93,6 +93,7 @@ class Player:
             if self.due < now and period:  # an overdue wake stays overdue
                 self._period = period
                 return
+            self._skip_overdue(now)
             self._periods_left = max(self.due - now, 0) / self._period
         self._period = period
         self.due = now + int(self._periods_left * period) if period else NEVER
@@ -109,6 +110,7 @@ class Player:
             self.expire(now)
         if self.turn is not None or not can_play:
             self.missed += 1
+            self._skip_overdue(now)
             return
         if self._fields:
             self._saved = [_copy(getattr(self.me, name)) for name in self._fields]
@@ -155,6 +157,13 @@ class Player:
             slot = number % KEPT_REPORTS
             age = min(now - self._kept_times[slot], MAX_COUNT)
             self._port.to_host(self._kept[slot][:-4] + pack("<I", age))
+
+    def _skip_overdue(self, now: int) -> None:
+        """A robot that has fallen far behind counts the wakes it owes, rather than take each."""
+        behind = int((now - self.due) / self._period)
+        if behind > 0:
+            self.missed += behind
+            self.due += int(behind * self._period)
 
     def _finish(self, now: int) -> None:
         opinion = self.me.opinion

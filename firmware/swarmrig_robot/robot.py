@@ -147,12 +147,12 @@ class Robot:
         player = self.player
         if opinion > options:
             self.dropped[MALFORMED] += 1
-        elif boot != self._boot or run == self._finished_run:
+        elif boot != self._boot or (player is None and run == self._finished_run):
             self.dropped[LATE] += 1
-        elif player is not None and run == player.run:
+        elif player is not None and run == player.run and life <= player.life:
             self.dropped[REPEATED] += 1
             self._send_status(player, now)
-        elif self._is_busy(now):
+        elif player is not None and run != player.run and self._is_busy(now):
             self.dropped[FOREIGN] += 1
         else:
             self._leave()

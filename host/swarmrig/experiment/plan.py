@@ -43,7 +43,8 @@ class Plan:
         return draw_starts(self.experiment.start, self.graph.robots, count, rng)
 
 
-def make_plan(experiment: Experiment) -> Plan:
+def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
+    """`built` is the experiment's graph, where it is at hand already."""
     _refuse_what_the_engine_cannot_do(experiment)
     times = _sample_times(experiment)
     seed = secrets.randbelow(10**9) if experiment.seed is None else experiment.seed
@@ -56,7 +57,9 @@ def make_plan(experiment: Experiment) -> Plan:
         )
     rule = find_rule(table.name, table.file, table.model_extra or {}, options)
     arms = _resolve_arms(arms, rule)
-    graph, topology = build_graph(experiment.topology, seed, limits.ROBOTS[experiment.engine])
+    graph, topology = built, experiment.topology
+    if graph is None:
+        graph, topology = build_graph(topology, seed, limits.ROBOTS[experiment.engine])
     _check_robots(experiment, graph)
     habits = derive_habits(rule, arms.p, regret_gaps(arms))
     stop = experiment.stop_at_consensus
@@ -99,6 +102,11 @@ def _refuse_what_the_engine_cannot_do(experiment: Experiment) -> None:
         raise InputError(
             "arms.actual_p: the kernel engine is the ideal model, whose arms pay what is declared. "
             'Remove it, or use engine = "virtual".'
+        )
+    if experiment.pace != "auto" and not 1e-3 <= experiment.pace * experiment.rate <= 1000:
+        raise InputError(
+            f"pace = {experiment.pace:g}: a robot can wake from 0.001 to 1,000 times a wall second "
+            '(pace times rate). Change it, or use "auto".'
         )
     if experiment.robots.boards:
         raise InputError("robots.boards: this version cannot run boards. Remove it.")

@@ -86,6 +86,19 @@ class Graph:
         # On a symmetric matrix both kinds agree, and "strong" needs no transposed copy.
         return connected_components(matrix, connection="weak" if self.directed else "strong")[0]
 
+    def check(self) -> None:
+        """For arrays read from disk: the kernel indexes with them unchecked."""
+        offsets, targets = self.offsets, self.targets
+        if (
+            offsets.shape != (self.robots + 1,)
+            or targets.shape != (offsets[-1],)
+            or offsets[0] != 0
+            or self.degrees.min() < 0
+            or not 0 <= targets.min(initial=0) <= targets.max(initial=0) < self.robots
+            or len(self.names or offsets[1:]) != self.robots
+        ):
+            raise ValueError("its arrays do not make a graph")
+
     def neighbour_ranges(self, robot: int) -> list[tuple[int, int]]:
         """A robot's neighbours as (first, count) pairs."""
         if self.complete:

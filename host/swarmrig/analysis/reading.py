@@ -1,0 +1,177 @@
+"""Reads a record from end to end, in bounded memory, into a tally and the transport's health."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from swarmrig.arrays import Floats, Rows
+from swarmrig.errors import InputError
+from swarmrig.record.ending import Ending
+from swarmrig.record.folder import TALLY, TURNS, RunFolder
+from swarmrig.record.manifest import Manifest
+from swarmrig.record.rows import START
+from swarmrig.record.tally import Series, Tallies, Tally
+from swarmrig.record.turns import read_rows
+from swarmrig_protocol.messages import TIMEOUT, TURN
+
+# Latencies from a microsecond to hours, in steps of about 2%
+_BINS_AN_OCTAVE = 32
+_LATENCY_BINS = 36 * _BINS_AN_OCTAVE
+
+
+@dataclass
+class Health:
+    """Totals over every recorded replicate, whole or not."""
+
+    pulls: Floats
+    rewards: Floats
+    turns: int = 0
+    missed: int = 0
+    timeouts: int = 0
+    log_gaps: int = 0
+    reboots: int = 0
+    late_turns: int = 0  # those that ended after the replicate had
+    turn_time: float = 0.0  # model seconds spent in turns
+    model_time: float = 0.0
+    wall_time: float = 0.0
+    latencies: Floats = field(default_factory=lambda: np.zeros(_LATENCY_BINS))
+    dropped: Counter[str] = field(default_factory=Counter)
+    silent: set[int] = field(default_factory=set)
+
+    def latency(self, quantile: float) -> float | None:
+        """In seconds."""
+        if not self.latencies.any():
+            return None
+        place = np.searchsorted(self.latencies.cumsum(), quantile * self.latencies.sum())
+        return float(2 ** ((place + 0.5) / _BINS_AN_OCTAVE) * 1e-6) if place else 0.0
+
+    def add(self, rows: Rows) -> None:
+        events = rows["event"]
+        is_turn = events == TURN
+        self.turns += int(is_turn.sum())
+        self.timeouts += int((events == TIMEOUT).sum())
+        self.missed += int(rows["missed"].sum())
+        self.log_gaps += int(rows["lost"].sum())
+        self.reboots += int(((events == START) & (rows["time"] > 0)).sum())
+        self.turn_time += float(rows["duration"][is_turn].sum(dtype=float))
+        octaves = np.log2(np.fmax(rows["latency"][is_turn] * 1e6, 1))
+        bins = np.minimum(octaves * _BINS_AN_OCTAVE, _LATENCY_BINS - 1).astype(int)
+        self.latencies += np.bincount(bins, minlength=_LATENCY_BINS)
+        is_paid = ~np.isnan(rows["reward"])
+        arms = rows["arm"][is_paid]
+        self.pulls += np.bincount(arms, minlength=len(self.pulls))
+        self.rewards += np.bincount(arms, rows["reward"][is_paid], len(self.pulls))
+
+
+@dataclass(frozen=True)
+class Reading:
+    tally: Tally
+    health: Health | None  # the kernel has no transport
+    is_complete: bool
+
+
+def read_run(folder: RunFolder) -> Reading:
+    manifest = folder.manifest
+    health = None
+    if manifest.experiment.engine == "kernel":
+        tally = Tally.load(folder / TALLY, manifest) if (folder / TALLY).exists() else None
+        is_whole = tally is not None and tally.samples == len(manifest.times)
+    else:
+        health = Health(np.zeros(manifest.options + 1), np.zeros(manifest.options + 1))
+        tally, is_whole = _tally_record(folder, health)
+    if tally is None:
+        raise InputError(f"{folder.path} holds no results: the run stopped before it began.")
+    return Reading(tally, health, is_whole and tally.replicates == manifest.experiment.replicates)
+
+
+def _tally_record(folder: RunFolder, health: Health) -> tuple[Tally | None, bool]:
+    """The whole replicates if there are any, and otherwise as much as there is of the first."""
+    manifest = folder.manifest
+    endings = {ending.replicate: ending for ending in folder.endings()}
+    wholes, part = Tallies(), None
+    times = np.array(manifest.times)
+    current: _Replicate | None = None
+
+    def finish(replicate: _Replicate) -> None:
+        nonlocal part
+        tally = Tally.of(replicate.series(health), manifest)
+        if replicate.ending and replicate.ending.is_whole:
+            wholes.add(tally)
+        else:
+            part = part or tally
+
+    for rows in _checked_rows(folder):
+        health.add(rows)
+        for piece in np.split(rows, np.flatnonzero(np.diff(rows["replicate"])) + 1):
+            number = int(piece["replicate"][0])
+            if current is None or number != current.number:
+                if current is not None:
+                    finish(current)
+                current = _Replicate(number, endings.get(number), manifest, times)
+            current.add(piece)
+    if current is not None:
+        finish(current)
+    total = wholes.total()
+    return total or part, total is not None
+
+
+def _checked_rows(folder: RunFolder) -> Iterator[Rows]:
+    manifest = folder.manifest
+    for rows in filter(len, read_rows(folder / TURNS)):
+        largest = max(rows[name].max() for name in ("before", "arm", "opinion"))
+        if largest > manifest.options or not np.isfinite(rows["time"]).all():
+            raise InputError(f"{folder / TURNS} is damaged: its rows do not fit the experiment.")
+        yield rows
+
+
+class _Replicate:
+    def __init__(
+        self, number: int, ending: Ending | None, manifest: Manifest, times: Floats
+    ) -> None:
+        self.number, self.ending = number, ending
+        self._manifest, self._times = manifest, times
+        self._end = ending.time if ending and ending.reason != "consensus" else times[-1]
+        self._changes = np.zeros((len(times), manifest.options + 1), np.int64)
+        self._changes[0, 0] = manifest.graph.robots
+        self._regret = np.zeros(len(times))
+        self._last_change = self._last_time = self._last_wall = 0.0
+        self._turns = self._late_turns = 0
+
+    def add(self, rows: Rows) -> None:
+        times, is_turn = rows["time"], rows["event"] == TURN
+        in_time = times <= self._end
+        self._turns += int(is_turn.sum())
+        self._late_turns += int((is_turn & ~in_time).sum())
+        self._last_time = max(self._last_time, float(times.max()))
+        self._last_wall = max(self._last_wall, float(rows["wall"].max()))
+        changed = rows[(rows["before"] != rows["opinion"]) & in_time]
+        samples = np.searchsorted(self._times, changed["time"])
+        np.add.at(self._changes, (samples, changed["opinion"]), 1)
+        np.add.at(self._changes, (samples, changed["before"]), -1)
+        self._last_change = float(changed["time"].max(initial=self._last_change))
+        is_paid = ~np.isnan(rows["reward"]) & in_time
+        gaps = np.take(self._manifest.gaps, rows["arm"][is_paid])
+        np.add.at(self._regret, np.searchsorted(self._times, times[is_paid]), gaps)
+
+    def series(self, health: Health) -> Series:
+        ending = self.ending
+        end = ending.time if ending else min(self._last_time, self._end)
+        health.late_turns += self._late_turns
+        health.model_time += end
+        health.wall_time += ending.wall if ending else self._last_wall
+        if ending:
+            health.dropped.update(ending.dropped)
+            health.silent.update(ending.silent)
+        is_whole = ending is not None and ending.is_whole
+        samples = len(self._times) if is_whole else int(np.searchsorted(self._times, end, "right"))
+        counts = self._changes.cumsum(axis=0)
+        winner = counts[-1].argmax() * (counts[-1].max() == self._manifest.graph.robots)
+        return Series(
+            counts[None, :samples],
+            self._regret.cumsum()[None, :samples],
+            np.array([winner], np.uint8),
+            np.array([self._last_change if winner else np.nan]),
+            self._turns,
+        )

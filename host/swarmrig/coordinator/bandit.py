@@ -1,0 +1,46 @@
+"""Pays for pulls. Only the host knows p."""
+
+from hashlib import sha256
+
+from swarmrig import seeds
+from swarmrig.coordinator.port import HostPort
+from swarmrig.experiment.plan import Plan
+from swarmrig_protocol.messages import LATE, MALFORMED, PULL, REPEATED, REWARD
+
+
+class Bandit:
+    """A reward is a function of the seed, the robot and its request, never of arrival order."""
+
+    def __init__(
+        self, plan: Plan, replicate: int, port: HostPort, lives: list[int], dropped: list[int]
+    ) -> None:
+        arms = plan.experiment.arms
+        self._thresholds = [b"", *map(_threshold, arms.actual_p or arms.p or [])]
+        key = seeds.key(plan.seed, "reward", replicate)
+        self._keys = [key + robot.to_bytes(4) for robot in range(len(lives))]
+        self._last_paid = [0] * len(lives)
+        self._send, self._lives, self._dropped = port.to_robot, lives, dropped
+
+    def on_pull(self, robot: int, payload: bytes, now: int) -> None:
+        if len(payload) != PULL.size:
+            self._dropped[MALFORMED] += 1
+            return
+        _, run, life, request, arm = PULL.unpack(payload)
+        if not 0 < arm < len(self._thresholds):
+            self._dropped[MALFORMED] += 1
+        elif life != self._lives[robot]:
+            self._dropped[LATE] += 1
+        elif request <= self._last_paid[robot]:
+            self._dropped[REPEATED if request == self._last_paid[robot] else LATE] += 1
+        else:
+            self._last_paid[robot] = request
+            draw = sha256(self._keys[robot] + payload[5:]).digest()
+            self._send(robot, REWARD.pack(run, life, request, draw < self._thresholds[arm]))
+
+    def on_reboot(self, robot: int) -> None:
+        self._last_paid[robot] = 0
+
+
+def _threshold(chance: float) -> bytes:
+    """A digest sorts before this with the given chance."""
+    return int(chance * 2**64).to_bytes(8) if chance < 1 else b"\xff" * 33

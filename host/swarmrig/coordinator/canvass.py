@@ -1,0 +1,43 @@
+"""Asks each of many robots for a reply, a few at a time: a broker drops what it cannot queue."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+
+
+class Canvass:
+    def __init__(self, ask: Callable[[int], None], window: int) -> None:
+        self.waiting: set[int] = set()
+        self.progressed = 0  # when a robot last replied or was added
+        self._ask = ask
+        self._window = window
+        self._queue: deque[int] = deque()
+        self._asked: dict[int, None] = {}
+
+    def add(self, robots: Iterable[int], now: int) -> None:
+        """Waits for these robots. They are not asked before the next `nudge`."""
+        fresh = [robot for robot in robots if robot not in self.waiting]
+        self.waiting.update(fresh)
+        self._asked.update(dict.fromkeys(fresh))
+        self.progressed = now
+
+    def nudge(self) -> None:
+        """Those that were asked in vain go to the back, so that they cannot hold up the rest."""
+        self._queue.extend(self._asked)
+        self._asked = {}
+        self._fill_window()
+
+    def replied(self, robot: int, now: int) -> None:
+        self.waiting.discard(robot)
+        self._asked.pop(robot, None)
+        self.progressed = now
+        self._fill_window()
+
+    def clear(self) -> None:
+        self.waiting, self._queue, self._asked = set(), deque(), {}
+
+    def _fill_window(self) -> None:
+        while self._queue and len(self._asked) < self._window:
+            robot = self._queue.popleft()
+            if robot in self.waiting and robot not in self._asked:
+                self._asked[robot] = None
+                self._ask(robot)

@@ -1,0 +1,273 @@
+"""One replicate from the host's side: gather the robots, start them, and stop them."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+
+from swarmrig.coordinator.bandit import Bandit
+from swarmrig.coordinator.canvass import Canvass
+from swarmrig.coordinator.clock import ModelClock
+from swarmrig.coordinator.pacer import Pacer
+from swarmrig.coordinator.port import HostPort, Timing
+from swarmrig.coordinator.recorder import Recorder, Status
+from swarmrig.coordinator.roster import Roster
+from swarmrig.errors import RunError
+from swarmrig.experiment.plan import Plan
+from swarmrig.record.ending import Ending, Reason
+from swarmrig.record.turns import Sink
+from swarmrig_protocol import messages
+from swarmrig_protocol.messages import BEAT, CALL, FAULT, HELLO, PULL, REPORT, STATUS
+
+_START_BEATS = 3  # a robot that loses one still starts with the others
+_DRAIN_WINDOW = 100
+
+
+class Phase(Enum):
+    JOINING = auto()
+    RUNNING = auto()
+    HOLDING = auto()  # clocks stand still while the last reports come in
+    DONE = auto()
+
+
+class Coordinator:
+    def __init__(
+        self, plan: Plan, replicate: int, run: int, port: HostPort, timing: Timing, sink: Sink
+    ) -> None:
+        self.phase = Phase.JOINING
+        self.period = timing.period
+        self.clock = ModelClock(0, 0.0)
+        self.failure: RunError | None = None
+        self._experiment, self._replicate, self._run = plan.experiment, replicate, run
+        self._port, self._timing, self._sink = port, timing, sink
+        self._robots = range(plan.graph.robots)
+        self._dropped = [0] * len(messages.DROP_REASONS)
+        self.roster = Roster(plan, replicate, run, port, timing.patience)
+        lives = self.roster.lives
+        self.recorder = Recorder(run, plan.options, port, lives, self._dropped, timing.retry)
+        self._bandit = Bandit(plan, replicate, port, lives, self._dropped)
+        self._pacer = Pacer(plan.graph.robots) if timing.adapts else None
+        self._draining = Canvass(self._ask_for_status, _DRAIN_WINDOW)
+        self._faults = sorted(plan.experiment.faults, key=lambda fault: fault.at)
+        self._statuses: dict[int, Status] = {}
+        self._beats = self._hold_beat = 0
+        self._next_beat = self._next_nudge = self._next_flush = self._held = 0
+        self._reason: Reason = "horizon"
+        # One look-up checks a message's version, kind and run.
+        prefix = CALL.pack(run)[1:]
+        self._handlers: dict[bytes, Callable[[int, bytes, int], object]] = {
+            bytes([STATUS.tag]) + prefix: self._on_status,
+            bytes([FAULT.tag]) + prefix: self._on_fault,
+        }
+        self._turn_handlers: dict[bytes, Callable[[int, bytes, int], object]] = {
+            bytes([PULL.tag]) + prefix: self._bandit.on_pull,
+            bytes([REPORT.tag]) + prefix: self.recorder.on_report,
+        }
+
+    def start(self, now: int) -> None:
+        self.roster.joining.add(self._robots, now)
+        self.roster.joining.nudge()
+        self._next_beat = now + self._timing.beat
+        self._next_nudge = now + self._timing.retry
+        self._set_alarm()
+
+    def stop(self, reason: Reason, now: int) -> None:
+        """Ends the run early, after collecting the last reports."""
+        if self.phase is Phase.JOINING:
+            self.abandon(now)
+        elif self.phase is Phase.RUNNING:
+            self._hold(reason, now)
+
+    def abandon(self, now: int) -> None:
+        """Ends the run at once, keeping what has been reported."""
+        if self.phase is Phase.RUNNING:
+            self._hold("failed", now)
+        if self.phase is Phase.HOLDING:
+            self._finish(now)
+        elif self.phase is Phase.JOINING:
+            self._dismiss(now)
+
+    def on_message(self, robot: int, payload: bytes, now: int) -> None:
+        handler = self._handlers.get(payload[:5], self._on_other)
+        if handler(robot, payload, now):
+            self._check_consensus(now)
+
+    def on_alarm(self, now: int) -> None:
+        if self.phase is Phase.RUNNING:
+            while self._faults and now >= self.clock.tick(self._faults[0].at):
+                self._port.inflict(self._faults.pop(0))
+                self._check_consensus(now)
+        if self.phase is Phase.RUNNING and now >= self.clock.tick(self._experiment.horizon):
+            self._hold("horizon", now)
+        if self.phase is not Phase.JOINING and now >= self._next_flush:
+            self._flush(now)
+        if now >= self._next_beat:
+            self._beat(now)
+        if now >= self._next_nudge:
+            self._nudge(now)
+        self._set_alarm()
+
+    def _on_other(self, robot: int, payload: bytes, now: int) -> bool:
+        if self.phase is Phase.DONE:
+            return False
+        if not messages.is_kind(payload, HELLO):
+            is_ours = any(kind.begins(payload) for kind in (PULL, REPORT, STATUS, FAULT))
+            self._dropped[messages.FOREIGN if is_ours else messages.MALFORMED] += 1
+            return False
+        life, has_started = self.roster.lives[robot], self.phase is not Phase.JOINING
+        if not self.roster.on_hello(robot, payload, now, has_started) or not has_started:
+            return False
+        self._retire(robot, life, None, now)
+        self.recorder.begin_life(robot, 0, now)
+        self._bandit.on_reboot(robot)
+        if self.phase is Phase.HOLDING:
+            self._draining.add([robot], now)
+        self._set_alarm()
+        return True
+
+    def _on_status(self, robot: int, payload: bytes, now: int) -> bool:
+        status = Status(*STATUS.unpack(payload)[2:]) if STATUS.matches(payload) else None
+        if status is None or status.opinion >= len(self.recorder.holders):
+            self._dropped[messages.MALFORMED] += 1
+            return False
+        if status.life != self.roster.lives[robot]:
+            self._dropped[messages.LATE] += 1
+            return False
+        if self.phase is not Phase.HOLDING or robot in self._draining.waiting:
+            self._statuses[robot] = status
+        if robot in self.roster.joining.waiting:
+            self._on_ready(robot, now)
+        elif self.phase is not Phase.JOINING:
+            is_whole = self.recorder.expect(robot, status.reports, now)
+            self._check_consensus(now)
+            if is_whole and status.beat >= self._hold_beat and robot in self._draining.waiting:
+                self._draining.replied(robot, now)
+                if not self._draining.waiting:
+                    self._finish(now)
+        return False
+
+    def _on_fault(self, robot: int, payload: bytes, now: int) -> None:
+        if not FAULT.begins(payload):
+            self._dropped[messages.MALFORMED] += 1
+        elif self.failure is None:
+            text = payload[FAULT.size :].decode(errors="replace")
+            self.failure = RunError(f"{self._port.label(robot)} failed in its rule: {text}")
+            self.stop("failed", now)
+
+    def _on_ready(self, robot: int, now: int) -> None:
+        self.roster.joining.replied(robot, now)
+        if self.phase is not Phase.JOINING:
+            self._port.to_robot(robot, self._beat_message(now))
+        elif not self.roster.joining.waiting:
+            self.clock = ModelClock(now + self._timing.lead, 0.0)
+            self._handlers |= self._turn_handlers
+            for robot, opinion in enumerate(self.roster.opinions):
+                self.recorder.begin_life(robot, opinion, self.clock.start)
+            self._next_flush = now
+            self._resume(now)
+            self._check_consensus(now)
+
+    def _check_consensus(self, now: int) -> None:
+        if self.phase is Phase.RUNNING:
+            if self.recorder.agreed and self._experiment.stop_at_consensus and not self._faults:
+                self._hold("consensus", now)
+        elif self.phase is Phase.HOLDING and self._reason == "consensus":  # noqa: SIM102
+            if not self.recorder.agreed:  # a turn that was under way has broken it
+                self._resume(now)
+
+    def _resume(self, now: int) -> None:
+        self.phase = Phase.RUNNING
+        self._draining.clear()
+        self._set_period(self.period, now)
+        for _ in range(_START_BEATS - 1):
+            self._beat(now)
+        self._set_alarm()
+
+    def _set_period(self, period: float, now: int) -> None:
+        self.period = period
+        self.clock.set_speed(1 / (period * self._experiment.rate), now)
+        self._beat(now)
+
+    def _hold(self, reason: Reason, now: int) -> None:
+        self.phase, self._reason, self._held = Phase.HOLDING, reason, now
+        if reason == "consensus":
+            self.clock.set_speed(0.0, now)
+        self._beat(now)
+        self._hold_beat = self._beats
+        self._draining.add(self._robots, now)
+        self._next_nudge = now + self._timing.retry
+        self._set_alarm()
+
+    def _finish(self, now: int) -> None:
+        silent = self._draining.waiting
+        for robot, life in enumerate(self.roster.lives):
+            self._retire(robot, life, None if robot in silent else self._statuses[robot], now)
+        self._flush(now)
+        ending = Ending(
+            replicate=self._replicate,
+            reason=self._reason if self.failure is None else "failed",
+            time=min(self.clock.time(self._held), self._experiment.horizon),
+            wall=max(self._held - self.clock.start, 0) * self._timing.tick_seconds,
+            dropped=dict(zip(messages.DROP_REASONS, self._dropped, strict=True)),
+            silent=sorted(silent),
+        )
+        self._sink.end(ending)
+        self._dismiss(now)
+
+    def _retire(self, robot: int, life: int, last_word: Status | None, now: int) -> None:
+        self.recorder.end_life(robot, life, last_word, now)
+        if status := self._statuses.pop(robot, None):
+            for reason, name in enumerate(messages.DROP_REASONS):
+                self._dropped[reason] += getattr(status, name)
+
+    def _dismiss(self, now: int) -> None:
+        self.phase = Phase.DONE
+        self._handlers = {}
+        self._beat(now)
+        self._set_alarm()
+
+    def _flush(self, now: int) -> None:
+        self._next_flush = now + self._timing.flush
+        rows = self.recorder.take_rows(self._replicate, self.clock, self._timing.tick_seconds)
+        self._sink.write(rows)
+        if self._pacer and self.phase is Phase.RUNNING:
+            period = self._pacer.next_period(self.period, rows)
+            if period != self.period:
+                self._set_period(period, now)
+
+    def _nudge(self, now: int) -> None:
+        timing, joining, draining = self._timing, self.roster.joining, self._draining
+        if self.phase is Phase.JOINING and now - joining.progressed > timing.join_limit:
+            self.failure = RunError(self.roster.explain_absence())
+            self.abandon(now)
+        elif self.phase is Phase.HOLDING and now - draining.progressed > timing.drain_limit:
+            self._finish(now)
+        for canvass in (joining, draining):
+            if self.phase is not Phase.DONE and now - canvass.progressed >= timing.retry:
+                canvass.nudge()
+        # Longer silence earns longer waits, so that a slow broker is not buried in repeats.
+        quiet = now - max(joining.progressed, draining.progressed)
+        self._next_nudge = now + min(max(timing.retry, quiet // 8), timing.beat)
+
+    def _ask_for_status(self, robot: int) -> None:
+        self._port.to_robot(robot, self._beat_message(self._held))
+        self._port.to_robot(robot, CALL.pack(self._run))
+
+    def _beat(self, now: int) -> None:
+        self._next_beat = now + self._timing.beat
+        self._port.to_all(self._beat_message(now))
+
+    def _beat_message(self, now: int) -> bytes:
+        phases = {Phase.RUNNING: messages.RUN, Phase.DONE: messages.OVER}
+        phase = phases.get(self.phase, messages.HOLD)
+        timeout = self._timing.timeout or int(min(max(self.period, 500_000), 5_000_000))
+        self._beats += 1
+        delay = max(self.clock.start - now, 0)
+        return BEAT.pack(self._run, self._beats, phase, self.period, delay, timeout)
+
+    def _set_alarm(self) -> None:
+        times = [self._next_beat]
+        if self.roster.joining.waiting or self._draining.waiting:
+            times.append(self._next_nudge)
+        if self.phase is Phase.RUNNING:
+            next_event = self._faults[0].at if self._faults else self._experiment.horizon
+            times += [self._next_flush, self.clock.tick(next_event)]
+        self._port.alarm(0 if self.phase is Phase.DONE else min(times))

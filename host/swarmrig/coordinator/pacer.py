@@ -1,0 +1,43 @@
+"""Finds the fastest pace at which a turn stays short against the time between wakes."""
+
+import math
+
+from swarmrig.arrays import Rows
+from swarmrig_protocol.messages import TIMEOUT, TURN
+
+_TURN_SHARE = 0.015
+_SHORTEST_PERIOD = 20_000  # a board's sleeps are rounded to a millisecond or more
+_LEAST_TURNS = 12
+_LIGHT_LOAD = 300  # turns a second that any broker carries
+
+
+class Pacer:
+    def __init__(self, robots: int) -> None:
+        self._robots = robots
+        # A larger swarm strays less by chance, so a smaller delay would show in it.
+        self._target = _TURN_SHARE * min(1, math.sqrt(200 / robots))
+        self._floor = 0.0  # a little above the period that last proved too short
+        self._turns = 0
+        self._seconds = 0.0
+        self._latency = 0.0
+
+    def next_period(self, period: float, rows: Rows) -> float:
+        """`rows` are those recorded since the last call."""
+        turns = rows[(rows["event"] == TURN) | (rows["event"] == TIMEOUT)]
+        self._turns += len(turns)
+        self._seconds += float(turns["latency"].sum())
+        if self._turns < _LEAST_TURNS:
+            return period
+        earlier, self._latency = self._latency, self._seconds * 1e6 / self._turns
+        self._turns, self._seconds = 0, 0.0
+        excess = self._latency / period / self._target
+        if excess > 1.2:
+            if self._latency < earlier / 2:  # a queue is draining already
+                return period
+            self._floor = period * 1.15
+            return period * min(2, max(1.15, math.sqrt(excess)))
+        self._floor *= 0.99
+        # Latency says little about how near saturation is, so a loaded broker is tried gently.
+        most = 2 if self._robots * 1e6 / period < _LIGHT_LOAD else 1.2
+        wanted = max(period * max(1 / most, math.sqrt(excess)), self._floor, _SHORTEST_PERIOD)
+        return wanted if wanted < 0.95 * period else period

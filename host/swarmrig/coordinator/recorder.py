@@ -1,0 +1,181 @@
+"""Puts each robot's reports in order, asks again for lost ones, and turns them into rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from swarmrig.arrays import Rows
+from swarmrig.coordinator.clock import ModelClock
+from swarmrig.coordinator.port import HostPort
+from swarmrig.record.rows import END, GAP, ROW, START
+from swarmrig_protocol.messages import (
+    KEPT_REPORTS,
+    LATE,
+    MALFORMED,
+    NOBODY,
+    REPEATED,
+    REPORT,
+    RESEND,
+    TIMEOUT,
+)
+
+_FIELDS = [field.split(":") for field in f"tag:B run:I {REPORT.fields}".split()]
+_WIRE = np.dtype([(name, "<" + code) for name, code in _FIELDS])
+_COPIED = ("life", "number", "event", "asked", "answer", "arm", "opinion")
+_INFINITY = float("inf")
+
+
+class Status(NamedTuple):
+    life: int
+    reports: int
+    beat: int
+    opinion: int
+    missed: int
+    malformed: int
+    repeated: int
+    late: int
+    foreign: int
+
+
+class Recorder:
+    def __init__(
+        self,
+        run: int,
+        options: int,
+        port: HostPort,
+        lives: list[int],
+        dropped: list[int],
+        retry: int,
+    ) -> None:
+        self.opinions = [0] * len(lives)
+        self.holders = [len(lives)] + [0] * options
+        self._run, self._options, self._port, self._retry = run, options, port, retry
+        self._robots, self._lives, self._dropped = len(lives), lives, dropped
+        self._next = [0] * len(lives)
+        self._stamps = [0] * len(lives)
+        self._early: dict[int, dict[int, tuple[bytes, int]]] = {}
+        self._sent: dict[int, int] = {}  # how many reports a robot is known to have made
+        self._asked_again: dict[int, int] = {}
+        self._payloads: list[bytes] = []
+        self._notes: list[int] = []  # robot, stamp and earlier opinion of each payload
+
+    @property
+    def agreed(self) -> bool:
+        opinion = self.opinions[0]
+        return opinion != 0 and self.holders[opinion] == self._robots
+
+    def on_report(self, robot: int, payload: bytes, now: int) -> bool:
+        """Whether an opinion may have changed."""
+        if len(payload) != REPORT.size:
+            self._dropped[MALFORMED] += 1
+            return False
+        _, _, life, number, event, opinion, asked, answer, arm, reward, _, _, age = REPORT.unpack(
+            payload
+        )
+        options = self._options
+        if not (
+            event <= TIMEOUT
+            and opinion <= options
+            and arm <= options
+            and NOBODY <= answer <= options
+            and NOBODY <= asked < self._robots
+            and -_INFINITY < reward < _INFINITY
+        ):
+            self._dropped[MALFORMED] += 1
+        elif life != self._lives[robot]:
+            self._dropped[LATE] += 1
+        elif number == self._next[robot] and robot not in self._sent:
+            self._next[robot] = number + 1
+            return self._keep(robot, payload, opinion, now - age)
+        elif number < self._next[robot] or number in self._early.get(robot, ()):
+            self._dropped[REPEATED] += 1
+        else:
+            self._early.setdefault(robot, {})[number] = (payload, now - age)
+            self.expect(robot, number + 1, now)
+            return True
+        return False
+
+    def expect(self, robot: int, reports: int, now: int) -> bool:
+        """Learns that a robot has made this many reports. Returns whether all are here."""
+        sent = self._sent[robot] = max(reports, self._sent.get(robot, 0))
+        # Twice what it keeps, because a copy that it has sent again may be on its way.
+        self._release(robot, self._lives[robot], give_up_before=sent - 2 * KEPT_REPORTS)
+        first = self._next[robot]
+        if first >= sent:
+            del self._sent[robot]
+            self._asked_again.pop(robot, None)
+            return True
+        if now >= self._asked_again.get(robot, 0):
+            self._asked_again[robot] = now + self._retry
+            self._ask_again(robot, max(first, sent - KEPT_REPORTS), sent)
+        return False
+
+    def begin_life(self, robot: int, opinion: int, now: int) -> None:
+        self._next[robot] = 0
+        self._note(robot, self._lives[robot], START, opinion, 0, now)
+
+    def end_life(self, robot: int, life: int, status: Status | None, now: int) -> None:
+        """Gives up whatever is still missing. `status` is the robot's last word, if it had one."""
+        self._release(robot, life, give_up_before=self._sent.pop(robot, 0))
+        if status is not None:
+            self._note(robot, life, END, status.opinion, status.missed, now)
+
+    def take_rows(self, replicate: int, clock: ModelClock, tick_seconds: float) -> Rows:
+        wire = np.frombuffer(b"".join(self._payloads), _WIRE)
+        robots, stamps, before = np.array(self._notes, np.int64).reshape(-1, 3).T
+        self._payloads, self._notes = [], []
+        rows = np.empty(len(wire), ROW)
+        for name in _COPIED:
+            rows[name] = wire[name]
+        rows["replicate"], rows["robot"], rows["before"] = replicate, robots, before
+        rows["time"] = times = clock.times(stamps)
+        rows["duration"] = times - clock.times(stamps - wire["took_us"])
+        rows["wall"] = (stamps - clock.start) * tick_seconds
+        rows["latency"] = wire["took_us"] * tick_seconds
+        is_paid = (wire["arm"] > 0) & (wire["event"] != TIMEOUT)
+        rows["reward"] = np.where(is_paid, wire["reward"], np.nan)
+        rows["lost"] = wire["missed"] * (wire["event"] == GAP)
+        rows["missed"] = wire["missed"] - rows["lost"]
+        return rows
+
+    def _keep(self, robot: int, payload: bytes, opinion: int, stamp: int) -> bool:
+        # A robot's rows never go back in time, whatever the network did to its reports.
+        if stamp < self._stamps[robot]:
+            stamp = self._stamps[robot]
+        self._stamps[robot] = stamp
+        before = self.opinions[robot]
+        self._payloads.append(payload)
+        self._notes += (robot, stamp, before)
+        if opinion == before:
+            return False
+        self.opinions[robot] = opinion
+        self.holders[before] -= 1
+        self.holders[opinion] += 1
+        return True
+
+    def _note(self, robot: int, life: int, event: int, opinion: int, count: int, now: int) -> None:
+        fields = (life, self._next[robot], event, opinion, NOBODY, NOBODY, 0, 0.0, count, 0, 0)
+        self._keep(robot, REPORT.pack(self._run, *fields), opinion, now)
+
+    def _release(self, robot: int, life: int, give_up_before: int) -> None:
+        early = self._early.pop(robot, {})
+        while self._next[robot] in early or self._next[robot] < give_up_before:
+            number = self._next[robot]
+            if number in early:
+                payload, stamp = early.pop(number)
+                self._keep(robot, payload, REPORT.unpack(payload)[5], stamp)
+                self._next[robot] += 1
+            else:
+                resume = min([give_up_before, *early])
+                self._note(robot, life, GAP, self.opinions[robot], resume - number, now=0)
+                self._next[robot] = resume
+        if early:
+            self._early[robot] = early
+
+    def _ask_again(self, robot: int, first: int, end: int) -> None:
+        early = self._early.get(robot, {})
+        missing = [number for number in range(first, end) if number not in early]
+        if missing:
+            count = missing[-1] + 1 - missing[0]
+            request = RESEND.pack(self._run, self._lives[robot], missing[0], count)
+            self._port.to_robot(robot, request)

@@ -1,0 +1,1 @@
+"""Three ways to carry out a plan. Each writes to a run folder."""

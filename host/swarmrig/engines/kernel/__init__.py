@@ -1,0 +1,1 @@
+"""The ideal model: the firmware's rule compiled by numba, with instant messages."""

@@ -1,0 +1,195 @@
+"""The continuous-time chain, stepped exactly, around one rule's compiled `tick`.
+
+The number of wakes in a stretch of time is Poisson, and given that number their times are sorted
+uniform draws. So no wake needs a time of its own, except the one that brings consensus.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+
+from swarmrig.engines.kernel import batches
+from swarmrig.engines.kernel.batches import Batch, all_hold, count_changes
+from swarmrig.engines.kernel.frontier import Frontier, find_frontier, spread_change, worthwhile_size
+from swarmrig.engines.kernel.machine import below, pointer, stack_copy, u64, uniform
+from swarmrig.engines.kernel.world import Model, make_world
+
+_LEAST_STRETCH = 4096  # wakes
+
+
+class Work(NamedTuple):
+    """One thread's replicates: their inputs, room to work in, and their results."""
+
+    parameters: Any
+    first_memory: Any
+    starts: Any
+    seeds: Any
+    orders: Any  # periodic clocks: the order in which robots wake
+    schedules: Any  # periodic clocks: the wakes before each sample time
+    states: Any
+    opinions: Any
+    memory: Any
+    holders: Any
+    counts: Any
+    regret: Any
+    # Consensus came at wake `rank` of the `wakes` in a stretch: (start, length, rank, wakes).
+    moments: Any
+    progress: Any  # replicates finished, and samples taken in the next
+    cancelled: Any
+
+
+def build(tick: Any, has_memory: bool, name: str) -> Any:
+    def compiled(function: Any, **options: bool) -> Any:
+        # Cached machine code is linked by name, so no two rules may share one.
+        function.__qualname__ = f"{name}_{function.__name__}"
+        return njit(function, error_model="numpy", **options)
+
+    def take_turn(world: Any, memory: Any, p: Any, robot: int, neighbour: int) -> Any:
+        me = memory[robot] if has_memory else stack_copy(memory[0])
+        me.opinion = world.opinions[robot]
+        world.state.robot, world.state.first_neighbour = robot, neighbour
+        tick(me, p, world)
+        if u64(me.opinion) > u64(world.options):
+            raise ValueError("me.opinion must be a whole number from 0 to p.options")
+        world.opinions[robot] = me.opinion
+        return me.opinion
+
+    turn = compiled(take_turn, forceinline=True, _nrt=False)
+
+    def wake_batch(model: Model, work: Work, batch: Batch, replicate: int, size: int) -> Any:
+        """Returns the turns taken, and which of them (from 1) last brought consensus."""
+        state, p = stack_copy(work.states[replicate]), stack_copy(work.parameters[0])
+        world, memory = make_world(model, state, work.opinions), work.memory
+        if len(work.orders):
+            batches.take_in_order(world, work.orders[replicate], state.turns, batch, size)
+        else:
+            batches.draw_batch(world, model.degree, batch, size)
+        robots, neighbours = pointer(batch.robots), pointer(batch.neighbours)
+        before, after = pointer(batch.before), pointer(batch.after)
+        taken = agreed = 0
+        while taken < size:
+            robot = np.int64(robots[taken])
+            old = np.int64(world.opinions[robot])
+            new = turn(world, memory, p, robot, np.int64(neighbours[taken]))
+            before[taken], after[taken] = old, new
+            taken += 1
+            state.opinion_sum += new - old
+            # The sum is a test that costs nothing and rarely passes without consensus.
+            if state.opinion_sum == new * model.robots:  # noqa: SIM102
+                if new != old and new != 0 and all_hold(world, new):
+                    agreed = taken
+                    if model.stops:
+                        break
+        count_changes(batch, taken, work.holders)
+        state.turns += taken
+        work.states[replicate] = state
+        return taken, agreed
+
+    def wake_frontier(
+        model: Model, work: Work, frontier: Frontier, replicate: int, until: float
+    ) -> Any:
+        """Wakes only robots that can change, if they are few. Returns whether consensus came."""
+        state, p = stack_copy(work.states[replicate]), stack_copy(work.parameters[0])
+        world, holders = make_world(model, state, work.opinions), work.holders
+        if state.active < 0:
+            find_frontier(model, world, frontier)
+        most, agreed = 2 * worthwhile_size(model), False
+        while state.active >= 0 and state.time < until and not work.cancelled[0]:
+            wait = -math.log(1 - uniform(state)) / state.active if state.active else math.inf
+            is_last = wait >= until - state.time
+            wait = min(wait, until - state.time)
+            state.time = until if is_last else state.time + wait
+            state.idle_wakes += wait * (model.robots - state.active)
+            state.regret += wait * state.idle_regret * (state.idle_regret > 1e-9)
+            if is_last:
+                break
+            robot = np.int64(frontier.members[below(state, state.active)])
+            old = np.int64(world.opinions[robot])
+            new = turn(world, work.memory, p, robot, -1)
+            state.turns += 1
+            if new == old:
+                continue
+            holders[old] -= 1
+            holders[new] += 1
+            state.opinion_sum += new - old
+            spread_change(model, world, frontier, robot, old)
+            if state.active > most:
+                state.active = -1
+            if new != 0 and holders[new] == model.robots:
+                agreed = True
+                _note_moment(work.moments[replicate], state.time, 0.0, 1, 1)
+                if model.stops:
+                    break
+        work.states[replicate] = state
+        return agreed
+
+    wake_all = compiled(wake_batch, _nrt=False)
+    wake_few = compiled(wake_frontier, _nrt=False)
+
+    def wake_stretch(
+        model: Model, work: Work, batch: Batch, replicate: int, until: float, wakes: int
+    ) -> Any:
+        state, done, has_agreed = work.states[replicate], 0, False
+        while done < wakes and not (has_agreed and model.stops) and not work.cancelled[0]:
+            size = min(batches.SIZE, wakes - done)
+            taken, agreed = wake_all(model, work, batch, replicate, size)
+            if agreed:
+                has_agreed = True
+                rank = state.turns - taken + agreed if len(work.orders) else done + agreed
+                _note_moment(work.moments[replicate], state.time, until - state.time, rank, wakes)
+            done += taken
+        state.time = until
+        return has_agreed
+
+    def reset(model: Model, work: Work, replicate: int) -> Any:
+        """Returns whether the robots agree from the start."""
+        state, start = work.states[replicate], work.starts[replicate % len(work.starts)]
+        state.counter, state.active = work.seeds[replicate], -1
+        for opinion in range(model.options + 1):
+            work.holders[opinion] = 0
+        for robot in range(model.robots):
+            work.opinions[robot] = start[robot]
+            work.holders[start[robot]] += 1
+            state.opinion_sum += start[robot]
+            if has_memory:
+                work.memory[robot] = work.first_memory[start[robot]]
+        return start[0] != 0 and work.holders[start[0]] == model.robots
+
+    stretch = compiled(wake_stretch, forceinline=True, _nrt=False)
+    restart = compiled(reset, _nrt=False)
+
+    def simulate(model: Model, work: Work, batch: Batch, frontier: Frontier, rng: Any) -> None:
+        # Looking for a frontier can cost a pass over the edges, so it is done only so often.
+        look_every = max(2 * model.robots + len(model.targets) // 4, _LEAST_STRETCH)
+        for replicate in range(len(work.seeds)):
+            state, next_look = work.states[replicate], 0
+            agreed = restart(model, work, replicate)
+            for sample in range(len(model.times)):
+                until = model.times[sample]
+                while state.time < until and not (agreed and model.stops):
+                    if state.active >= 0 or (model.can_skip and state.turns >= next_look):
+                        agreed = wake_few(model, work, frontier, replicate, until)
+                        next_look = state.turns + look_every
+                    else:
+                        if len(work.orders):
+                            end, wakes = until, work.schedules[replicate, sample] - state.turns
+                        else:
+                            end = min(until, state.time + look_every / model.robots)
+                            wakes = rng.poisson((end - state.time) * model.robots)
+                        agreed = stretch(model, work, batch, replicate, end, wakes)
+                    if work.cancelled[0]:
+                        return
+                for opinion in range(model.options + 1):
+                    work.counts[replicate, sample, opinion] = work.holders[opinion]
+                work.regret[replicate, sample] = state.regret
+                work.progress[1] = sample + 1
+            work.progress[0], work.progress[1] = replicate + 1, 0
+
+    return compiled(simulate, _nrt=False)
+
+
+@njit(forceinline=True, _nrt=False)
+def _note_moment(moment: Any, start: float, length: float, rank: int, wakes: int) -> None:
+    moment[0], moment[1], moment[2], moment[3] = start, length, rank, wakes

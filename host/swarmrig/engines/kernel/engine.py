@@ -1,0 +1,43 @@
+"""Runs the ideal model's replicates into a tally."""
+
+import time
+
+from swarmrig.engines.job import Job
+from swarmrig.engines.kernel.ideal import Ideal
+from swarmrig.record.folder import TALLY, TIMING
+from swarmrig.record.tally import Tallies, Tally
+
+_SAVE_SECONDS = 2.0
+
+
+def run(job: Job) -> None:
+    plan, manifest = job.plan, job.folder.manifest
+    job.supervisor.show("compiling the rule")
+    ideal = Ideal(plan, plan.times, "kernel")
+    ideal.prepare()
+    began = saved = time.perf_counter()
+    tallies = Tallies()
+    part: Tally | None = None
+
+    def save() -> None:
+        nonlocal saved
+        if total := tallies.total() or part:
+            job.folder.write(TALLY, total.to_bytes())
+            job.folder.write_json(TIMING, {"run_seconds": time.perf_counter() - began})
+        saved = time.perf_counter()
+
+    def on_wait() -> None:
+        job.show(ideal.progress)
+        if job.supervisor.stopping:
+            ideal.cancel()
+        if time.perf_counter() - saved > _SAVE_SECONDS:
+            save()
+
+    for tally in ideal.replicates(
+        plan.experiment.replicates, job.workers, lambda series: Tally.of(series, manifest), on_wait
+    ):
+        if tally.samples == len(plan.times):
+            tallies.add(tally)
+        else:
+            part = part or tally
+    save()

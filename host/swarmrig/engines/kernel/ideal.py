@@ -1,0 +1,163 @@
+"""Replicates of the ideal model, on threads, in chunks that do not depend on how many."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+import numpy as np
+
+from swarmrig import seeds
+from swarmrig.arrays import Floats, Ints
+from swarmrig.engines.kernel.batches import new_batch
+from swarmrig.engines.kernel.chain import Work
+from swarmrig.engines.kernel.compiling import (
+    blaming_compiled,
+    memory_records,
+    parameter_record,
+    simulator,
+)
+from swarmrig.engines.kernel.frontier import new_frontier
+from swarmrig.engines.kernel.world import STATE, Model
+from swarmrig.experiment.plan import Plan
+from swarmrig.record.tally import Series
+
+Digest = TypeVar("Digest")
+
+_CHUNK_WAKES = 4_000_000
+_CHUNK_VALUES = 400_000
+
+
+class Ideal:
+    """`purpose` names the random streams, so that a verdict never reuses those of the run."""
+
+    def __init__(self, plan: Plan, times: Floats, purpose: str) -> None:
+        self._plan, self._purpose = plan, purpose
+        self._model = _model(plan, times)
+        self._first_memory = memory_records(plan.rule)
+        self._parameters = parameter_record(plan.rule)
+        self._simulate = simulator(plan.rule)
+        self._cancelled = np.zeros(1, bool)
+        self._finished = 0
+        self._running: dict[int, Work] = {}
+
+    def prepare(self) -> None:
+        """Compiles the rule, or loads it from the cache."""
+        self._chunk(0, 0)
+
+    def cancel(self) -> None:
+        self._cancelled[0] = True
+
+    @property
+    def progress(self) -> float:
+        """In replicates."""
+        running = [work.progress for work in list(self._running.values())]
+        samples = len(self._model.times)
+        return self._finished + sum(float(done + taken / samples) for done, taken in running)
+
+    def replicates(
+        self,
+        count: int,
+        workers: int,
+        digest: Callable[[Series], Digest],
+        on_wait: Callable[[], None] = lambda: None,
+    ) -> Iterator[Digest]:
+        """`digest` runs on the worker. After `cancel`, the last series may be cut short."""
+        model = self._model
+        values = max(len(model.times) * (model.options + 2), model.robots)
+        size = max(1, int(min(_CHUNK_WAKES / (model.robots * model.times[-1]), _CHUNK_VALUES / values)))
+        firsts = deque(range(0, count, size))
+        pending: deque[Future[Digest]] = deque()
+
+        def work_on(first: int) -> Digest:
+            return digest(self._chunk(first, min(size, count - first)))
+
+        with ThreadPoolExecutor(workers) as pool:
+            try:
+                while pending or (firsts and not self._cancelled[0]):
+                    while firsts and len(pending) < 4 * workers and not self._cancelled[0]:
+                        pending.append(pool.submit(work_on, firsts.popleft()))
+                    if wait([pending[0]], 0.1).done:
+                        yield pending.popleft().result()
+                    on_wait()
+            except BaseException:
+                self.cancel()
+                raise
+
+    def _chunk(self, first: int, count: int) -> Series:
+        plan, model = self._plan, self._model
+        rng = seeds.generator(plan.seed, self._purpose, first)
+        is_periodic = plan.experiment.clock == "periodic"
+        phases = rng.random((count * is_periodic, model.robots))
+        orders = phases.argsort(axis=1)
+        phases.sort(axis=1)
+        work = self._running[first] = self._work(first, count, orders, phases, rng)
+        frontier = new_frontier(model.robots * model.can_skip)
+        with blaming_compiled(plan.rule):
+            self._simulate(model, work, new_batch(), frontier, rng)
+        done, taken = map(int, work.progress)
+        self._finished += done
+        del self._running[first]
+        # Whole replicates if there are any, and otherwise as much as there is of the first
+        kept, samples = (done, len(model.times)) if done else (min(count, 1), max(taken, 1))
+        counts, states = work.counts[:kept, :samples], work.states[:kept]
+        winners = counts[:, -1].argmax(axis=1) * (counts[:, -1].max(axis=1) == model.robots)
+        start, length, rank, wakes = work.moments[:kept].T
+        if is_periodic:
+            rounds, place = np.divmod(rank.astype(int) - 1, model.robots)
+            times = np.where(rank > 0, rounds + phases[np.arange(kept), place], 0)
+        else:
+            times = start + length * rng.beta(np.maximum(rank, 1), wakes - rank + 1)
+        return Series(
+            counts,
+            work.regret[:kept, :samples],
+            winners.astype(np.uint8),
+            np.where(winners > 0, times / plan.experiment.rate, np.nan),
+            int(states["turns"].sum() + rng.poisson(states["idle_wakes"].sum())),
+        )
+
+    def _work(
+        self, first: int, count: int, orders: Ints, phases: Floats, rng: np.random.Generator
+    ) -> Work:
+        plan, model = self._plan, self._model
+        rounds, fractions = np.divmod(model.times, 1)
+        schedules = [rounds * model.robots + np.searchsorted(row, fractions) for row in phases]
+        return Work(
+            parameters=self._parameters,
+            first_memory=self._first_memory,
+            starts=plan.starts(count, first, purpose=f"{self._purpose} start"),
+            seeds=rng.integers(2**64, size=count, dtype=np.uint64),
+            orders=orders,
+            schedules=np.array(schedules, np.int64).reshape(-1, len(model.times)),
+            states=np.zeros(count, STATE),
+            opinions=np.zeros(model.robots + 1, np.uint8),
+            memory=np.zeros(model.robots if plan.rule.fields else 1, self._first_memory.dtype),
+            holders=np.zeros(model.options + 1, np.int64),
+            counts=np.zeros((count, len(model.times), model.options + 1), np.int32),
+            regret=np.zeros((count, len(model.times))),
+            moments=np.zeros((count, 4)),
+            progress=np.zeros(2, np.int64),
+            cancelled=self._cancelled,
+        )
+
+
+def _model(plan: Plan, times: Floats) -> Model:
+    experiment, graph = plan.experiment, plan.graph
+    least, most = int(graph.degrees.min()), int(graph.degrees.max())
+    chances = [0, *(experiment.arms.p or [0] * plan.options)]
+    has_frontier = not graph.complete and not graph.directed and experiment.clock == "poisson"
+    return Model(
+        robots=graph.robots,
+        options=plan.options,
+        complete=graph.complete and graph.robots > 1,
+        degree=least if least == most else 0,
+        offsets=np.zeros(2, np.int32) if graph.complete else graph.offsets,
+        targets=graph.targets,
+        thresholds=np.array([int(chance * 2**63) for chance in chances], np.uint64),
+        gaps=plan.gaps.astype(float),
+        can_skip=has_frontier and bool(plan.habits.settled.any()),
+        settled=plan.habits.settled.ravel(),
+        idle_regret=plan.habits.regret.ravel().astype(float),
+        stops=bool(experiment.stop_at_consensus),
+        times=times * experiment.rate,
+    )

@@ -1,0 +1,1 @@
+"""Robots and coordinator on a real MQTT broker."""

@@ -1,0 +1,109 @@
+"""Many of the firmware's robots in this process, sharing one connection to the broker.
+
+Nothing passes from one to another here: each message goes out to the broker and comes back.
+"""
+
+import secrets
+from collections.abc import Callable
+from heapq import heappop, heappush, heapreplace
+from typing import Any
+
+from swarmrig.broker.address import Address
+from swarmrig.broker.connection import Connection, microseconds
+from swarmrig_protocol import topics
+from swarmrig_robot.player import NEVER
+from swarmrig_robot.robot import Robot
+
+_WAKES_AT_A_TIME = 100  # then the turns that are under way get their messages
+
+
+class Emulator:
+    def __init__(
+        self, address: Address, fleet: str, count: int, rules: Callable[[str], Any]
+    ) -> None:
+        self.connection = Connection(address, self._on_message, self._on_change)
+        self.wakes: list[tuple[int, int]] = []
+        self._down = topics.down(f"{fleet}/+")
+        self._seats = [_Seat(self, f"{fleet}/{place}", place, rules) for place in range(count)]
+        self._handlers = {topics.down(seat.id): seat.robot.on_host for seat in self._seats}
+        self._followers: dict[int, dict[_Seat, None]] = {}
+        self.connection.follow([self._down])
+
+    @property
+    def ids(self) -> list[str]:
+        return [seat.id for seat in self._seats]
+
+    def wake_due(self, now: int) -> int:
+        """Wakes the robots whose time has come, and returns the time of the next wake."""
+        wakes = self.wakes
+        for _ in range(_WAKES_AT_A_TIME):
+            if not wakes or wakes[0][0] > now:
+                break
+            due, place = wakes[0]
+            seat = self._seats[place]
+            if due == seat.due:
+                seat.due = seat.robot.wake(now)
+                heapreplace(wakes, (seat.due, place))
+            else:
+                heappop(wakes)
+        return wakes[0][0] if wakes else NEVER
+
+    def reseat(self, seat: "_Seat", run: int, inbox: str) -> None:
+        if seat.run:
+            self._handlers.pop(seat.inbox, None)
+            del self._followers[seat.run][seat]
+            if not self._followers[seat.run]:
+                del self._followers[seat.run], self._handlers[topics.beat(seat.run)]
+        seat.run, seat.inbox = run, inbox
+        followers = self._followers.setdefault(run, {})
+        followers[seat] = None
+        self._handlers[inbox] = seat.robot.on_peer
+
+        def on_beat(payload: bytes, now: int) -> None:
+            for follower in followers:
+                follower.robot.on_host(payload, now)
+
+        self._handlers[topics.beat(run)] = on_beat
+        wanted = [t for run in self._followers for t in (topics.beat(run), topics.peers(run) + "+")]
+        self.connection.follow([self._down, *wanted])
+
+    def _on_message(self, topic: str, payload: bytes) -> None:
+        if handler := self._handlers.get(topic):
+            handler(payload, microseconds())
+
+    def _on_change(self, online: bool) -> None:
+        # No greeting from thousands at once: the host calls each robot that it misses.
+        for seat in self._seats:
+            seat.robot.online = online
+
+
+class _Seat:
+    """One robot's port."""
+
+    def __init__(
+        self, emulator: Emulator, robot_id: str, place: int, rules: Callable[[str], Any]
+    ) -> None:
+        self.id, self.run, self.inbox, self.due = robot_id, 0, "", NEVER
+        self.robot = Robot(secrets.randbits(32), self, _facts, rules)
+        self._emulator, self._place = emulator, place
+        self._publish = emulator.connection.publish
+        self._up, self._peers = topics.up(robot_id), ""
+
+    def to_host(self, payload: bytes) -> None:
+        self._publish(self._up, payload)
+
+    def to_peer(self, index: int, payload: bytes) -> None:
+        self._publish(f"{self._peers}{index}", payload)
+
+    def follow(self, run: int, index: int) -> None:
+        self._peers = topics.peers(run)
+        self._emulator.reseat(self, run, f"{self._peers}{index}")
+
+    def alarm(self, due: int) -> None:
+        self.due = due
+        if due != NEVER:
+            heappush(self._emulator.wakes, (due, self._place))
+
+
+def _facts() -> dict[str, Any]:
+    return {"runtime": "cpython"}

@@ -1,0 +1,121 @@
+"""Drives the coordinator and the emulated robots on the wall clock."""
+
+import secrets
+from contextlib import closing
+
+from swarmrig.broker.connection import exchange, microseconds
+from swarmrig.broker.local import Broker, open_broker
+from swarmrig.coordinator.coordinator import Coordinator, Phase
+from swarmrig.coordinator.port import Timing
+from swarmrig.engines.job import Job
+from swarmrig.engines.mqtt.swarm import Swarm, start_swarm
+from swarmrig.errors import RunError
+from swarmrig.experiment.plan import Plan
+from swarmrig.record.folder import ENDINGS, TIMING, TURNS
+from swarmrig.record.turns import TurnWriter
+
+_SECOND = 1_000_000
+_HOUSEKEEPING = _SECOND // 4
+_LONGEST_OUTAGE = 30 * _SECOND
+_FIRST_TURNS_A_SECOND = 300
+
+
+def run(job: Job) -> None:
+    job.supervisor.show("starting the broker and the robots")
+    with (
+        open_broker(job.broker) as broker,
+        start_swarm(job.plan, broker) as swarm,
+        closing(TurnWriter(job.folder / TURNS, job.folder / ENDINGS)) as writer,
+    ):
+        session = _Session(job, swarm, writer)
+        try:
+            for replicate in range(job.plan.experiment.replicates):
+                if not job.supervisor.stopping:
+                    session.run_replicate(replicate)
+        finally:
+            job.folder.write_json(TIMING, {"run_seconds": session.seconds, "broker": broker.name})
+
+
+def _timing(plan: Plan, broker: Broker, last_period: float | None) -> Timing:
+    experiment, robots = plan.experiment, plan.graph.robots
+    if experiment.pace == "auto":
+        seconds = max(0.25 if broker.address.is_local else 1, robots / _FIRST_TURNS_A_SECOND)
+        period = last_period or seconds * _SECOND
+    else:
+        period = _SECOND / (experiment.pace * experiment.rate)
+    beat = max(2 * _SECOND, 1000 * robots)
+    return Timing(
+        period=period,
+        adapts=experiment.pace == "auto",
+        timeout=None,
+        lead=_SECOND // (20 if broker.address.is_local else 2) + 100 * robots,
+        beat=beat,
+        patience=12 * beat,
+        retry=_SECOND // 4,
+        join_limit=15 * _SECOND,
+        drain_limit=7 * _SECOND,
+        flush=_HOUSEKEEPING,
+    )
+
+
+class _Session:
+    def __init__(self, job: Job, swarm: Swarm, writer: TurnWriter) -> None:
+        self.seconds = 0.0
+        self._job, self._swarm, self._writer = job, swarm, writer
+        self._period: float | None = None
+        self._last_online = microseconds()
+
+    def run_replicate(self, replicate: int) -> None:
+        plan, host = self._job.plan, self._swarm.host
+        run = secrets.randbelow(0xFFFFFFFF) + 1
+        timing = _timing(plan, self._swarm.broker, self._period)
+        coordinator = Coordinator(plan, replicate, run, host, timing, self._writer)
+        host.serve(run, coordinator.on_message)
+        coordinator.start(microseconds())
+        try:
+            self._loop(coordinator, replicate)
+        finally:
+            coordinator.abandon(microseconds())
+            if coordinator.clock.start:
+                self.seconds += max(microseconds() - coordinator.clock.start, 0) / _SECOND
+        self._period = coordinator.period
+        if coordinator.failure:
+            said = self._swarm.processes.last_words() if self._swarm.processes else ""
+            raise RunError(f"{coordinator.failure}" + f" MicroPython said: {said}" * bool(said))
+
+    def _loop(self, coordinator: Coordinator, replicate: int) -> None:
+        host, emulator = self._swarm.host, self._swarm.emulator
+        connections = self._swarm.connections
+        housekeeping = 0
+        while coordinator.phase is not Phase.DONE:
+            now = microseconds()
+            if now >= host.due:
+                coordinator.on_alarm(now)
+            if now >= housekeeping:
+                housekeeping = now + _HOUSEKEEPING
+                self._keep_house(coordinator, replicate, now)
+            due = min(host.due, housekeeping, emulator.wake_due(now) if emulator else host.due)
+            exchange(connections, max(due - microseconds(), 0) / _SECOND)
+
+    def _keep_house(self, coordinator: Coordinator, replicate: int, now: int) -> None:
+        swarm, experiment = self._swarm, self._job.plan.experiment
+        self._writer.flush()
+        swarm.broker.check_alive()
+        if swarm.processes and not swarm.processes.is_alive:
+            raise RunError(f"the MicroPython robots have stopped: {swarm.processes.last_words()}")
+        if all(connection.online for connection in swarm.connections):
+            self._last_online = now
+        elif now - self._last_online > _LONGEST_OUTAGE:
+            raise RunError(
+                f"the broker at {swarm.broker.address} has been out of reach for "
+                f"{_LONGEST_OUTAGE // _SECOND} s."
+            )
+        if self._job.supervisor.stopping:
+            coordinator.stop("interrupted", now)
+        if coordinator.phase is Phase.JOINING:
+            waiting = len(coordinator.roster.joining.waiting)
+            self._job.show(replicate, f"waiting for {waiting:,} robots")
+        else:
+            time = min(coordinator.clock.time(now), experiment.horizon)
+            pace = _SECOND / (coordinator.period * experiment.rate)
+            self._job.show(replicate + time / experiment.horizon, f"t = {time:.1f}, pace {pace:.2g}")

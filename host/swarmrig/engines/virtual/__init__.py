@@ -1,0 +1,1 @@
+"""Robots, coordinator and wire bytes on a seeded network in virtual time."""

@@ -1,0 +1,93 @@
+"""A robot's place on the virtual network: its port, its clock, and whether it is alive."""
+
+from functools import partial
+from heapq import heappush
+from math import ceil
+from typing import TYPE_CHECKING
+
+from swarmrig_robot.player import NEVER
+from swarmrig_robot.robot import Robot
+
+if TYPE_CHECKING:
+    from swarmrig.engines.virtual.swarm import VirtualSwarm
+
+# A wake is one integer, time then robot, which a heap compares much faster than a pair.
+ROBOT_BITS = 20
+
+
+class Seat:
+    """A robot with a true clock that never fails, so that the network can call it directly."""
+
+    def __init__(self, swarm: "VirtualSwarm", index: int) -> None:
+        self.due = NEVER
+        self._swarm, self._index = swarm, index
+        self._host = partial(swarm.coordinator.on_message, index)
+        self.robot = Robot(0, self, rules=swarm.load_rule)
+        self.robot.online = True
+        self.on_peer, self.on_host = self.robot.on_peer, self.robot.on_host
+        self.wake = self.robot.wake
+
+    def to_host(self, payload: bytes) -> None:
+        swarm = self._swarm
+        if swarm.is_steady:
+            swarm.queue.append((swarm.now + swarm.latency, self._host, payload))
+        else:
+            swarm.wire.send(self._host, payload, swarm.now, self._index)
+
+    def to_peer(self, index: int, payload: bytes) -> None:
+        swarm = self._swarm
+        if swarm.is_steady:
+            swarm.queue.append((swarm.now + swarm.latency, swarm.seats[index].on_peer, payload))
+        else:
+            swarm.wire.send(swarm.seats[index].on_peer, payload, swarm.now, self._index, index)
+
+    def follow(self, run: int, index: int) -> None:
+        """A seat's index is fixed."""
+
+    def alarm(self, due: int) -> None:
+        self.due = due
+        if due != NEVER:
+            heappush(self._swarm.wakes, due << ROBOT_BITS | self._index)
+
+
+class FallibleSeat(Seat):
+    """A robot whose clock runs at its own speed, and that may crash, reboot or be cut off."""
+
+    def __init__(self, swarm: "VirtualSwarm", index: int, speed: float) -> None:
+        super().__init__(swarm, index)
+        self.on_peer, self.on_host, self.wake = self._on_peer, self._on_host, self._wake
+        self.is_alive = True
+        self._speed = speed
+        self._boots = 0
+
+    def crash(self) -> None:
+        self.is_alive, self.due = False, NEVER
+
+    def reboot(self) -> None:
+        self.is_alive, self.due = True, NEVER
+        self._boots += 1
+        self.robot = Robot(self._boots, self, rules=self._swarm.load_rule)
+        self.robot.connected(int(self._swarm.now * self._speed))
+
+    def to_peer(self, index: int, payload: bytes) -> None:
+        groups = self._swarm.groups
+        if groups.get(index) == groups.get(self._index):
+            super().to_peer(index, payload)
+
+    def alarm(self, due: int) -> None:
+        super().alarm(self._true_time(due))
+
+    def _on_peer(self, payload: bytes, now: int) -> None:
+        if self.is_alive:
+            self.robot.on_peer(payload, int(now * self._speed))
+
+    def _on_host(self, payload: bytes, now: int) -> None:
+        if self.is_alive:
+            self.robot.on_host(payload, int(now * self._speed))
+
+    def _wake(self, now: int) -> int:
+        return self._true_time(self.robot.wake(int(now * self._speed)))
+
+    def _true_time(self, due: int) -> int:
+        # The half tick keeps rounding from waking the robot just before its time.
+        return NEVER if due == NEVER else max(ceil((due + 0.5) / self._speed), self._swarm.now)

@@ -1,0 +1,164 @@
+"""One replicate: the coordinator and every robot, joined by queues of messages and of wakes."""
+
+from collections import deque
+from collections.abc import Callable
+from heapq import heappop, heapreplace
+from typing import Any
+
+from swarmrig import seeds
+from swarmrig.coordinator.coordinator import Coordinator, Phase
+from swarmrig.coordinator.port import Timing
+from swarmrig.engines.virtual.network import Handler, Wire
+from swarmrig.engines.virtual.seats import ROBOT_BITS, FallibleSeat, Seat
+from swarmrig.errors import InputError
+from swarmrig.experiment.plan import Plan, partition_groups
+from swarmrig.experiment.schema import Fault, Name
+from swarmrig.record.turns import Sink
+from swarmrig_protocol.messages import MAX_COUNT
+from swarmrig_robot.player import NEVER
+
+PERIOD = 1_000_000  # ticks between a robot's wakes, whatever the rate
+
+_RUN = 1
+_ROBOT_MASK = (1 << ROBOT_BITS) - 1
+_ROWS_A_FLUSH = 10_000
+_MOST_DELAY = 50 * PERIOD
+
+
+class VirtualSwarm:
+    """Also the coordinator's port."""
+
+    def __init__(self, plan: Plan, replicate: int, sink: Sink) -> None:
+        experiment = plan.experiment
+        ticks_a_ms = PERIOD * experiment.rate / 1000
+        self.wire = Wire(experiment.network, ticks_a_ms, seeds.key(plan.seed, "wire", replicate))
+        timing = _timing(plan, self.wire, ticks_a_ms)
+        self.coordinator = Coordinator(plan, replicate, _RUN, self, timing, sink)
+        self.now, self.latency = 0, self.wire.latency
+        # Messages with one latency stay in order, so they need no heap.
+        self.is_steady = True
+        self.queue: deque[tuple[int, Handler, bytes]] = deque()
+        self.wakes = [NEVER << ROBOT_BITS]
+        self.groups: dict[int, int] = {}
+        self._plan, self._rule, self._due = plan, plan.rule.module, 0
+        self.seats = _seats(self, plan, replicate)
+
+    def run(self, between: Callable[[], None] = lambda: None) -> None:
+        """`between` is called each time that the coordinator's alarm has rung."""
+        coordinator = self.coordinator
+        coordinator.start(self.now)
+        while True:
+            self._run_until_alarm()
+            if coordinator.phase is Phase.DONE:
+                return
+            # The network misbehaves from time 0, once the robots have joined and started.
+            self.is_steady = self.wire.is_steady or coordinator.phase is Phase.JOINING
+            self.now = max(self.now, self._due)
+            coordinator.on_alarm(self.now)
+            between()
+
+    def _run_until_alarm(self) -> None:
+        queue, flying, wakes, seats = self.queue, self.wire.flying, self.wakes, self.seats
+        take = queue.popleft
+        while True:
+            wake = wakes[0] >> ROBOT_BITS
+            if queue and queue[0][0] <= wake:
+                if queue[0][0] > self._due:
+                    return
+                now, handler, payload = take()
+                self.now = now
+                handler(payload, now)
+            elif flying and flying[0][0] <= wake:
+                if flying[0][0] > self._due:
+                    return
+                now, _, handler, payload = heappop(flying)
+                self.now = now
+                handler(payload, now)
+            elif wake > self._due:
+                return
+            else:
+                robot = wakes[0] & _ROBOT_MASK
+                seat = seats[robot]
+                if seat.due != wake:
+                    heappop(wakes)
+                    continue
+                if wake > self.now:
+                    self.now = wake
+                seat.due = due = seat.wake(self.now)
+                heapreplace(wakes, due << ROBOT_BITS | robot)
+
+    def load_rule(self, name: str) -> Any:
+        return self._rule
+
+    def to_robot(self, robot: int, payload: bytes) -> None:
+        if self.is_steady:
+            self.queue.append((self.now + self.latency, self.seats[robot].on_host, payload))
+        else:
+            self.wire.send(self.seats[robot].on_host, payload, self.now, robot)
+
+    def to_all(self, payload: bytes) -> None:
+        for robot in range(len(self.seats)):
+            self.to_robot(robot, payload)
+
+    def alarm(self, due: int) -> None:
+        self._due = due
+
+    def label(self, robot: int) -> str:
+        return f"robot {self._plan.graph.name(robot)}"
+
+    def inflict(self, fault: Fault) -> None:
+        for name in fault.crash:
+            self._seat(name).crash()
+        for name in fault.reboot:
+            self._seat(name).reboot()
+        if fault.heal or fault.partition:
+            groups = enumerate(partition_groups(fault))
+            self.groups = {self._index(name): group for group, names in groups for name in names}
+
+    def _index(self, name: Name) -> int:
+        index = self._plan.graph.index(name)
+        assert index is not None
+        return index
+
+    def _seat(self, name: Name) -> FallibleSeat:
+        seat = self.seats[self._index(name)]
+        assert isinstance(seat, FallibleSeat)
+        return seat
+
+
+def _seats(swarm: VirtualSwarm, plan: Plan, replicate: int) -> list[Seat]:
+    network, robots = plan.experiment.network, plan.graph.robots
+    if not plan.experiment.faults and network.clock_speed == 1 and not network.clock_drift:
+        return [Seat(swarm, robot) for robot in range(robots)]
+    drifts = seeds.generator(plan.seed, "clocks", replicate).uniform(-1, 1, robots)
+    speeds = network.clock_speed * (1 + network.clock_drift * drifts)
+    return [FallibleSeat(swarm, robot, speed) for robot, speed in enumerate(speeds.tolist())]
+
+
+def _timing(plan: Plan, wire: Wire, ticks_a_ms: float) -> Timing:
+    network = plan.experiment.network
+    if wire.longest_delay > _MOST_DELAY:
+        raise InputError(
+            f"network.latency_ms: a message would take more than {_MOST_DELAY // PERIOD} times "
+            "the time between a robot's wakes. Lower the latency, the jitter or the rate."
+        )
+    fastest_clock = network.clock_speed * (1 + network.clock_drift)
+    round_trip = 2 * wire.longest_delay + PERIOD / 1000
+    timeout = network.timeout_ms * ticks_a_ms if network.timeout_ms else 1.25 * round_trip
+    retry = int(2 * round_trip + timeout / 8)
+    beat = max(5 * PERIOD, retry)
+    getting_through = ((1 - network.loss) * (1 - network.burst_loss)) ** 2
+    bursts = 30 * network.burst_ms * ticks_a_ms * (network.burst_loss > 0)
+    return Timing(
+        period=PERIOD,
+        adapts=False,
+        timeout=min(int(timeout * fastest_clock) + 1, MAX_COUNT),
+        lead=0,
+        beat=beat,
+        patience=int(12 * beat * fastest_clock),
+        retry=retry,
+        join_limit=100 * beat,
+        drain_limit=int(2 * timeout + bursts + min(40 / getting_through**2, 1000) * beat),
+        flush=max(PERIOD * _ROWS_A_FLUSH // plan.graph.robots, 1),
+        tick_seconds=1 / (PERIOD * plan.experiment.rate),
+    )

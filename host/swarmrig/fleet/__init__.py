@@ -1,0 +1,1 @@
+"""What goes on a robot, and how it gets there."""

@@ -1,0 +1,51 @@
+"""The firmware and its MQTT client as .mpy files. Their source would not load in a 128K heap."""
+
+import subprocess
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+from pathlib import Path
+
+import mpy_cross
+
+from swarmrig.errors import InputError
+from swarmrig.rules.rule import CUSTOM, Rule
+
+_MODULES = {
+    "swarmrig_protocol": ["*.py"],
+    "swarmrig_robot": ["*.py", "rules/*.py"],
+    "chumicro_mqtt": ["__init__.py", "_wire.py", "client.py"],
+    "chumicro_sockets": ["__init__.py", "_connector.py", "_adapters/__init__.py", "_adapters/mp.py"],
+    "chumicro_timing": ["__init__.py", "deadline.py", "ticks.py"],
+}
+
+
+def sources() -> Iterator[tuple[str, Path]]:
+    """(path on the robot, file here) of every module that a robot imports."""
+    for package, patterns in _MODULES.items():
+        spec = find_spec(package)
+        assert spec is not None and spec.origin is not None
+        root = Path(spec.origin).parent
+        for path in (path for pattern in patterns for path in sorted(root.glob(pattern))):
+            yield f"{package}/{path.relative_to(root).as_posix()}", path
+
+
+def build_bundle(folder: Path, rule: Rule | None = None) -> None:
+    modules = {name: path.read_text(encoding="utf-8") for name, path in sources()}
+    if rule is not None and not rule.is_built_in:
+        modules[f"swarmrig_robot/rules/{CUSTOM}.py"] = rule.source
+    with ThreadPoolExecutor() as pool:
+        for name, code in zip(modules, pool.map(compile_module, modules, modules.values()), strict=True):
+            target = (folder / name).with_suffix(".mpy")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(code)
+
+
+def compile_module(name: str, source: str) -> bytes:
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    process = mpy_cross.run("-s", name, "-o", "-", "-", **pipes)
+    code, errors = process.communicate(source.encode())
+    if process.returncode:
+        problem = " ".join(errors.decode(errors="replace").split()[4:])
+        raise InputError(f"MicroPython cannot compile this: {problem}")
+    return bytes(code)

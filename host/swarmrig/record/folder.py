@@ -1,0 +1,167 @@
+"""A run's folder: making one without touching another, and opening one."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+import tomli_w
+
+from swarmrig.errors import InputError
+from swarmrig.experiment.loading import PATH_KEYS
+from swarmrig.experiment.schema import Experiment
+from swarmrig.record.ending import Ending
+from swarmrig.record.manifest import FORMAT, Manifest
+from swarmrig.topology import Graph
+
+MANIFEST = "run.json"
+EXPERIMENT = "experiment.toml"
+GRAPH = "graph.npz"
+NAMES = "names.json"
+TURNS = "turns.arrows"
+ENDINGS = "replicates.jsonl"
+TALLY = "tally.npz"
+TIMING = "timing.json"
+VERDICT = "verdict.json"
+SUMMARY = "summary.json"
+FIGURE = "figure.png"
+REPORT = "report.html"
+
+_MOST_KERNEL_EDGES = 1_000_000  # a kernel run has no turns to look up in its graph
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+    manifest: Manifest
+
+    def __truediv__(self, name: str) -> Path:
+        return self.path / name
+
+    def write_json(self, name: str, value: object) -> None:
+        self.write(name, (json.dumps(value, allow_nan=False) + "\n").encode())
+
+    def write(self, name: str, content: bytes) -> None:
+        """The file is whole or as it was, whenever the process dies."""
+        draft = self / f".{name}.part"
+        draft.unlink(missing_ok=True)  # in a folder from elsewhere it might be a link
+        draft.write_bytes(content)
+        draft.replace(self / name)
+
+    def read_json(self, name: str) -> Any:
+        """None where the run did not get as far as this file."""
+        with reading(self / name):
+            return json.loads((self / name).read_bytes()) if (self / name).exists() else None
+
+    def endings(self) -> list[Ending]:
+        with reading(self / ENDINGS):
+            lines = (self / ENDINGS).read_bytes().split(b"\n") if (self / ENDINGS).exists() else []
+            return [Ending.model_validate_json(line) for line in lines[:-1]]
+
+    def graph(self) -> Graph:
+        facts = self.manifest.graph
+        if facts.complete:
+            return Graph(facts.robots, complete=True)
+        with reading(self / GRAPH), np.load(self / GRAPH) as arrays:
+            graph = Graph(
+                facts.robots,
+                offsets=arrays["offsets"].astype(np.int32),
+                targets=arrays["targets"].astype(np.int32),
+                directed=facts.directed,
+                names=self.read_json(NAMES),
+                positions=arrays.get("positions"),
+            )
+            graph.check()
+        return graph
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}.") from None
+    except (ValueError, LookupError, TypeError, BadZipFile, EOFError, RecursionError) as error:
+        raise InputError(f"{path} is damaged: {str(error).splitlines()[0]}") from None
+
+
+def open_folder(path: Path) -> RunFolder:
+    if not (path / MANIFEST).is_file():
+        raise InputError(f"{path} is not a run's folder: it has no {MANIFEST}.")
+    with reading(path / MANIFEST):
+        fields = json.loads((path / MANIFEST).read_bytes())
+        if fields["format"] > FORMAT:
+            raise InputError(
+                f"{path} is in format {fields['format']}, and this swarmrig reads up to {FORMAT}. "
+                "Upgrade swarmrig."
+            )
+        return RunFolder(path, Manifest.model_validate(fields))
+
+
+def refuse_if_taken(out: Path) -> None:
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out} already exists, and a run never overwrites. Choose another --out.")
+
+
+def create_folder(out: Path | None, name: str, manifest: Manifest, graph: Graph) -> RunFolder:
+    try:
+        path = _claim(out, f"{name}-{manifest.started:%Y%m%d-%H%M%S}")
+    except OSError as error:
+        raise InputError(
+            f"cannot make the run's folder in {out or 'runs'}: {error.strerror}. "
+            "Choose another with --out."
+        ) from None
+    settings = _with_inputs_copied(manifest.experiment, path)
+    (path / EXPERIMENT).write_text(tomli_w.dumps(settings), encoding="utf-8")
+    manifest = manifest.model_copy(update={"experiment": Experiment.model_validate(settings)})
+    folder = RunFolder(path, manifest)
+    if not graph.complete and (settings["engine"] != "kernel" or graph.edges <= _MOST_KERNEL_EDGES):
+        placed: dict[str, Any] = {} if graph.positions is None else {"positions": graph.positions}
+        np.savez(path / GRAPH, offsets=graph.offsets, targets=graph.targets, **placed)
+        if graph.names:
+            folder.write_json(NAMES, graph.names)
+    folder.write(MANIFEST, manifest.model_dump_json().encode())
+    return folder
+
+
+def discard(folder: RunFolder) -> None:
+    """Removes a folder in which nothing was recorded, so that the same --out can be used again."""
+    shutil.rmtree(folder / "inputs", ignore_errors=True)
+    for name in (MANIFEST, EXPERIMENT, GRAPH, NAMES, TURNS, ENDINGS, TIMING):
+        (folder / name).unlink(missing_ok=True)
+    with suppress(OSError):
+        folder.path.rmdir()
+
+
+def _claim(out: Path | None, name: str) -> Path:
+    if out is None:
+        paths = (Path("runs", name + (f"-{n}" if n > 1 else "")) for n in count(1))
+        Path("runs").mkdir(exist_ok=True)
+        for path in paths:
+            with suppress(FileExistsError):
+                path.mkdir()
+                return path
+    assert out is not None
+    refuse_if_taken(out)
+    out.mkdir(parents=True, exist_ok=True)
+    (out / EXPERIMENT).touch(exist_ok=False)  # of two runs that start together, one loses here
+    return out
+
+
+def _with_inputs_copied(experiment: Experiment, path: Path) -> dict[str, Any]:
+    """Every setting that this engine uses, with the user's files copied beside it."""
+    always = {"engine", "seed", "replicates", "rate", "clock", "horizon"}
+    settings = experiment.model_dump(include=always) | experiment.given()
+    for table, key in PATH_KEYS:
+        if original := settings[table].get(key):
+            copy = Path("inputs", table, Path(original).name)
+            (path / copy).parent.mkdir(parents=True)
+            shutil.copyfile(original, path / copy)
+            settings[table][key] = copy.as_posix()
+    return settings

@@ -1,0 +1,75 @@
+"""All that a reader of a run needs from its plan, so that reading never runs the rule's code."""
+
+from datetime import datetime
+from importlib.metadata import version
+from typing import Self
+
+from pydantic import BaseModel, model_validator
+
+from swarmrig.experiment.plan import Plan
+from swarmrig.experiment.schema import Experiment
+
+FORMAT = 1
+
+
+class GraphFacts(BaseModel):
+    robots: int
+    edges: int
+    components: int
+    isolated: int
+    directed: bool
+    complete: bool
+    min_degree: int
+    max_degree: int
+    repeated_edges: int
+    self_loops: int
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    version: str
+    started: datetime
+    experiment: Experiment
+    rule: str
+    graph: GraphFacts
+    times: list[float]
+    ode: list[list[float]] | None
+    why_no_ode: str | None
+    # By opinion: the pseudo-regret of one pull of that arm, and of one turn in that consensus
+    gaps: list[float]
+    consensus_regret: list[float]
+
+    @property
+    def options(self) -> int:
+        return len(self.gaps) - 1
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        shapes = [len(row) for row in [self.consensus_regret, *(self.ode or [])]]
+        if set(shapes) != {len(self.gaps)} or len(self.ode or self.times) != len(self.times):
+            raise ValueError("its series differ in size")
+        if len(self.times) < 2 or self.options < 1 or self.graph.robots < 1:
+            raise ValueError("it describes an empty run")
+        return self
+
+
+def graph_facts(plan: Plan) -> GraphFacts:
+    graph = plan.graph
+    degrees = {"min_degree": graph.degrees.min(), "max_degree": graph.degrees.max()}
+    others = {key: getattr(graph, key) for key in GraphFacts.model_fields.keys() - degrees.keys()}
+    return GraphFacts.model_validate(degrees | others)
+
+
+def describe(plan: Plan, ode: list[list[float]] | None, why_no_ode: str | None) -> Manifest:
+    return Manifest(
+        version=version("swarmrig"),
+        started=datetime.now().astimezone(),
+        experiment=plan.experiment,
+        rule=plan.rule.name,
+        graph=graph_facts(plan),
+        times=plan.times.tolist(),
+        ode=ode,
+        why_no_ode=why_no_ode,
+        gaps=plan.gaps.tolist(),
+        consensus_regret=plan.habits.regret_at_consensus(plan.graph).tolist(),
+    )

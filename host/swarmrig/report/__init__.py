@@ -1,0 +1,1 @@
+"""A summary as words, as a figure and as a page."""
