@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from swarmrig.errors import InputError, RunError, SwarmrigError
 
 if TYPE_CHECKING:
-    from swarmrig.api import Result, load, run
+    from swarmrig.api import Interrupted, Result, load, run
 
-__all__ = ["InputError", "Result", "RunError", "SwarmrigError", "load", "run"]
+__all__ = ["InputError", "Interrupted", "Result", "RunError", "SwarmrigError", "load", "run"]
 
 
 def __getattr__(name: str) -> object:

@@ -21,6 +21,10 @@ _BINS_AN_OCTAVE = 32
 _LATENCY_BINS = 36 * _BINS_AN_OCTAVE
 
 
+class NothingRecorded(InputError):
+    pass
+
+
 @dataclass
 class Health:
     """Totals over every recorded replicate, whole or not."""
@@ -39,6 +43,11 @@ class Health:
     latencies: Floats = field(default_factory=lambda: np.zeros(_LATENCY_BINS))
     dropped: Counter[str] = field(default_factory=Counter)
     silent: set[int] = field(default_factory=set)
+
+    @property
+    def mean_turn(self) -> float:
+        """The mean turn, in model seconds."""
+        return self.turn_time / max(self.turns, 1)
 
     def latency(self, quantile: float) -> float | None:
         """In seconds."""
@@ -82,7 +91,7 @@ def read_run(folder: RunFolder) -> Reading:
         health = Health(np.zeros(manifest.options + 1), np.zeros(manifest.options + 1))
         tally, is_whole = _tally_record(folder, health)
     if tally is None:
-        raise InputError(f"{folder.path} holds no results: the run stopped before it began.")
+        raise NothingRecorded(f"{folder.path} holds no results: the run stopped before it began.")
     return Reading(tally, health, is_whole and tally.replicates == manifest.experiment.replicates)
 
 

@@ -33,6 +33,11 @@ class Plan:
     def options(self) -> int:
         return self.rule.options
 
+    @property
+    def wakes(self) -> float:
+        """Of all robots in one replicate that runs to the horizon."""
+        return self.graph.robots * self.experiment.rate * self.experiment.horizon
+
     @cached_property
     def gaps(self) -> Floats:
         """The pseudo-regret of one pull of each arm; index 0 is no pull."""

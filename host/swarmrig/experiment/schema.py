@@ -131,3 +131,8 @@ class Experiment(Table):
     robots: Robots = Robots()
     network: Network = Network()
     faults: list[Fault] = []
+
+    def resolved(self) -> dict[str, Any]:
+        """The keys that every engine uses, and any others that differ from their defaults."""
+        always = {"engine", "seed", "replicates", "rate", "clock", "horizon"}
+        return self.model_dump(include=always) | self.given()

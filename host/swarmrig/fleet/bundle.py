@@ -15,7 +15,12 @@ _MODULES = {
     "swarmrig_protocol": ["*.py"],
     "swarmrig_robot": ["*.py", "rules/*.py"],
     "chumicro_mqtt": ["__init__.py", "_wire.py", "client.py"],
-    "chumicro_sockets": ["__init__.py", "_connector.py", "_adapters/__init__.py", "_adapters/mp.py"],
+    "chumicro_sockets": [
+        "__init__.py",
+        "_connector.py",
+        "_adapters/__init__.py",
+        "_adapters/mp.py",
+    ],
     "chumicro_timing": ["__init__.py", "deadline.py", "ticks.py"],
 }
 
@@ -35,7 +40,9 @@ def build_bundle(folder: Path, rule: Rule | None = None) -> None:
     if rule is not None and not rule.is_built_in:
         modules[f"swarmrig_robot/rules/{CUSTOM}.py"] = rule.source
     with ThreadPoolExecutor() as pool:
-        for name, code in zip(modules, pool.map(compile_module, modules, modules.values()), strict=True):
+        for name, code in zip(
+            modules, pool.map(compile_module, modules, modules.values()), strict=True
+        ):
             target = (folder / name).with_suffix(".mpy")
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(code)

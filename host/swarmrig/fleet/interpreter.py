@@ -22,7 +22,9 @@ def find_micropython() -> tuple[str, tuple[int, ...]]:
     printed = subprocess.run([program, "-c", _PRINT_VERSION], capture_output=True, text=True)
     version = tuple(int(part) for part in printed.stdout.split() if part.isdecimal())
     if version < OLDEST:
-        found = f"is version {dotted(version)}" if version else f"does not run ({printed.stderr:.80})"
+        found = (
+            f"is version {dotted(version)}" if version else f"does not run ({printed.stderr:.80})"
+        )
         raise RunError(
             f"{program} {found}, and robots need {dotted(OLDEST)} or later. "
             f"Install it: {INSTALL_MICROPYTHON}."

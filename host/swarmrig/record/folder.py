@@ -18,6 +18,7 @@ from swarmrig.experiment.loading import PATH_KEYS
 from swarmrig.experiment.schema import Experiment
 from swarmrig.record.ending import Ending
 from swarmrig.record.manifest import FORMAT, Manifest
+from swarmrig.record.turns import read_batches
 from swarmrig.topology import Graph
 
 MANIFEST = "run.json"
@@ -44,6 +45,10 @@ class RunFolder:
     def __truediv__(self, name: str) -> Path:
         return self.path / name
 
+    @property
+    def has_results(self) -> bool:
+        return (self / TALLY).exists() or next(read_batches(self / TURNS), None) is not None
+
     def write_json(self, name: str, value: object) -> None:
         self.write(name, (json.dumps(value, allow_nan=False) + "\n").encode())
 
@@ -63,6 +68,14 @@ class RunFolder:
         with reading(self / ENDINGS):
             lines = (self / ENDINGS).read_bytes().split(b"\n") if (self / ENDINGS).exists() else []
             return [Ending.model_validate_json(line) for line in lines[:-1]]
+
+    def runnable_experiment(self) -> Experiment:
+        """With the path of the folder's own copy of a rule file."""
+        experiment = self.manifest.experiment
+        if experiment.rule.file is None:
+            return experiment
+        rule = experiment.rule.model_copy(update={"file": str(self / experiment.rule.file)})
+        return experiment.model_copy(update={"rule": rule})
 
     def graph(self) -> Graph:
         facts = self.manifest.graph
@@ -156,8 +169,7 @@ def _claim(out: Path | None, name: str) -> Path:
 
 def _with_inputs_copied(experiment: Experiment, path: Path) -> dict[str, Any]:
     """Every setting that this engine uses, with the user's files copied beside it."""
-    always = {"engine", "seed", "replicates", "rate", "clock", "horizon"}
-    settings = experiment.model_dump(include=always) | experiment.given()
+    settings = experiment.resolved()
     for table, key in PATH_KEYS:
         if original := settings[table].get(key):
             copy = Path("inputs", table, Path(original).name)

@@ -71,6 +71,10 @@ class Tally:
         np.savez(buffer, **vars(self))
         return buffer.getvalue()
 
+    def mean_shares(self) -> Floats:
+        shares: Floats = self.counts[0] / self.counts[0, 0].sum()
+        return shares
+
     @property
     def replicates(self) -> int:
         return len(self.winners)

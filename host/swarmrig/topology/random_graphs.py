@@ -71,9 +71,7 @@ def _edge_keys(sources: Ints, targets: Ints) -> Ints:
 
 
 def _is_in(keys: Ints, ordered: Ints) -> Flags:
-    found: Flags = (
-        ordered.take(np.searchsorted(ordered, keys), mode="clip") == keys
-    )
+    found: Flags = ordered.take(np.searchsorted(ordered, keys), mode="clip") == keys
     return found
 
 

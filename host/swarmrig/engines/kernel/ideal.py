@@ -65,7 +65,9 @@ class Ideal:
         """`digest` runs on the worker. After `cancel`, the last series may be cut short."""
         model = self._model
         values = max(len(model.times) * (model.options + 2), model.robots)
-        size = max(1, int(min(_CHUNK_WAKES / (model.robots * model.times[-1]), _CHUNK_VALUES / values)))
+        size = max(
+            1, int(min(_CHUNK_WAKES / (model.robots * model.times[-1]), _CHUNK_VALUES / values))
+        )
         firsts = deque(range(0, count, size))
         pending: deque[Future[Digest]] = deque()
 

@@ -118,4 +118,6 @@ class _Session:
         else:
             time = min(coordinator.clock.time(now), experiment.horizon)
             pace = _SECOND / (coordinator.period * experiment.rate)
-            self._job.show(replicate + time / experiment.horizon, f"t = {time:.1f}, pace {pace:.2g}")
+            self._job.show(
+                replicate + time / experiment.horizon, f"t = {time:.1f}, pace {pace:.2g}"
+            )

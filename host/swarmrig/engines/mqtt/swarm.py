@@ -34,7 +34,9 @@ def start_swarm(plan: Plan, broker: Broker) -> Iterator[Swarm]:
     process_ids = {n * robots // real: f"{process_fleet}/{n}" for n in range(real)}
     emulator = None
     if real < robots:
-        emulator = Emulator(broker.address, emulated_fleet, robots - real, lambda _: plan.rule.module)
+        emulator = Emulator(
+            broker.address, emulated_fleet, robots - real, lambda _: plan.rule.module
+        )
     emulated_ids = iter(emulator.ids if emulator else [])
     ids = [process_ids.get(robot) or next(emulated_ids) for robot in range(robots)]
 

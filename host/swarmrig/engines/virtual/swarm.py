@@ -24,6 +24,21 @@ _ROBOT_MASK = (1 << ROBOT_BITS) - 1
 _ROWS_A_FLUSH = 10_000
 _MOST_DELAY = 50 * PERIOD
 
+ShouldStop = Callable[[int, float], bool]  # given the replicate and its model time
+
+
+def play(plan: Plan, replicate: int, sink: Sink, should_stop: ShouldStop) -> None:
+    swarm = VirtualSwarm(plan, replicate, sink)
+    coordinator = swarm.coordinator
+
+    def between() -> None:
+        if should_stop(replicate, coordinator.clock.time(swarm.now)):
+            coordinator.stop("interrupted", swarm.now)
+
+    swarm.run(between)
+    if coordinator.failure:
+        raise coordinator.failure
+
 
 class VirtualSwarm:
     """Also the coordinator's port."""

@@ -1,0 +1,189 @@
+"""Running an experiment from start to report, and opening a stored run."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from swarmrig.analysis.reading import NothingRecorded, Reading, read_run
+from swarmrig.analysis.summary import Summary, summarise
+from swarmrig.analysis.verdict import Verdict, judge, without_ideal
+from swarmrig.engines.job import Job
+from swarmrig.errors import InputError, RunError
+from swarmrig.experiment.loading import Source, load_experiment
+from swarmrig.experiment.plan import Plan, make_plan
+from swarmrig.record import folder as folders
+from swarmrig.record.folder import SUMMARY, VERDICT, RunFolder
+from swarmrig.record.manifest import describe
+from swarmrig.report import words
+from swarmrig.supervisor import OnProgress, Supervisor
+from swarmrig.theory.mean_field import mean_field
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Result:
+    folder: Path
+    summary: Summary = field(repr=False)
+
+    def __str__(self) -> str:
+        return "\n".join(words.describe(self.summary))
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped the run. What it had recorded is in `result`."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(f"the run so far is in {result.folder}")
+        self.result = result
+
+
+def run(
+    experiment: Source = None,
+    /,
+    *,
+    out: PathLike | None = None,
+    broker: str | None = None,
+    workers: int | None = None,
+    progress: OnProgress | None = None,
+    report: bool = True,
+    **overrides: Any,
+) -> Result:
+    """Runs an experiment file or a mapping of its keys; with neither, Figure 1 of the paper.
+
+    Overrides are keys of the file: `engine="kernel"`, `topology={"n": 500}`. `report=False` leaves
+    out the verdict, the figure and the page, which `swarmrig report` can add later.
+    """
+    supervisor = Supervisor(progress)
+    return run_supervised(experiment, overrides, supervisor, out, broker, workers, report)
+
+
+def run_supervised(
+    source: Source,
+    overrides: Mapping[str, Any],
+    supervisor: Supervisor,
+    out: PathLike | None = None,
+    broker: str | None = None,
+    workers: int | None = None,
+    report: bool = True,
+) -> Result:
+    file = Path(source) if isinstance(source, str | os.PathLike) else None
+    workers, out = worker_count(workers), None if out is None else Path(out)
+    if out is not None:
+        folders.refuse_if_taken(out)
+    with _naming(file):
+        experiment = load_experiment(source, overrides)
+        if broker is not None and experiment.engine != "mqtt":
+            raise InputError(f"--broker: the {experiment.engine} engine uses none. Remove it.")
+        supervisor.show("building the graph")
+        plan = make_plan(experiment)
+        ode, why_no_ode = mean_field(plan)
+    manifest = describe(plan, None if ode is None else ode.tolist(), why_no_ode)
+    folder = folders.create_folder(out, file.stem if file else "run", manifest, plan.graph)
+    reading = _carry_out(Job(plan, folder, supervisor, workers, broker))
+    if report:
+        result = _conclude(
+            folder, reading, _judge(plan, folder, reading, supervisor, workers), True
+        )
+    else:
+        verdict = without_ideal(manifest, reading, "No verdict was asked for")
+        result = _conclude(folder, reading, verdict, False)
+    if supervisor.stopping:
+        raise Interrupted(result)
+    return result
+
+
+def load(path: PathLike) -> Result:
+    """Opens a run's folder, finished or not. It changes nothing and executes nothing in it."""
+    folder = folders.open_folder(Path(path))
+    reading = read_run(folder)
+    verdict = _stored_verdict(folder) or without_ideal(
+        folder.manifest, reading, "`swarmrig report` has not been run"
+    )
+    return Result(folder.path, summarise(folder, reading, verdict))
+
+
+def rebuild_report(path: PathLike, supervisor: Supervisor) -> Result:
+    folder = folders.open_folder(Path(path))
+    reading, experiment = read_run(folder), folder.manifest.experiment
+    verdict = _stored_verdict(folder)
+    if verdict is None and experiment.engine == "kernel":
+        verdict = Verdict.of_the_ideal()
+    if verdict is None and experiment.rule.file is not None:
+        reason = "A verdict needs the rule's code, and a report never executes code from a folder"
+        verdict = without_ideal(folder.manifest, reading, reason)
+    if verdict is None:
+        plan = make_plan(experiment, folder.graph())
+        verdict = _judge(plan, folder, reading, supervisor, worker_count(None))
+    return _conclude(folder, reading, verdict, True)
+
+
+def worker_count(workers: int | None) -> int:
+    if workers is None:
+        usable = getattr(os, "sched_getaffinity", None)
+        return len(usable(0)) if usable else os.cpu_count() or 1
+    if not 1 <= workers <= 1024:
+        raise InputError(f"--workers {workers}: it should be 1 to 1,024.")
+    return workers
+
+
+def _carry_out(job: Job) -> Reading:
+    folder = job.folder
+    engine = import_module(f"swarmrig.engines.{job.plan.experiment.engine}.engine")
+    try:
+        with job.supervisor.catching_signals():
+            engine.run(job)
+        job.supervisor.show("reading the record")
+        return read_run(folder)
+    except BaseException as error:
+        if not folder.has_results:
+            folders.discard(folder)
+            if isinstance(error, NothingRecorded):
+                raise KeyboardInterrupt from None
+        elif isinstance(error, RunError | OSError):
+            raise RunError(f"{error}\nThe record so far is in {folder.path}.") from None
+        raise
+
+
+def _judge(
+    plan: Plan, folder: RunFolder, reading: Reading, supervisor: Supervisor, workers: int
+) -> Verdict:
+    def show() -> None:
+        supervisor.show("running the ideal model for the verdict")
+
+    show()
+    verdict = judge(plan, folder.manifest, reading, workers, show)
+    if reading.is_complete:  # an unfinished run may still be going on
+        folder.write(VERDICT, verdict.model_dump_json().encode())
+    supervisor.show("writing the report")
+    return verdict
+
+
+def _stored_verdict(folder: RunFolder) -> Verdict | None:
+    stored = folder.read_json(VERDICT)
+    with folders.reading(folder / VERDICT):
+        return None if stored is None else Verdict.model_validate(stored)
+
+
+def _conclude(folder: RunFolder, reading: Reading, verdict: Verdict, draws: bool) -> Result:
+    summary = summarise(folder, reading, verdict)
+    folder.write_json(SUMMARY, summary)
+    if draws:
+        from swarmrig.report.page import write_report  # matplotlib is slow to import
+
+        write_report(folder, summary, verdict)
+    return Result(folder.path, summary)
+
+
+@contextmanager
+def _naming(file: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if file is None or str(file) in str(error):
+            raise
+        raise InputError(f"{file}: {error}") from None

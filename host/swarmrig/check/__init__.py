@@ -1,0 +1,1 @@
+"""Whether a rule does the same on every engine."""

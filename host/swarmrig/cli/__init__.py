@@ -1,0 +1,25 @@
+"""The `swarmrig` command. Each subcommand is a module, imported only when it is called."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from swarmrig.cli.parser import build_parser
+from swarmrig.errors import SwarmrigError
+
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = build_parser().parse_args(arguments)
+    # Nothing here multiplies large matrices, and idle BLAS threads spin on the robots' cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        return int(import_module(f"swarmrig.cli.{options.command}").main(options))
+    except (SwarmrigError, OSError, MemoryError) as error:
+        print(f"swarmrig: {str(error) or 'out of memory.'}", file=sys.stderr)
+        return getattr(error, "exit_status", 1)
+    except KeyboardInterrupt:
+        print("swarmrig: interrupted.", file=sys.stderr)
+        return INTERRUPTED

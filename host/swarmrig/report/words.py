@@ -1,0 +1,94 @@
+"""The summary in sentences, for the terminal and the report."""
+
+from swarmrig.analysis.summary import Summary
+
+
+def describe(summary: Summary) -> list[str]:
+    lines = [setting(summary), outcome(summary), transport(summary), *summary["notes"]]
+    if summary["ode_distance"] is not None:
+        lines.insert(2, f"The shares stayed within {summary['ode_distance']:.3f} of the ODE.")
+    return [*lines, verdict(summary)]
+
+
+def setting(summary: Summary) -> str:
+    broker = f" ({summary['broker']} broker)" if summary["broker"] else ""
+    size = ", ".join(counted(summary[key], key[:-1]) for key in ("robots", "edges", "components"))
+    return f"{summary['rule']} on {summary['engine']}{broker}: {size}, seed {summary['seed']}."
+
+
+def outcome(summary: Summary) -> str:
+    consensus, time = summary["consensus"], summary["mean_consensus_time"]
+    noun = "option" if summary["regret"] is None else "arm"
+    if time is None:
+        last = summary["shares"][-1]
+        leader = last.index(max(last))
+        held = f"on {noun} {leader}" if leader else "undecided"
+        return f"No consensus by t = {summary['times'][-1]:g}: {last[leader]:.1%} are {held}."
+    if summary["replicates"] == 1:
+        return f"Consensus on {noun} {consensus.index(1)} at t = {time:.4g}."
+    winners = sorted(range(1, len(consensus)), key=lambda option: -consensus[option])
+    parts = [
+        (f"on {noun} {option}" if option else "none")
+        + " in {:.1%} ({:.1%} to {:.1%})".format(
+            consensus[option], *summary["consensus_interval"][option]
+        )
+        for option in [*winners[:3], 0]
+        if consensus[option]
+    ]
+    margin = summary["mean_consensus_time_margin"]
+    return (
+        f"Of {summary['replicates']:,} replicates, consensus {', '.join(parts)}; mean time "
+        f"{time:.4g}{'' if margin is None else f' +/- {margin:.2g}'} (95% intervals)."
+    )
+
+
+def transport(summary: Summary) -> str:
+    seconds, latency, pace = summary["run_seconds"], summary["latency_ms"], summary["pace"]
+    text = counted(summary["turns"], "turn") + ("" if seconds is None else f" in {seconds:.3g} s")
+    if summary["engine"] == "kernel":
+        return text + "."
+    if pace is not None:
+        text += f" at pace {pace:.3g}"
+    if latency is not None:
+        text += (
+            f"; a turn took {latency['median']:.3g} ms (median), on average "
+            f"{summary['turn_share']:.1%} of the time between wakes"
+        )
+    return (
+        f"{text}; {counted(summary['missed'], 'missed wake')}, "
+        f"{counted(summary['timeouts'], 'time-out')}, {counted(summary['log_gaps'], 'log gap')}."
+    )
+
+
+def verdict(summary: Summary) -> str:
+    word, p = summary["verdict"], summary["p_value"]
+    if word is None:
+        return f"No verdict. {summary['verdict_sentence']}"
+    if word == "distorted" or p is None:
+        return f"Verdict: {word}. {summary['verdict_sentence']}"
+    shown = "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"
+    return f"Verdict: {word} ({shown}). {summary['verdict_sentence']}"
+
+
+def three_answers(summary: Summary) -> list[tuple[str, float | None, str]]:
+    """(question, largest difference in shares, what it means)"""
+    chance, topology, run = (summary["gaps"][key] for key in ("chance", "topology", "run"))
+    topology_text = (
+        "How far the ideal model on this graph, at this size, lies from the ODE. It is no fault."
+    )
+    run_text = "How far this run lies from the ideal model's mean. Only this can mean trouble."
+    if summary["engine"] == "kernel" and chance is None:
+        margins = summary["shares_margin"]
+        chance, topology = margins and max(map(max, margins)) or None, summary["ode_distance"]
+        topology_text += " Measured from this run, so it includes chance."
+    if summary["engine"] == "kernel":
+        run, run_text = None, "None: this run is the ideal model."
+    return [
+        ("Chance", chance, "How far 95% of ideal runs of this size stray from their mean."),
+        ("Topology", topology, topology_text if summary["ode"] else "There is no ODE to compare."),
+        ("This run", run, run_text),
+    ]
+
+
+def counted(number: object, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
