@@ -177,7 +177,7 @@ def build(tick: Any, has_memory: bool, name: str) -> Any:
                             end, wakes = until, work.schedules[replicate, sample] - state.turns
                         else:
                             end = min(until, state.time + look_every / model.robots)
-                            wakes = rng.poisson((end - state.time) * model.robots)
+                            wakes = _poisson(rng, (end - state.time) * model.robots)
                         agreed = stretch(model, work, batch, replicate, end, wakes)
                     if work.cancelled[0]:
                         return
@@ -193,3 +193,8 @@ def build(tick: Any, has_memory: bool, name: str) -> Any:
 @njit(forceinline=True, _nrt=False)
 def _note_moment(moment: Any, start: float, length: float, rank: int, wakes: int) -> None:
     moment[0], moment[1], moment[2], moment[3] = start, length, rank, wakes
+
+
+@njit(_nrt=True)  # numba's generators need the reference counting that the rest does without
+def _poisson(rng: Any, mean: float) -> Any:
+    return rng.poisson(mean)

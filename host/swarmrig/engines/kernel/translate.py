@@ -36,7 +36,7 @@ def _fit_compiled(holder: Any, value: Any) -> Any:
     kept, given = (getattr(kind, "dtype", kind) for kind in (holder, value))
     if isinstance(kept, types.Integer) and isinstance(given, types.Float):
         raise TypingError(LOSES_FRACTION)
-    return lambda holder, value: value
+    return _fit
 
 
 class _Translator(ast.NodeTransformer):

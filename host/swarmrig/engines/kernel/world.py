@@ -4,7 +4,7 @@ from functools import wraps
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
+from numba import njit, types
 from numba.extending import overload_method
 
 from swarmrig.engines.kernel.machine import below, inlined, next_word, pointer, u64, uniform
@@ -58,7 +58,7 @@ class World(NamedTuple):
     gaps: Any
 
 
-@inlined
+@njit(inline="always")  # a true call would return a copy of the state
 def make_world(model: Model, state: Any, opinions: Any) -> World:
     return World(
         state,
