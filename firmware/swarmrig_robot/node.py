@@ -123,6 +123,6 @@ class Node:
 
 def run_process() -> None:
     """Runs a robot on the unix port. Its settings come by environment, where `ps` cannot look."""
-    node = Node(json.loads(os.getenv("SWARMRIG_ROBOT")))
+    node = Node(json.loads(os.getenv("SWARMRIG_ROBOT") or ""))
     while True:
         node.step()

@@ -59,7 +59,7 @@ def draw_band(
     # The run counts as one more group. If it is ideal they are exchangeable, and its rank is exact.
     angles = np.arcsin(np.sqrt(np.concatenate([run[None], groups]).clip(0, 1)))
     centre = angles.mean(axis=0)
-    spread = np.maximum(angles.std(axis=0), 0.5 / np.sqrt(plan.graph.robots * replicates))
+    spread = _spread(angles - centre, plan.graph.robots * replicates)
     strays = (abs(angles[1:] - centre) / spread).max(axis=(1, 2))
     lagged_times = times - slack * (times + 1 / plan.experiment.rate)
     lagged = np.column_stack([np.interp(lagged_times, times, column) for column in centre.T])
@@ -76,6 +76,13 @@ def draw_band(
         p_value=(1 + int((strays >= stray - 1e-9).sum())) / (count + 1),
         replicates=used,
     )
+
+
+def _spread(deviations: Floats, robots: int) -> Floats:
+    """Near consensus the tails are long. Measured by variance alone, they would widen the band."""
+    by_tail = np.quantile(abs(deviations), 0.99, axis=0) / 2.58
+    spread: Floats = np.maximum(deviations.std(axis=0), by_tail).clip(0.7 / np.sqrt(robots))
+    return spread
 
 
 def _choose_samples(count: int) -> Ints:

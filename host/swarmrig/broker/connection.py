@@ -89,7 +89,7 @@ class Connection(Link):
     def close(self) -> None:
         self.service()
         if self.socket is not None:
-            # Closing with unread input resets the connection, and the broker may lose our last word.
+            # Closing with unread input resets the connection, and may lose our last word.
             raw = self.socket.raw
             try:
                 raw.shutdown(socket.SHUT_WR)

@@ -78,7 +78,7 @@ def _same(ours: Any, theirs: Any) -> bool:
     both = np.array([ours, theirs], object)
     if not any(isinstance(value, float) for value in both.flat):
         return bool(ours == theirs)
-    return bool(np.allclose(*both.astype(float), rtol=1e-9, atol=1e-12, equal_nan=True))
+    return bool(np.allclose(ours, theirs, rtol=1e-9, atol=1e-12, equal_nan=True))
 
 
 def _lines_of_turn(rule: Rule, turn: int, field: str | None) -> list[int]:

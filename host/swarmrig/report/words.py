@@ -79,7 +79,7 @@ def three_answers(summary: Summary) -> list[tuple[str, float | None, str]]:
     run_text = "How far this run lies from the ideal model's mean. Only this can mean trouble."
     if summary["engine"] == "kernel" and chance is None:
         margins = summary["shares_margin"]
-        chance, topology = margins and max(map(max, margins)) or None, summary["ode_distance"]
+        chance, topology = (margins and max(map(max, margins))) or None, summary["ode_distance"]
         topology_text += " Measured from this run, so it includes chance."
     if summary["engine"] == "kernel":
         run, run_text = None, "None: this run is the ideal model."

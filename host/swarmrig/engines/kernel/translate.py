@@ -1,4 +1,4 @@
-"""A rule as numba can compile it: no `async` or `await`, and no store that would lose a fraction."""
+"""A rule as numba can compile it: no `async` or `await`, and no store that loses a fraction."""
 
 import ast
 from collections.abc import Collection

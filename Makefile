@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+ESP32_STUBS := micropython-esp32-stubs==1.29.0.post1
+
+.PHONY: run test lint benchmark
+
+run: .venv/installed
+	$(BIN)/swarmrig run --broker embedded $(ARGS)
+
+test: .venv/installed-test
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/installed-lint .venv/typings
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/mypy --config-file firmware/mypy.ini
+	$(BIN)/lint-imports --no-cache
+
+benchmark: .venv/installed-benchmarks
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@
+
+.venv/typings: | $(BIN)/pip
+	$(BIN)/pip install --quiet --target $@ $(ESP32_STUBS)
