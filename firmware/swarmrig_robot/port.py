@@ -8,12 +8,12 @@ else:
 
 
 class Port(Protocol):
-    def to_host(self, payload: bytes, /) -> None: ...
+    def to_host(self, payload: bytes) -> None: ...
 
-    def to_peer(self, index: int, payload: bytes, /) -> None: ...
+    def to_peer(self, index: int, payload: bytes) -> None: ...
 
-    def follow(self, run: int, index: int, /) -> None:
+    def follow(self, run: int, index: int) -> None:
         """From now on, deliver this run's beats and what its robots send to this index."""
 
-    def alarm(self, due: int, /) -> None:
+    def alarm(self, due: int) -> None:
         """Call `Robot.wake` at this time, in place of any time given before."""

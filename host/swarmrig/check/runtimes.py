@@ -18,7 +18,7 @@ from swarmrig.engines.kernel.translate import compile_tick
 from swarmrig.errors import InputError
 from swarmrig.fleet.bundle import build_bundle, compile_module
 from swarmrig.fleet.interpreter import micropython_command
-from swarmrig.rules.rule import CUSTOM, Rule, blaming
+from swarmrig.rules.rule import Rule, blaming
 
 Snapshot = dict[str, Any]
 
@@ -56,7 +56,7 @@ def on_micropython(rule: Rule, program: str) -> list[Snapshot]:
         )
     if done.returncode:
         printed = done.stdout + done.stderr
-        lines = re.findall(rf'{CUSTOM}\.py", line (\d+)', printed)
+        lines = re.findall(re.escape(rule.path.name) + r'", line (\d+)', printed)
         place = f"{rule.path}, line {lines[-1]}" if lines else str(rule.path)
         raise InputError(f"{place}: on MicroPython, {printed.splitlines()[-1]}")
     # MicroPython writes inf and nan as Python does, which is not JSON.

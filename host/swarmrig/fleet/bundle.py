@@ -1,8 +1,8 @@
 """The firmware and its MQTT client as .mpy files. Their source would not load in a 128K heap."""
 
+import re
 import subprocess
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -36,16 +36,15 @@ def sources() -> Iterator[tuple[str, Path]]:
 
 
 def build_bundle(folder: Path, rule: Rule | None = None) -> None:
-    modules = {name: path.read_text(encoding="utf-8") for name, path in sources()}
+    def build(target: str, name: str, source: str) -> None:
+        path = (folder / target).with_suffix(".mpy")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(compile_module(name, source))
+
+    for name, path in sources():
+        build(name, name, path.read_text(encoding="utf-8"))
     if rule is not None and not rule.is_built_in:
-        modules[f"swarmrig_robot/rules/{CUSTOM}.py"] = rule.source
-    with ThreadPoolExecutor() as pool:
-        for name, code in zip(
-            modules, pool.map(compile_module, modules, modules.values()), strict=True
-        ):
-            target = (folder / name).with_suffix(".mpy")
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(code)
+        build(f"swarmrig_robot/rules/{CUSTOM}.py", rule.path.name, rule.source)
 
 
 def compile_module(name: str, source: str) -> bytes:
@@ -53,6 +52,7 @@ def compile_module(name: str, source: str) -> bytes:
     process = mpy_cross.run("-s", name, "-o", "-", "-", **pipes)
     code, errors = process.communicate(source.encode())
     if process.returncode:
-        problem = " ".join(errors.decode(errors="replace").split()[4:])
-        raise InputError(f"MicroPython cannot compile this: {problem}")
+        said = errors.decode(errors="replace").strip()
+        place = ", ".join([name, *re.findall(r"line \d+", said)[:1]])
+        raise InputError(f"{place}: MicroPython cannot compile this. {said.splitlines()[-1]}")
     return bytes(code)

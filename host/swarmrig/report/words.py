@@ -1,5 +1,7 @@
 """The summary in sentences, for the terminal and the report."""
 
+from math import floor, log10
+
 from swarmrig.analysis.summary import Summary
 
 
@@ -23,18 +25,15 @@ def outcome(summary: Summary) -> str:
         last = summary["shares"][-1]
         leader = last.index(max(last))
         held = f"on {noun} {leader}" if leader else "undecided"
-        return f"No consensus by t = {summary['times'][-1]:g}: {last[leader]:.1%} are {held}."
+        return f"No consensus by t = {summary['times'][-1]:g}: {percent(last[leader])} are {held}."
     if summary["replicates"] == 1:
         return f"Consensus on {noun} {consensus.index(1)} at t = {time:.4g}."
     winners = sorted(range(1, len(consensus)), key=lambda option: -consensus[option])
-    parts = [
-        (f"on {noun} {option}" if option else "none")
-        + " in {:.1%} ({:.1%} to {:.1%})".format(
-            consensus[option], *summary["consensus_interval"][option]
-        )
-        for option in [*winners[:3], 0]
-        if consensus[option]
-    ]
+    parts = []
+    for option in filter(consensus.__getitem__, [*winners[:3], 0]):
+        low, high = map(percent, summary["consensus_interval"][option])
+        ending = f"on {noun} {option}" if option else "none"
+        parts.append(f"{ending} in {percent(consensus[option])} ({low} to {high})")
     margin = summary["mean_consensus_time_margin"]
     return (
         f"Of {summary['replicates']:,} replicates, consensus {', '.join(parts)}; mean time "
@@ -92,3 +91,9 @@ def three_answers(summary: Summary) -> list[tuple[str, float | None, str]]:
 
 def counted(number: object, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    """With enough digits that only all reads as 100%, and only none as 0%."""
+    nearest = min(share, 1 - share)
+    return f"{share:.{max(1, -floor(log10(nearest)) - 1) if nearest > 0 else 0}%}"
