@@ -1,0 +1,1 @@
+"""swarmrig beside its peers, in one run. Use an idle machine: python -m benchmarks [NAME...]."""

@@ -1,0 +1,12 @@
+import os
+import sys
+from importlib import import_module
+
+NAMES = ("mqtt", "kernel", "virtual", "commands", "verdict")
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+for name in sys.argv[1:] or NAMES:
+    if name not in NAMES:
+        sys.exit(f"There is no benchmark {name}. Use any of: {', '.join(NAMES)}.")
+    print(f"\n## {name}\n")
+    import_module(f"benchmarks.{name}").main()
