@@ -14,7 +14,20 @@ from swarmrig.analysis.verdict import judge
 from swarmrig.experiment.plan import make_plan
 from swarmrig.record.folder import open_folder
 
-KINDS = ["complete", "ring", "path", "star", "grid", "torus", "random-regular", "erdos-renyi", "small-world", "scale-free", "geometric", "cliques"]
+KINDS = [
+    "complete",
+    "ring",
+    "path",
+    "star",
+    "grid",
+    "torus",
+    "random-regular",
+    "erdos-renyi",
+    "small-world",
+    "scale-free",
+    "geometric",
+    "cliques",
+]
 
 # name: (runs, robots, settings)
 CASES: dict[str, tuple[int, int, dict[str, Any]]] = {

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmrig.engines.kernel.machine import GOLDEN, LOW_HALF, below, inlined, mix, pointer, u64
+from swarmrig.engines.kernel.machine import LOW_HALF, STEP, below, inlined, mix, pointer, u64
 from swarmrig.engines.kernel.world import World, draw_neighbour
 
 SIZE = 512
@@ -30,19 +30,19 @@ def draw_batch(world: World, degree: int, batch: Batch, size: int) -> None:
     robots, neighbours = pointer(batch.robots), pointer(batch.neighbours)
     state = world.state
     start, count, bound = state.counter, u64(world.robots) & LOW_HALF, u64(degree) & LOW_HALF
-    state.counter += GOLDEN * u64(size)
+    state.counter += STEP * u64(size)
     # A draw whose remainder is this small would bias the result, and is drawn again below.
     unfair_robot = u64(1 << 32) % count
     unfair_rank = u64(1 << 32) % bound if degree else u64(0)
     unfair = u64(0)
     for turn in range(size):
-        word = mix(start + GOLDEN * u64(turn + 1))
+        word = mix(start + STEP * u64(turn + 1))
         robot, rank = (word >> u64(32)) * count, (word & LOW_HALF) * bound
         unfair |= u64(((robot & LOW_HALF) < unfair_robot) | ((rank & LOW_HALF) < unfair_rank))
         robots[turn] = robot >> u64(32)
         neighbours[turn] = rank >> u64(32) if degree else word & LOW_HALF
     for turn in range(size if unfair else 0):
-        word = mix(start + GOLDEN * u64(turn + 1))
+        word = mix(start + STEP * u64(turn + 1))
         if ((word >> u64(32)) * count) & LOW_HALF < unfair_robot:
             robots[turn] = below(state, count)
         if ((word & LOW_HALF) * bound) & LOW_HALF < unfair_rank:

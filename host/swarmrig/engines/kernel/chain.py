@@ -13,7 +13,17 @@ from numba import njit
 from swarmrig.engines.kernel import batches
 from swarmrig.engines.kernel.batches import Batch, all_hold, count_changes
 from swarmrig.engines.kernel.frontier import Frontier, find_frontier, spread_change, worthwhile_size
-from swarmrig.engines.kernel.machine import below, pointer, stack_copy, u64, uniform
+from swarmrig.engines.kernel.machine import (
+    INNER,
+    below,
+    copy_back,
+    fence,
+    inlined,
+    pointer,
+    stack_copy,
+    u64,
+    uniform,
+)
 from swarmrig.engines.kernel.world import Model, make_world
 
 _LEAST_STRETCH = 4096  # wakes
@@ -44,7 +54,7 @@ def build(tick: Any, has_memory: bool, name: str) -> Any:
     def compiled(function: Any, **options: bool) -> Any:
         # Cached machine code is linked by name, so no two rules may share one.
         function.__qualname__ = f"{name}_{function.__name__}"
-        return njit(function, error_model="numpy", **options)
+        return njit(function, **INNER, **options)
 
     def take_turn(world: Any, memory: Any, p: Any, robot: int, neighbour: int) -> Any:
         me = memory[robot] if has_memory else stack_copy(memory[0])
@@ -56,7 +66,7 @@ def build(tick: Any, has_memory: bool, name: str) -> Any:
         world.opinions[robot] = me.opinion
         return me.opinion
 
-    turn = compiled(take_turn, forceinline=True, _nrt=False)
+    turn = compiled(take_turn, forceinline=True)
 
     def wake_batch(model: Model, work: Work, batch: Batch, replicate: int, size: int) -> Any:
         """Returns the turns taken, and which of them (from 1) last brought consensus."""
@@ -77,14 +87,15 @@ def build(tick: Any, has_memory: bool, name: str) -> Any:
             taken += 1
             state.opinion_sum += new - old
             # The sum is a test that costs nothing and rarely passes without consensus.
-            if state.opinion_sum == new * model.robots:  # noqa: SIM102
+            if state.opinion_sum == new * model.robots:
+                fence()  # the next tests are ones that the processor cannot predict
                 if new != old and new != 0 and all_hold(world, new):
                     agreed = taken
                     if model.stops:
                         break
         count_changes(batch, taken, work.holders)
         state.turns += taken
-        work.states[replicate] = state
+        copy_back(work.states[replicate], state)
         return taken, agreed
 
     def wake_frontier(
@@ -122,11 +133,11 @@ def build(tick: Any, has_memory: bool, name: str) -> Any:
                 _note_moment(work.moments[replicate], state.time, 0.0, 1, 1)
                 if model.stops:
                     break
-        work.states[replicate] = state
+        copy_back(work.states[replicate], state)
         return agreed
 
-    wake_all = compiled(wake_batch, _nrt=False)
-    wake_few = compiled(wake_frontier, _nrt=False)
+    wake_all = compiled(wake_batch)
+    wake_few = compiled(wake_frontier)
 
     def wake_stretch(
         model: Model, work: Work, batch: Batch, replicate: int, until: float, wakes: int
@@ -157,8 +168,8 @@ def build(tick: Any, has_memory: bool, name: str) -> Any:
                 work.memory[robot] = work.first_memory[start[robot]]
         return start[0] != 0 and work.holders[start[0]] == model.robots
 
-    stretch = compiled(wake_stretch, forceinline=True, _nrt=False)
-    restart = compiled(reset, _nrt=False)
+    stretch = compiled(wake_stretch, forceinline=True)
+    restart = compiled(reset)
 
     def simulate(model: Model, work: Work, batch: Batch, frontier: Frontier, rng: Any) -> None:
         # Looking for a frontier can cost a pass over the edges, so it is done only so often.
@@ -187,10 +198,10 @@ def build(tick: Any, has_memory: bool, name: str) -> Any:
                 work.progress[1] = sample + 1
             work.progress[0], work.progress[1] = replicate + 1, 0
 
-    return compiled(simulate, _nrt=False)
+    return compiled(simulate)
 
 
-@njit(forceinline=True, _nrt=False)
+@inlined
 def _note_moment(moment: Any, start: float, length: float, rank: int, wakes: int) -> None:
     moment[0], moment[1], moment[2], moment[3] = start, length, rank, wakes
 

@@ -3,14 +3,22 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-inlined = njit(forceinline=True, error_model="numpy", _nrt=False)
+# For functions that only compiled code calls: no reference counts, and no wrappers to compile.
+INNER = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+inlined = njit(forceinline=True, **INNER)
 
 u64 = np.uint64
-GOLDEN = u64(0x9E3779B97F4A7C15)
+STEP = u64(0xA0761D6478BD642F)
 LOW_HALF = u64(0xFFFFFFFF)
 
 
@@ -38,6 +46,41 @@ def stack_copy(_: Any, record: Any) -> Any:
     return record(record), generate
 
 
+@intrinsic
+def copy_back(_: Any, record: Any, copy: Any) -> Any:
+    """Plain assignment would copy byte by byte, and LLVM would then keep each byte apart."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        cgutils.raw_memcpy(builder, *arguments, context.get_constant(types.intp, record.size), 1)
+        return context.get_dummy_value()
+
+    return types.none(record, copy), generate
+
+
+@intrinsic
+def fence(_: Any) -> Any:
+    """Makes no code, but keeps LLVM from merging and reordering the tests on either side."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+        return context.get_dummy_value()
+
+    return types.none(), generate
+
+
+@intrinsic
+def _folded_product(_: Any, left: Any, right: Any) -> Any:
+    """The two halves of a 128-bit product, xored."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(*(builder.zext(argument, wide) for argument in arguments))
+        folded = builder.xor(product, builder.lshr(product, wide(64)))
+        return builder.trunc(folded, ir.IntType(64))
+
+    return types.uint64(types.uint64, types.uint64), generate
+
+
 @inlined
 def mix(counter: Any) -> Any:
     """SplitMix64. Each word depends on the counter alone, so loops of them vectorise."""
@@ -48,8 +91,9 @@ def mix(counter: Any) -> Any:
 
 @inlined
 def next_word(state: Any) -> Any:
-    state.counter += GOLDEN
-    return mix(state.counter)
+    """Wang Yi's wyrand, which takes one multiplication and is the faster for single words."""
+    state.counter += STEP
+    return _folded_product(state.counter, state.counter ^ u64(0xE7037ED1A0B428DB))
 
 
 @inlined
