@@ -4,6 +4,7 @@ Times are microseconds on the robot's own clock, which never wraps.
 """
 
 import json
+from array import array
 from math import log
 from struct import pack
 
@@ -33,6 +34,9 @@ if TYPE_CHECKING:
 
 NEVER = 1 << 62
 
+# Looked up once, because every turn needs them
+_pack_ask, _pack_pull, _pack_report = ASK.pack_tagged, PULL.pack_tagged, REPORT.pack_tagged
+
 
 def fault_message(run: int, life: int, error: Exception) -> bytes:
     text = f"{type(error).__name__}: {error}"
@@ -40,6 +44,44 @@ def fault_message(run: int, life: int, error: Exception) -> bytes:
 
 
 class Player:
+    __slots__ = (
+        "_began",
+        "_fields",
+        "_kept",
+        "_kept_times",
+        "_parameters",
+        "_period",
+        "_periodic",
+        "_periods_left",
+        "_port",
+        "_saved",
+        "_stream",
+        "_tick",
+        "_world",
+        "abandoned",
+        "answer",
+        "arm",
+        "asked",
+        "deadline",
+        "due",
+        "index",
+        "life",
+        "me",
+        "missed",
+        "neighbours",
+        "opinion",
+        "options",
+        "patience",
+        "pulling",
+        "reports",
+        "request",
+        "reward",
+        "run",
+        "spoke",
+        "timeout",
+        "turn",
+    )
+
     def __init__(self, setup: bytes, port: Port, load_rule: "Callable[[str], Any]") -> None:
         _, run, life, _, index, options, opinion, periodic, ranges, patience_ms, key = SETUP.unpack(
             setup
@@ -83,7 +125,7 @@ class Player:
         self.reports = 0
         self.spoke = 0
         self._kept = [b""] * KEPT_REPORTS
-        self._kept_times = [0] * KEPT_REPORTS
+        self._kept_times = array("q", [0] * KEPT_REPORTS)
 
     def set_period(self, period: float, now: int) -> None:
         """Stretches the wait for the next wake to a new mean period; 0 stops the clock."""
@@ -105,13 +147,13 @@ class Player:
         if self._periodic:
             self.due = due + int(self._period)
         else:
-            self.due = due - int(self._period * log(1 - self._stream.random()))
-        if self.turn is not None:
-            self.expire(now)
+            self.due = due - int(self._period * log(1.0 - self._stream.random()))
         if self.turn is not None or not can_play:
-            self.missed += 1
-            self._skip_overdue(now)
-            return
+            self.expire(now)
+            if self.turn is not None or not can_play:
+                self.missed += 1
+                self._skip_overdue(now)
+                return
         if self._fields:
             self._saved = [_copy(getattr(self.me, name)) for name in self._fields]
         self._began = due
@@ -138,11 +180,22 @@ class Player:
         if wanted == ASKING:
             self.pulling = False
             self.asked = self.neighbours.choose(self._stream)
-            self._port.to_peer(self.asked, ASK.pack(self.run, self.life, self.request, self.index))
+            self._port.to_peer(
+                self.asked, _pack_ask(ASK.tag, self.run, self.life, self.request, self.index)
+            )
         else:
             self.pulling = True
             self.arm = wanted
-            self._port.to_host(PULL.pack(self.run, self.life, self.request, wanted))
+            self._port.to_host(_pack_pull(PULL.tag, self.run, self.life, self.request, wanted))
+
+    def awaits(self, run: int, life: int, request: int, now: int) -> bool:
+        return (
+            request == self.request
+            and run == self.run
+            and life == self.life
+            and self.turn is not None
+            and now <= self.deadline
+        )
 
     def expire(self, now: int) -> None:
         """Abandons a turn whose reply is overdue."""
@@ -192,7 +245,8 @@ class Player:
         number, missed, took = self.reports, self.missed, ended - self._began
         if (missed | took | age) > MAX_COUNT:
             missed, took, age = min(missed, MAX_COUNT), min(took, MAX_COUNT), min(age, MAX_COUNT)
-        payload = REPORT.pack(
+        payload = _pack_report(
+            REPORT.tag,
             self.run,
             self.life,
             number,
@@ -206,8 +260,9 @@ class Player:
             took,
             age,
         )
-        self._kept[number % KEPT_REPORTS] = payload
-        self._kept_times[number % KEPT_REPORTS] = self.spoke = ended
+        slot = number % KEPT_REPORTS
+        self._kept[slot] = payload
+        self._kept_times[slot] = self.spoke = ended
         self.reports = number + 1
         self.asked = self.answer = NOBODY
         self.missed = self.arm = 0

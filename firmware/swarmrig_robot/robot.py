@@ -1,6 +1,7 @@
 """The robot's side of the protocol. It does no I/O and reads no clock: bytes and time go in."""
 
 import json
+from math import isfinite
 
 from swarmrig_protocol.messages import (
     ANSWER,
@@ -32,7 +33,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-_INFINITY = float("inf")
+# Looked up once, because every turn needs them
+_unpack_ask, _unpack_answer, _unpack_reward = ASK.unpack, ANSWER.unpack, REWARD.unpack
+_pack_answer = ANSWER.pack_tagged
 
 
 class Robot:
@@ -79,18 +82,18 @@ class Robot:
         player = self.player
         size = len(payload)
         if size == ASK.size and payload[0] == ASK.tag:
-            _, run, life, request, asker = ASK.unpack(payload)
+            _, run, life, request, asker = _unpack_ask(payload)
             if player is None or run != player.run:
                 self.dropped[FOREIGN] += 1
             elif payload == self._last_ask:
                 self.dropped[REPEATED] += 1
             else:
                 self._last_ask = payload
-                answer = ANSWER.pack(run, life, request, player.index, player.opinion)
+                answer = _pack_answer(ANSWER.tag, run, life, request, player.index, player.opinion)
                 self._port.to_peer(asker, answer)
         elif size == ANSWER.size and payload[0] == ANSWER.tag:
-            _, run, life, request, answerer, opinion = ANSWER.unpack(payload)
-            if player is None or not self._is_awaited(player, run, life, request, now):
+            _, run, life, request, answerer, opinion = _unpack_answer(payload)
+            if player is None or not player.awaits(run, life, request, now):
                 self._drop_reply(run, life, request, now)
             elif player.pulling or answerer != player.asked or opinion > player.options:
                 self.dropped[MALFORMED] += 1
@@ -104,10 +107,10 @@ class Robot:
         """A message from the host, to this robot or to all."""
         player = self.player
         if len(payload) == REWARD.size and payload[0] == REWARD.tag:
-            _, run, life, request, reward = REWARD.unpack(payload)
-            if player is None or not self._is_awaited(player, run, life, request, now):
+            _, run, life, request, reward = _unpack_reward(payload)
+            if player is None or not player.awaits(run, life, request, now):
                 self._drop_reply(run, life, request, now)
-            elif not player.pulling or not -_INFINITY < reward < _INFINITY:
+            elif not player.pulling or not isfinite(reward):
                 self.dropped[MALFORMED] += 1
             else:
                 player.reward = reward
@@ -122,16 +125,6 @@ class Robot:
             self._say_hello(now)
         else:
             self.dropped[MALFORMED] += 1
-
-    @staticmethod
-    def _is_awaited(player: Player, run: int, life: int, request: int, now: int) -> bool:
-        return (
-            request == player.request
-            and run == player.run
-            and life == player.life
-            and player.turn is not None
-            and now <= player.deadline
-        )
 
     def _drop_reply(self, run: int, life: int, request: int, now: int) -> None:
         player = self.player
@@ -193,7 +186,7 @@ class Robot:
     def _on_beat(self, payload: bytes, now: int) -> None:
         _, run, number, phase, period, delay, timeout = BEAT.unpack(payload)
         player = self.player
-        if phase > OVER or not 1 <= period < _INFINITY:
+        if phase > OVER or period < 1 or not isfinite(period):
             self.dropped[MALFORMED] += 1
         elif player is None or run != player.run:
             self.dropped[FOREIGN] += 1

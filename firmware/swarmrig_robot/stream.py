@@ -4,31 +4,40 @@ Every port has SHA-256, while `random` differs between ports and cannot give one
 """
 
 from hashlib import sha256
-from struct import pack, unpack
+from struct import pack
 
-_WORDS = 1 << 32
+# A draw is three bytes: a single-precision float holds it, and a board needs no long integer.
+_DRAWS = 1 << 24
+_BLOCK_BYTES = 30
 
 
 class Stream:
     def __init__(self, key: bytes) -> None:
         self._key = key
         self._blocks = 0
-        self._words: list[int] = []
+        self._block = b""
+        self._used = _BLOCK_BYTES
 
-    def _refill(self) -> list[int]:
-        self._blocks += 1
-        self._words = list(unpack("<8I", sha256(self._key + pack("<Q", self._blocks)).digest()))
-        return self._words
+    def _draw(self) -> int:
+        at = self._used
+        if at == _BLOCK_BYTES:
+            at = 0
+            self._blocks += 1
+            self._block = sha256(self._key + pack("<Q", self._blocks)).digest()
+        self._used = at + 3
+        block = self._block
+        return (block[at] * 256 + block[at + 1]) * 256 + block[at + 2]
 
     def random(self) -> float:
-        """Uniform on [0, 1), in 24 bits so that a single-precision float holds it exactly."""
-        return ((self._words or self._refill()).pop() >> 8) / 16777216
+        """Uniform on [0, 1)."""
+        return self._draw() / _DRAWS
 
     def below(self, bound: int) -> int:
         """Uniform on 0..bound-1."""
-        # Words from the last, incomplete round would favour the small results.
-        limit = _WORDS - _WORDS % bound
+        span = _DRAWS if bound <= _DRAWS else _DRAWS * _DRAWS
+        # Draws from the last, incomplete round would favour the small results.
+        limit = span - span % bound
         while True:
-            word = (self._words or self._refill()).pop()
-            if word < limit:
-                return word % bound
+            draw = self._draw() if span == _DRAWS else self._draw() * _DRAWS + self._draw()
+            if draw < limit:
+                return draw % bound

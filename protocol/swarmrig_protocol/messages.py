@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from typing import Any
 
 try:
-    from functools import partial
+    from struct import Struct
 except ImportError:  # MicroPython
 
-    def partial(function: "Any", *first: "Any") -> "Any":  # type: ignore[no-redef]
-        return lambda *rest: function(*(first + rest))
+    class Struct:  # type: ignore[no-redef]
+        def __init__(self, codes: str) -> None:
+            self.pack = lambda *values: struct.pack(codes, *values)
+            self.unpack_from = lambda payload: struct.unpack_from(codes, payload)
 
 
 VERSION = 1
@@ -33,8 +35,12 @@ class Layout:
         self.fields = fields
         self.tag = VERSION << 4 | kind
         self.size = struct.calcsize(codes)
-        self.pack: Callable[..., bytes] = partial(struct.pack, codes, self.tag)
-        self.unpack: Callable[[bytes], Any] = partial(struct.unpack_from, codes)
+        codec = Struct(codes)
+        self.pack_tagged: Callable[..., bytes] = codec.pack
+        self.unpack: Callable[[bytes], Any] = codec.unpack_from
+
+    def pack(self, *fields: "Any") -> bytes:
+        return self.pack_tagged(self.tag, *fields)
 
     def matches(self, payload: bytes) -> bool:
         return len(payload) == self.size and payload[0] == self.tag

@@ -1,11 +1,13 @@
 """Pays for pulls. Only the host knows p."""
 
-from hashlib import sha256
+from hashlib import blake2s
 
 from swarmrig import seeds
 from swarmrig.coordinator.port import HostPort
 from swarmrig.experiment.plan import Plan
 from swarmrig_protocol.messages import LATE, MALFORMED, PULL, REPEATED, REWARD
+
+_unpack_pull, _pack_reward = PULL.unpack, REWARD.pack_tagged
 
 
 class Bandit:
@@ -25,7 +27,7 @@ class Bandit:
         if len(payload) != PULL.size:
             self._dropped[MALFORMED] += 1
             return
-        _, run, life, request, arm = PULL.unpack(payload)
+        _, run, life, request, arm = _unpack_pull(payload)
         if not 0 < arm < len(self._thresholds):
             self._dropped[MALFORMED] += 1
         elif life != self._lives[robot]:
@@ -34,8 +36,10 @@ class Bandit:
             self._dropped[REPEATED if request == self._last_paid[robot] else LATE] += 1
         else:
             self._last_paid[robot] = request
-            draw = sha256(self._keys[robot] + payload[5:]).digest()
-            self._send(robot, REWARD.pack(run, life, request, draw < self._thresholds[arm]))
+            draw = blake2s(self._keys[robot] + payload[5:]).digest()
+            self._send(
+                robot, _pack_reward(REWARD.tag, run, life, request, draw < self._thresholds[arm])
+            )
 
     def on_reboot(self, robot: int) -> None:
         self._last_paid[robot] = 0

@@ -1,5 +1,6 @@
 """Puts each robot's reports in order, asks again for lost ones, and turns them into rows."""
 
+from math import isfinite
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ from swarmrig_protocol.messages import (
 _FIELDS = [field.split(":") for field in f"tag:B run:I {REPORT.fields}".split()]
 _WIRE = np.dtype([(name, "<" + code) for name, code in _FIELDS])
 _COPIED = ("life", "number", "event", "asked", "answer", "arm", "opinion")
-_INFINITY = float("inf")
+_unpack = REPORT.unpack
 
 
 class Status(NamedTuple):
@@ -69,9 +70,7 @@ class Recorder:
         if len(payload) != REPORT.size:
             self._dropped[MALFORMED] += 1
             return False
-        _, _, life, number, event, opinion, asked, answer, arm, reward, _, _, age = REPORT.unpack(
-            payload
-        )
+        _, _, life, number, event, opinion, asked, answer, arm, reward, _, _, age = _unpack(payload)
         options = self._options
         if not (
             event <= TIMEOUT
@@ -79,7 +78,7 @@ class Recorder:
             and arm <= options
             and NOBODY <= answer <= options
             and NOBODY <= asked < self._robots
-            and -_INFINITY < reward < _INFINITY
+            and isfinite(reward)
         ):
             self._dropped[MALFORMED] += 1
         elif life != self._lives[robot]:
@@ -122,7 +121,7 @@ class Recorder:
 
     def take_rows(self, replicate: int, clock: ModelClock, tick_seconds: float) -> Rows:
         wire = np.frombuffer(b"".join(self._payloads), _WIRE)
-        robots, stamps, before = np.array(self._notes, np.int64).reshape(-1, 3).T
+        robots, stamps, before = np.fromiter(self._notes, np.int64).reshape(-1, 3).T
         self._payloads, self._notes = [], []
         rows = np.empty(len(wire), ROW)
         for name in _COPIED:

@@ -48,6 +48,7 @@ class Seat:
         self.due = due
         if due != NEVER:
             heappush(self._swarm.wakes, due << ROBOT_BITS | self._index)
+            self._swarm.limit = min(self._swarm.limit, due)
 
 
 class FallibleSeat(Seat):

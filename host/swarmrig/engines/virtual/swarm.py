@@ -1,5 +1,6 @@
 """One replicate: the coordinator and every robot, joined by queues of messages and of wakes."""
 
+import gc
 from collections import deque
 from collections.abc import Callable
 from heapq import heappop, heapreplace
@@ -35,7 +36,13 @@ def play(plan: Plan, replicate: int, sink: Sink, should_stop: ShouldStop) -> Non
         if should_stop(replicate, coordinator.clock.time(swarm.now)):
             coordinator.stop("interrupted", swarm.now)
 
-    swarm.run(between)
+    was_collecting = gc.isenabled()
+    gc.disable()  # a running swarm makes no cycles, and looking for them costs a twentieth
+    try:
+        swarm.run(between)
+    finally:
+        if was_collecting:
+            gc.enable()
     if coordinator.failure:
         raise coordinator.failure
 
@@ -52,6 +59,7 @@ class VirtualSwarm:
         self.now, self.latency = 0, self.wire.latency
         # Messages with one latency stay in order, so they need no heap.
         self.is_steady = True
+        self.limit = 0  # until when messages can be delivered before anything else is due
         self.queue: deque[tuple[int, Handler, bytes]] = deque()
         self.wakes = [NEVER << ROBOT_BITS]
         self.groups: dict[int, int] = {}
@@ -74,23 +82,18 @@ class VirtualSwarm:
 
     def _run_until_alarm(self) -> None:
         queue, flying, wakes, seats = self.queue, self.wire.flying, self.wakes, self.seats
-        take = queue.popleft
         while True:
             wake = wakes[0] >> ROBOT_BITS
-            if queue and queue[0][0] <= wake:
-                if queue[0][0] > self._due:
+            self.limit = wake if wake < self._due else self._due
+            while queue and queue[0][0] <= self.limit:
+                self.now, handler, payload = queue.popleft()
+                handler(payload, self.now)
+            if flying and flying[0][0] <= self.limit:
+                self.now, _, handler, payload = heappop(flying)
+                handler(payload, self.now)
+            elif self.limit != wake:  # the coordinator's alarm, or an earlier wake, comes first
+                if self._due < wakes[0] >> ROBOT_BITS and self.limit == self._due:
                     return
-                now, handler, payload = take()
-                self.now = now
-                handler(payload, now)
-            elif flying and flying[0][0] <= wake:
-                if flying[0][0] > self._due:
-                    return
-                now, _, handler, payload = heappop(flying)
-                self.now = now
-                handler(payload, now)
-            elif wake > self._due:
-                return
             else:
                 robot = wakes[0] & _ROBOT_MASK
                 seat = seats[robot]
@@ -117,6 +120,7 @@ class VirtualSwarm:
 
     def alarm(self, due: int) -> None:
         self._due = due
+        self.limit = min(self.limit, due)
 
     def label(self, robot: int) -> str:
         return f"robot {self._plan.graph.name(robot)}"
