@@ -1,0 +1,52 @@
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from swarmrig.broker.local import INSTALL_MOSQUITTO
+from swarmrig.fleet.bundle import build_bundle
+from swarmrig.fleet.interpreter import INSTALL_MICROPYTHON
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"must not be skipped: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def mosquitto():
+    return shutil.which("mosquitto") or pytest.skip(f"needs Mosquitto: {INSTALL_MOSQUITTO}")
+
+
+@pytest.fixture(scope="session")
+def micropython():
+    return shutil.which("micropython") or pytest.skip(f"needs MicroPython: {INSTALL_MICROPYTHON}")
+
+
+@pytest.fixture(scope="session")
+def bundle(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bundle")
+    build_bundle(folder)
+    return folder
+
+
+@pytest.fixture(params=["embedded", "mosquitto"])
+def broker_name(request):
+    if request.param == "mosquitto":
+        request.getfixturevalue("mosquitto")
+    return request.param

@@ -1,0 +1,205 @@
+"""Real brokers and real MicroPython. Nothing here depends on how fast the machine is."""
+
+import os
+import signal
+import socket
+import subprocess
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+import swarmrig
+from support.observer import observing
+from support.running import ENDLESS, SWARMRIG, rows_of, run, wait_until, write
+from swarmrig import RunError
+from swarmrig.broker.local import free_port, open_broker
+from swarmrig.cli import main
+from swarmrig.engines.mqtt import engine, processes
+from swarmrig.record.rows import END
+from swarmrig_protocol import messages as m
+
+SMALL = {"topology": {"n": 20}, "horizon": 10, **ENDLESS}
+LONG_RUN = ["run", "--out=run", "--set=stop_at_consensus=false", "--set=horizon=1e5"]
+
+
+def assert_whole(result):
+    rows = rows_of(result.folder)
+    ends = rows[rows["event"] == END]
+    assert result.summary["complete"] and result.summary["log_gaps"] == 0
+    assert len(ends) == result.summary["robots"] * result.summary["replicates"]
+    assert (ends["before"] == ends["opinion"]).all()
+
+
+def test_figure_1_reaches_the_best_arm(broker_name):
+    result = run("mqtt", broker=broker_name, horizon=100)
+    assert_whole(result)
+    assert result.summary["consensus"] == [0, 1, 0]
+    assert result.summary["broker"] == broker_name and result.summary["pace"] > 0
+
+
+def test_every_ask_answer_pull_and_reward_crosses_the_broker(broker_name):
+    seen = []
+    with (
+        open_broker(broker_name) as broker,
+        observing(broker.address, lambda _, topic, payload: seen.append((topic, payload))),
+    ):
+        ring = {"kind": "ring", "n": 20}
+        result = run("mqtt", **SMALL | {"topology": ring}, pace=5, broker=str(broker.address))
+        wait_until(lambda: any(m.BEAT.matches(p) and p[9] == m.OVER for _, p in seen[:]))
+    rows, kinds = rows_of(result.folder), Counter(payload[0] for _, payload in seen)
+    assert kinds[m.ASK.tag] == kinds[m.ANSWER.tag] == (rows["asked"] >= 0).sum() > 50
+    assert kinds[m.PULL.tag] == kinds[m.REWARD.tag] == (rows["arm"] > 0).sum() > 0
+    for topic, payload in seen:
+        if m.ASK.matches(payload):
+            assert (int(topic.split("/")[-1]) - m.ASK.unpack(payload)[-1]) % 20 in (1, 19)
+        if m.SETUP.begins(payload):
+            assert b"0.8" not in payload[m.SETUP.size :]
+
+
+def test_two_runs_on_one_broker_do_not_disturb_each_other(broker_name):
+    with open_broker(broker_name) as broker, ThreadPoolExecutor() as pool:
+
+        def agreed_on(option):
+            states = {"states": [option] * 20}
+            return run("mqtt", **SMALL, pace=5, start=states, broker=str(broker.address))
+
+        results = list(pool.map(agreed_on, (1, 2)))
+    for option, result in enumerate(results, 1):
+        assert_whole(result)
+        assert set(rows_of(result.folder)["answer"]) == {-1, option}
+        assert result.summary["dropped"]["foreign"] == 0
+
+
+def test_junk_on_the_runs_topics_is_counted_and_harmless(mosquitto):
+    def echo_junk(client, topic, payload):
+        if m.ASK.matches(payload) or m.PULL.matches(payload) or m.REWARD.matches(payload):
+            for junk in (b"", payload[:-1], b"\xff" * 600):
+                client.publish(topic, junk)
+
+    with open_broker("mosquitto") as broker, observing(broker.address, echo_junk):
+        result = run("mqtt", **SMALL, pace=5, broker=str(broker.address))
+    assert_whole(result)
+    assert result.summary["dropped"]["malformed"] > 100
+
+
+def test_replicates_follow_one_another_on_the_same_robots():
+    result = run("mqtt", **SMALL, replicates=3, broker="embedded")
+    assert_whole(result)
+    assert set(rows_of(result.folder)["replicate"]) == {0, 1, 2}
+
+
+def test_micropython_robots_gossip_with_emulated_ones(micropython, broker_name):
+    result = run("mqtt", **SMALL, pace=5, robots={"micropython": 10}, broker=broker_name)
+    assert_whole(result)
+    rows = rows_of(result.folder)
+    answered = rows[rows["answer"] >= 0]
+    assert len({*zip(answered["robot"] % 2, answered["asked"] % 2, strict=True)}) == 4
+
+
+def test_a_swarm_of_micropython_alone_runs_the_users_rule(micropython, mosquitto):
+    rule = write("rule.py", "async def tick(me, p, world):\n me.opinion = await world.ask() or 3")
+    settings = {"arms": {"count": 3}, "topology": {"n": 30}, "robots": {"micropython": 30}}
+    result = run("mqtt", rule={"file": rule}, **settings)
+    assert_whole(result)
+    assert result.summary["consensus"] == [0, 0, 0, 1]
+
+
+def test_a_pace_that_no_transport_can_keep_is_called_distorted():
+    summary = run("mqtt", **ENDLESS, pace=1000, horizon=500, broker="embedded").summary
+    assert summary["verdict"] == "distorted" and summary["missed"] > summary["turns"]
+
+
+def test_an_unreachable_broker_is_named_and_leaves_no_folder(capsys):
+    with socket.socket() as taken:
+        taken.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{taken.getsockname()[1]}"
+        assert main(["run", "--broker", f"mqtt://me:hunter2@{address}", "--out", "run"]) == 1
+    message = capsys.readouterr().err
+    assert f"cannot connect to the broker at mqtt://{address}" in message
+    assert "hunter2" not in message and not Path("run").exists()
+
+
+def test_a_robot_that_never_joins_is_named(micropython, monkeypatch):
+    timing = engine._timing
+    monkeypatch.setattr(engine, "_timing", lambda *a: replace(timing(*a), join_limit=3_000_000))
+    monkeypatch.setattr(processes, "_MAIN", "import time; time.sleep(600)")
+    with pytest.raises(RunError, match=r"1 of 20 robots did not join: robot 0 \(MicroPython\)"):
+        run("mqtt", **SMALL, robots={"micropython": 1})
+
+
+def start_recording(*arguments):
+    process = psutil.Popen(
+        [*SWARMRIG, *LONG_RUN, "--set=sample_every=1.25", *arguments],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+    turns = Path("run/turns.arrows")
+    wait_until(lambda: turns.exists() and turns.stat().st_size > 60_000)
+    return process, process.children(recursive=True)
+
+
+def all_gone(children):
+    def is_gone(child):
+        try:
+            return child.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return wait_until(lambda: all(map(is_gone, children)))
+
+
+def test_ctrl_c_leaves_a_usable_folder_and_no_process(micropython, broker_name):
+    process, children = start_recording("--broker", broker_name, "--set=robots.micropython=3")
+    listening = [c for child in children for c in child.net_connections() if c.status == "LISTEN"]
+    assert [connection.laddr.ip for connection in listening] == ["127.0.0.1"]
+    os.killpg(process.pid, signal.SIGINT)
+    printed, complaint = process.communicate()
+    assert process.returncode == 130 and "Traceback" not in complaint
+    assert "unfinished" in printed and "0 log gaps" in printed
+    assert Path("run/report.html").exists() and len(children) >= 4 and all_gone(children)
+
+
+def test_after_a_kill_the_record_is_readable_and_no_process_is_left():
+    process, children = start_recording("--broker", "embedded")
+    process.kill()
+    process.communicate()
+    assert all_gone(children)
+    assert main(["report", "run"]) == 0
+    summary = swarmrig.load("run").summary
+    assert summary["turns"] > 500 and not summary["complete"]
+
+
+def test_robots_and_host_come_back_after_the_broker_restarts(micropython, mosquitto):
+    port = free_port()
+    write("broker.conf", f"listener {port} 127.0.0.1\nallow_anonymous true\nlog_type none")
+
+    def start_broker():
+        broker = psutil.Popen([mosquitto, "-c", "broker.conf"])
+        wait_until(lambda: any(c.status == "LISTEN" for c in broker.net_connections()))
+        return broker
+
+    brokers = [start_broker()]
+
+    def restart_once(text, fraction):
+        if len(brokers) == 1 and (fraction or 0) > 0.1:
+            brokers[0].kill()
+            brokers[0].wait()
+            brokers.append(start_broker())
+
+    try:
+        settings = SMALL | {"horizon": 30, "pace": 5, "robots": {"micropython": 5}}
+        result = run("mqtt", **settings, broker=f"127.0.0.1:{port}", progress=restart_once)
+    finally:
+        brokers[-1].kill()
+        brokers[-1].wait()
+    assert_whole(result)
+    rows = rows_of(result.folder)
+    assert len(brokers) == 2
+    assert len(np.unique(rows["robot"][(rows["event"] == m.TURN) & (rows["time"] > 15)])) == 20
