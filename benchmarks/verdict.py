@@ -1,33 +1,21 @@
-"""How often the verdict says "inconsistent": for healthy runs, and for runs with a planted fault."""
+"""How often the verdict says "inconsistent" of healthy runs, and of faulty ones."""
 
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, get_args
 
 import swarmrig
 from benchmarks.measure import heading, row
 from swarmrig.analysis.reading import read_run
 from swarmrig.analysis.verdict import judge
 from swarmrig.experiment.plan import make_plan
+from swarmrig.experiment.schema import Kind
 from swarmrig.record.folder import open_folder
 
-KINDS = [
-    "complete",
-    "ring",
-    "path",
-    "star",
-    "grid",
-    "torus",
-    "random-regular",
-    "erdos-renyi",
-    "small-world",
-    "scale-free",
-    "geometric",
-    "cliques",
-]
+KINDS = get_args(Kind)
 
 # name: (runs, robots, settings)
 CASES: dict[str, tuple[int, int, dict[str, Any]]] = {

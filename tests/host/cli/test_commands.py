@@ -1,0 +1,91 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from support.running import SWARMRIG
+from swarmrig.cli import main
+from swarmrig.cli.init import examples
+from swarmrig.experiment.loading import load_experiment
+from swarmrig.experiment.plan import make_plan
+
+
+def test_json_is_alone_on_standard_output_and_report_repeats_it():
+    command = [
+        *SWARMRIG,
+        "run",
+        "--engine=virtual",
+        "--set",
+        "topology.n=50",
+        "--out=run",
+        "--json",
+    ]
+    summary = json.loads(subprocess.check_output(command))
+    assert summary["robots"] == 50 and isinstance(summary["seed"], int)
+    Path("run/report.html").unlink()
+    assert json.loads(subprocess.check_output([*SWARMRIG, "report", "run", "--json"])) == summary
+    assert Path("run/report.html").exists()
+
+
+def test_a_terminal_gets_a_progress_bar():
+    ours, theirs = pty.openpty()
+    command = [*SWARMRIG, "run", "--engine=virtual"]
+    with subprocess.Popen(command, stderr=theirs, env=os.environ | {"TERM": "xterm"}) as process:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+    os.close(ours)
+    assert process.returncode == 0 and b"running the ideal model" in shown
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, swarmrig.cli as c; c.build_parser(); print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+@pytest.mark.parametrize("name", examples())
+def test_every_example_is_valid_and_is_never_overwritten(name):
+    assert main(["init", name]) == 0
+    assert make_plan(load_experiment(examples()[name][0].name)).graph.robots > 0
+    assert main(["init", name]) == 2
+
+
+def test_the_commented_experiment_holds_the_defaults():
+    main(["init"])
+    plans = [
+        make_plan(load_experiment(source, {"seed": 1})) for source in ("experiment.toml", None)
+    ]
+    assert plans[0].experiment == plans[1].experiment
+
+
+def test_doctor_says_how_to_install_what_is_missing(monkeypatch, capsys):
+    monkeypatch.setenv("PATH", "")
+    assert main(["doctor"]) == 0
+    printed = capsys.readouterr().out
+    assert "ok       embedded broker" in printed
+    assert "apt install mosquitto" in printed and "conda-forge micropython" in printed
+
+
+@pytest.mark.parametrize(
+    "arguments, words",
+    [
+        ("run absent.toml", "cannot read absent.toml"),
+        ("run --engine kernal", "Did you mean 'kernel'?"),
+        ("run --engine kernel --broker embedded", "--broker"),
+        ("run --broker http://somewhere", "not supported"),
+        ("run --set horizon", "KEY=VALUE"),
+        ("run --workers 0", "--workers"),
+        ("report .", "not a run's folder"),
+        ("init losy", "Did you mean 'lossy'?"),
+    ],
+)
+def test_bad_arguments_exit_with_2(arguments, words, capsys):
+    assert main(arguments.split()) == 2
+    assert words in capsys.readouterr().err

@@ -1,0 +1,99 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support.running import plan_of, write
+from swarmrig.cli import main
+from swarmrig.experiment.loading import load_experiment, parse_setting
+
+
+def test_the_defaults_are_figure_1():
+    experiment = plan_of().experiment
+    assert (experiment.topology.kind, experiment.topology.n) == ("complete", 200)
+    assert (experiment.arms.p, experiment.rule.mu) == ([0.8, 0.4], 0.2)
+    assert experiment.start.counts == [200, 0, 0] and experiment.stop_at_consensus
+
+
+@pytest.mark.parametrize(
+    "text, words",
+    [
+        ("horizen = 3", "unknown key horizen. Did you mean 'horizon'?"),
+        ("[topology]\nknd = 'ring'", "topology.knd. Did you mean 'kind'?"),
+        ("[topology]\nkind = 'rng'", "Did you mean 'ring'?"),
+        ("[topology]\nn = 10\nhorizon = 3", "belongs at the top of the file"),
+        ("mu = 0.3", "It belongs under [rule]"),
+        ("[rule]\nnu = 0.3", "unknown key rule.nu"),
+        ("[rule]\nmu = 1.5", "rule.mu = 1.5: it should be 0 to 1"),
+        ("[rule]\nname = 'best'", "rule.name = 'best' is not known"),
+        ("[rule]\nfile = 'absent.py'", "cannot read absent.py"),
+        ("[arms]\np = [0.8, 1.2]", "arms.p[1] = 1.2"),
+        ("[arms]\np = []", "arms.p"),
+        ("[arms]\ncount = 2", "needs rewards"),
+        ("rate = 0", "rate = 0"),
+        ("rate = nan", "rate = nan"),
+        ("horizon = '30'", "horizon = '30'"),
+        ("rate = 0,5", "not valid TOML"),
+        ("[topology]\nkind = 'ring'\ndegree = 4", "topology.degree has no meaning"),
+        ("[topology]\nkind = 'ring'\nedges = [[0, 1]]", "clash"),
+        ("[topology]\nkind = 'random-regular'\nn = 5\ndegree = 3", "no graph has 5 robots"),
+        ("[start]\ncounts = [1, 2, 3]", "adds up to 6"),
+        ("[start]\nshares = [0.5, 0.5]", "Give 3"),
+        ("[network]\nloss = 0.1", "network.loss: the mqtt engine cannot honour this"),
+        ("engine = 'kernel'\npace = 2", "pace: the kernel engine cannot honour this"),
+        ("engine = 'virtual'\n[robots]\nmicropython = 2", "robots.micropython"),
+        ("engine = 'virtual'\n[[faults]]\nat = 1\ncrash = [200]", "no robot 200"),
+        ("[robots]\nmicropython = 201", "only 200 robots"),
+    ],
+)
+def test_a_bad_file_gets_one_message_that_names_it(text, words, capsys):
+    assert main(["run", write("bad.toml", text)]) == 2
+    message = capsys.readouterr().err
+    assert "bad.toml" in message and words in message and message.count("\n") == 1
+    assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(
+    "setting",
+    ["topology.n=1e9", "horizon=1e11", "sample_every=1e-7", "replicates=1e9", "arms.count=300"],
+)
+def test_input_past_a_limit_is_refused_by_name(setting, capsys):
+    assert main(["run", "--set", setting]) == 2
+    assert setting.split("=")[0] in capsys.readouterr().err
+
+
+def test_spelling_and_encoding_do_not_matter():
+    text = (
+        'Engine = "Kernel"\r\nSample-Every = 1\r\n[Topology]\r\nKIND = "Random Regular"\r\nn = 1e2'
+    )
+    Path("saved.toml").write_bytes(text.encode("utf-8-sig"))
+    clean = {
+        "engine": "kernel",
+        "sample_every": 1,
+        "topology": {"kind": "random-regular", "n": 100},
+    }
+    assert load_experiment("saved.toml") == load_experiment(clean)
+
+
+def test_paths_are_relative_to_the_file():
+    Path("lab").mkdir()
+    write("lab/net.txt", "0 1\n1 2")
+    experiment = load_experiment(write("lab/e.toml", "[topology]\nfile = 'net.txt'"))
+    assert Path(experiment.topology.file) == Path("lab/net.txt")
+
+
+def test_overrides_merge_and_replace_an_alternative():
+    base = {"topology": {"kind": "ring", "n": 9}}
+    assert load_experiment(base, {"topology.n": 5}).topology.given() == {"kind": "ring", "n": 5}
+    edges = {"edges": [[0, 1]]}
+    assert load_experiment(base, {"topology": edges}).topology.given() == edges
+    assert load_experiment(None, {"arms.p": np.array([0.1, 0.2])}).arms.p == [0.1, 0.2]
+
+
+def test_a_setting_is_toml_or_else_text():
+    assert parse_setting("arms.p=[0.5, 1]") == ("arms.p", [0.5, 1])
+    assert parse_setting("topology.kind=ring") == ("topology.kind", "ring")
+
+
+def test_samples_end_at_the_horizon():
+    assert plan_of(horizon=1, sample_every=0.3).times.tolist() == [0, 0.3, 0.6, 0.9, 1]

@@ -1,0 +1,71 @@
+import json
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+
+import swarmrig
+from support.running import ENDLESS, rows_of, run, write
+from swarmrig import InputError
+from swarmrig.cli import main
+
+
+def test_an_existing_folder_is_never_overwritten():
+    run("kernel", out="run")
+    before = Path("run/summary.json").read_bytes()
+    with pytest.raises(InputError, match="never overwrites"):
+        run("kernel", out="run", seed=2)
+    assert Path("run/summary.json").read_bytes() == before
+    assert len({run("kernel").folder for _ in range(3)}) == 3
+
+
+def test_the_resolved_experiment_repeats_the_run_without_the_original_files():
+    topology = {"file": write("net.txt", "0 1\n1 2\n2 3")}
+    first = swarmrig.run(engine="virtual", topology=topology, report=False)
+    Path("net.txt").unlink()
+    again = swarmrig.run(first.folder / "experiment.toml", report=False)
+    assert rows_of(again.folder).tobytes() == rows_of(first.folder).tobytes()
+
+
+def test_the_record_is_plain_arrow():
+    result = run("virtual")
+    table = pa.ipc.open_stream(result.folder / "turns.arrows").read_all()
+    assert table["event"].to_pylist().count("turn") == result.summary["turns"]
+
+
+@pytest.mark.parametrize("engine", ["kernel", "virtual"])
+def test_a_stored_run_loads_as_it_was(engine):
+    result = run(engine, report=True)
+    assert swarmrig.load(result.folder).summary == result.summary
+
+
+def test_a_record_cut_anywhere_is_read_up_to_there():
+    folder = run("virtual", topology={"n": 3000}, **ENDLESS).folder
+    whole = (folder / "turns.arrows").read_bytes()
+    (folder / "replicates.jsonl").write_text('{"replicate":0,"rea')
+    (folder / "turns.arrows").write_bytes(whole[: len(whole) * 9 // 10])
+    summary = swarmrig.load(folder).summary
+    assert not summary["complete"] and 15 < summary["times"][-1] < 30
+
+
+def test_a_report_never_executes_the_folders_rule():
+    rule = write("rule.py", "async def tick(me, p, world):\n me.opinion = 1")
+    folder = run("virtual", rule={"file": rule}).folder
+    write(folder / "inputs/rule/rule.py", "open('touched', 'w')\nasync def tick(me, p, world): 0")
+    assert main(["report", str(folder)]) == 0
+    assert not Path("touched").exists()
+
+
+@pytest.mark.parametrize("name", ["run.json", "turns.arrows", "replicates.jsonl", "graph.npz"])
+def test_a_damaged_file_is_named(name, capsys):
+    folder = run("virtual", topology={"kind": "ring"}).folder
+    (folder / name).write_bytes(b"\x10\0\0\0 not what it should be\n" * 20)
+    assert main(["report", str(folder)]) == 2
+    assert f"{name} is damaged" in capsys.readouterr().err
+
+
+def test_a_later_format_asks_for_an_upgrade():
+    path = run("kernel").folder / "run.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 999}))
+    with pytest.raises(InputError, match="Upgrade swarmrig"):
+        swarmrig.load(path.parent)
