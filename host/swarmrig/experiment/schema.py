@@ -80,6 +80,7 @@ class Topology(Table):
     directed: bool = False
     columns: list[Count | str] | None = None
     header: bool | None = None
+    exact_names: bool = False
 
 
 class Start(Table):

@@ -12,8 +12,8 @@ from swarmrig.topology.layouts import inline_graph, read_edge_list, read_positio
 __all__ = ["Graph", "build_graph"]
 
 _SOURCE_KEYS = {
-    "edges": {"n", "directed"},
-    "file": {"directed", "columns", "header"},
+    "edges": {"n", "directed", "exact_names"},
+    "file": {"directed", "columns", "header", "exact_names"},
     "positions": {"radius", "columns", "header"},
 }
 
@@ -31,7 +31,7 @@ def build_graph(table: Topology, seed: int, most_robots: int) -> tuple[Graph, To
         )
     _check_size("topology.n", table.n or 0, most_robots)
     if table.edges is not None:
-        graph = inline_graph(table.edges, table.n, table.directed)
+        graph = inline_graph(table.edges, table)
     elif table.file is not None:
         graph = read_edge_list(Path(table.file), table)
     elif table.positions is not None:

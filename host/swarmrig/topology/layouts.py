@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -19,15 +20,17 @@ _TARGET = re.compile(r"(target|dst|dest|to)( ?(id|node|robot))?|(node|robot|id) 
 _NAME = re.compile(r"(\w+ ?)?id|name|label|robot|node").fullmatch
 _AXES = [re.compile(rf"(\w+ )?{axis}( \w+)*").fullmatch for axis in "xyz"]
 _DEGREES = re.compile(r"lat|lon|lng|long|latitude|longitude").fullmatch
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?").fullmatch
 _WHOLE = re.compile(r"(0|-?[1-9]\d{0,17})([.,]0+)?").fullmatch
 
 
-def inline_graph(edges: Sequence[Sequence[Name]], n: int | None, directed: bool) -> Graph:
+def inline_graph(edges: Sequence[Sequence[Name]], settings: Topology) -> Graph:
+    n, directed = settings.n, settings.directed
     ends = [str(end) for edge in edges for end in edge]
     if n is None:
         if not ends:
             raise InputError("topology.edges is empty. List some edges, or give n.")
-        return _named_graph(ends[0::2], ends[1::2], directed)
+        return _named_graph(ends[0::2], ends[1::2], settings)
     for end in ends:
         if not end.isdecimal() or int(end) >= n:
             raise InputError(f"topology.edges names {end}. With n = {n}, robots are 0 to {n - 1}.")
@@ -52,7 +55,7 @@ def read_edge_list(path: Path, settings: Topology) -> Graph:
             f"{path} has {table.width} columns. Say which two hold the ends of an edge, such as "
             "topology.columns = [1, 2]."
         )
-    return _named_graph(table.column(places[0]), table.column(places[1]), settings.directed)
+    return _named_graph(table.column(places[0]), table.column(places[1]), settings)
 
 
 def read_positions(path: Path, settings: Topology) -> Graph:
@@ -65,6 +68,10 @@ def read_positions(path: Path, settings: Topology) -> Graph:
     if not others or (table.header and not table.header[others[0]]):
         return within_radius(positions, settings.radius)
     names = [_canonical(name) for name in table.column(others[0])]
+    if _TOTAL(names[-1].lower()):
+        raise table.error(
+            -1, f"{names[-1]!r} looks like a total, not a robot. Remove or rename it."
+        )
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
         second = names.index(name, names.index(name) + 1)
@@ -97,9 +104,9 @@ def _axis_columns(table: TextTable, settings: Topology) -> list[int]:
     named = [table.named(axis)[0] for axis in _AXES if table.named(axis)]
     if len(named) >= 2:
         return named
-    if table.width == 2:
+    if table.width == 2 and not table.named(_NAME):
         return [0, 1]
-    if table.width < 2:
+    if table.width <= 2:
         raise table.error(0, "a position needs x and y, with a space, comma or tab between.")
     # Words, or whole numbers that never repeat, are names. Anything else may be a coordinate.
     first = table.column(0)
@@ -135,7 +142,7 @@ def _coordinates(table: TextTable, place: int) -> Floats:
 def _canonical(name: str) -> str:
     """Spreadsheets may save the robot 7 as 7.0."""
     whole = _WHOLE(name)
-    return whole[1] if whole else name
+    return whole[1] if whole else normalize("NFC", name)
 
 
 def _name_order(name: str) -> list[str | int]:
@@ -144,11 +151,24 @@ def _name_order(name: str) -> list[str | int]:
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
-def _named_graph(sources: list[str], targets: list[str], directed: bool) -> Graph:
+def _named_graph(sources: list[str], targets: list[str], settings: Topology) -> Graph:
     """Robots are numbered in the order of their names, so the order of rows changes nothing."""
     spellings = {spelling: _canonical(spelling) for spelling in {*sources, *targets}}
     names = sorted(set(spellings.values()), key=lambda name: (_name_order(name), name))
+    if not settings.exact_names:
+        _refuse_lookalikes(names)
     numbers = {name: robot for robot, name in enumerate(names)}
     robots = {spelling: numbers[name] for spelling, name in spellings.items()}
     ends = [np.fromiter(map(robots.__getitem__, side), np.int32) for side in (sources, targets)]
-    return Graph.from_edges(len(names), ends[0], ends[1], directed, names)
+    return Graph.from_edges(len(names), ends[0], ends[1], settings.directed, names)
+
+
+def _refuse_lookalikes(names: list[str]) -> None:
+    seen: dict[str, str] = {}
+    for name in names:
+        other = seen.setdefault(normalize("NFKC", name).casefold().rstrip(".\0"), name)
+        if other != name:
+            raise InputError(
+                f"topology: {other!r} and {name!r} look like one robot. Spell them alike, or set "
+                "topology.exact_names = true if they are two."
+            )

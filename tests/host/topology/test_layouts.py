@@ -50,6 +50,15 @@ def test_positions_are_joined_up_to_and_including_the_radius(content):
     assert edges_of(graph) == {("1", "2")} and graph.components == 2
 
 
+@pytest.mark.parametrize(
+    "content, words",
+    [("id,x,y\n1,0,0\nTotal,0,0\n", "line 3: 'Total'"), ("id,x\n1,0\n2,5\n", "needs x and y")],
+)
+def test_a_total_or_a_missing_axis_is_not_taken_for_a_position(content, words):
+    with pytest.raises(InputError, match=words):
+        read(content, "positions", radius=1)
+
+
 def test_repeats_and_loops_are_dropped_and_counted():
     graph = read("1 2\n2 1\n2 2\n2 3\n")
     assert (graph.edges, graph.repeated_edges, graph.self_loops) == (2, 1, 1)
@@ -65,6 +74,7 @@ def test_a_directed_edge_lets_only_its_source_ask():
         ("", "no rows"),
         ("1 2 3 4 5\n2 3 4 5 6\n", "topology.columns"),
         ("1,2\n2,3\n3\n4,5\n", "line 3"),
+        ("from,to\nann,bob\nbob,Ann\n", "'Ann' and 'ann' look like one robot"),
         ("ann bob\ncid dan\n", "topology.header"),
     ],
 )
