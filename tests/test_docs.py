@@ -4,8 +4,8 @@ import re
 import shlex
 
 import pytest
-from support.running import ROOT
 
+from support.running import ROOT
 from swarmrig.cli import main
 from swarmrig.experiment import schema
 
