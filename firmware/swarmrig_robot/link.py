@@ -26,7 +26,6 @@ class Link:
     def __init__(
         self,
         dial: "Callable[[], Any]",
-        client_id: str,
         on_message: "Callable[[str, bytes], None]",
         on_change: "Callable[[bool], None]",
         username: str | None = None,
@@ -41,7 +40,8 @@ class Link:
         self._on_message = on_message
         self._on_change = on_change
         self._options = {
-            "client_id": client_id,
+            # Random, so that no one can take over this connection by claiming its name
+            "client_id": "swarmrig-" + urandom(6).hex(),
             "username": username,
             "password": password,
             "keep_alive_seconds": 20,
@@ -95,7 +95,7 @@ class Link:
         self._client.disconnect()
         self._client = self.socket = None
         self._outbox = []
-        # Only a connection that lasted earns a quick retry: two robots with one id would storm.
+        # Only a connection that lasted earns a quick retry: refused robots would storm.
         if ticks_diff(ticks_ms(), self._dial_at) > _STABLE_MS:
             self._retry_ms = _FIRST_RETRY_MS
         self._back_off(error)

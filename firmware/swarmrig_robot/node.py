@@ -1,17 +1,17 @@
-"""One robot on MicroPython: its link, its clock and the loop that joins them."""
+"""One robot on MicroPython: its link, its clock, its body and the loop that joins them."""
 
 import gc
 import json
 import os
 import select
-import socket
 import sys
 import time
 
 import chumicro_sockets
 
 from swarmrig_protocol import topics
-from swarmrig_protocol.messages import MALFORMED
+from swarmrig_protocol.messages import BLINK, COMMAND, MALFORMED, REBOOT
+from swarmrig_robot.body import Body
 from swarmrig_robot.link import Link
 from swarmrig_robot.robot import Robot
 
@@ -40,28 +40,29 @@ class Clock:
 
 
 class Node:
-    """`settings` holds `id`, `host` and `port`, and may hold `username` and `password`."""
+    """`settings` holds `id`, `host` and `port`, and may hold `username`, `password` and `ca`."""
 
-    def __init__(self, settings: "dict[str, Any]") -> None:
+    def __init__(self, settings: "dict[str, Any]", body: "Any" = None) -> None:
         self._settings = settings
         self._clock = Clock()
         self._up = topics.up(settings["id"])
         self._down = topics.down(settings["id"])
-        self._peers = self._inbox = ""
+        self._peers = self._inbox = self._said = ""
         self._poller = select.poll()
-        self.robot = Robot(int.from_bytes(os.urandom(4), "little"), self, self._facts)
+        self.robot = Robot(int.from_bytes(os.urandom(4), "little"), self, self.facts)
+        self.body = Body(body, self.robot, self._send_up)
         self.link = Link(
-            self._dial,
-            "swarmrig-" + settings["id"].replace("/", "-"),
+            self.dial,
             self._on_message,
             self._on_change,
             settings.get("username"),
             settings.get("password"),
         )
-        self.link.follow([self._down])
+        self.link.follow([self._down, topics.ROLL_CALL])
 
     def to_host(self, payload: bytes) -> None:
-        self.link.publish(self._up, payload)
+        if not self.body.takes_over(payload):
+            self._send_up(payload)
 
     def to_peer(self, index: int, payload: bytes) -> None:
         self.link.publish(self._peers + str(index), payload)
@@ -69,56 +70,81 @@ class Node:
     def follow(self, run: int, index: int) -> None:
         self._peers = topics.peers(run)
         self._inbox = self._peers + str(index)
-        self.link.follow([self._down, self._inbox, topics.beat(run)])
+        self.link.follow([self._down, topics.ROLL_CALL, self._inbox, topics.beat(run)])
 
     def alarm(self, due: int) -> None:
         """The loop asks the robot for its next wake each time round."""
 
     def step(self) -> None:
-        """Serves the link and the clock once, then sleeps until either needs attention."""
-        self.robot.wake(self._clock.now())
-        self.link.service()
-        self.robot.dropped[MALFORMED] += self.link.oversized
-        self.link.oversized = 0
-        player = self.robot.player
-        sleep_ms = _LONGEST_SLEEP_MS
-        if player is not None:
-            sleep_ms = min(sleep_ms, max(0, (player.due - self._clock.now() + 999) // 1000))
-        if self.link.socket is None:
+        """Serves the link, the clock and the body once, then sleeps until one needs attention."""
+        link = self.link
+        link.service()
+        self.robot.dropped[MALFORMED] += link.oversized
+        link.oversized = 0
+        due = min(self.robot.wake(self._clock.now()), self.body.step(self._clock.now()))
+        if link.online and link.has_work():
+            return
+        sleep_ms = min(_LONGEST_SLEEP_MS, max(0, (due - self._clock.now() + 999) // 1000))
+        if link.socket is None:
+            self._say(f"offline: {link.error}")
             time.sleep_ms(min(sleep_ms, 50))
         else:
-            self._poller.poll(min(sleep_ms, 1) if self.link.is_backed_up() else sleep_ms)
+            self._poller.poll(min(sleep_ms, 1) if link.is_backed_up() else sleep_ms)
 
-    def _facts(self) -> "dict[str, Any]":
-        return {"runtime": "micropython", "platform": sys.platform, "free_heap": gc.mem_free()}
+    def facts(self) -> "dict[str, Any]":
+        gc.collect()
+        facts = {"platform": sys.platform, "free_heap": gc.mem_free(), "body": self.body.hooks}
+        facts.update(self._settings.get("hashes", {}))
+        return facts
 
-    def _on_message(self, topic: str, payload: bytes) -> None:
-        if topic == self._inbox:
-            self.robot.on_peer(payload, self._clock.now())
-        elif topic == self._down or topic.endswith("/beat"):
-            self.robot.on_host(payload, self._clock.now())
-
-    def _on_change(self, online: bool) -> None:
-        if online:
-            self.robot.connected(self._clock.now())
-        else:
-            self.robot.disconnected()
-
-    def _dial(self) -> "Any":
-        connector = chumicro_sockets.connector(self._settings["host"], self._settings["port"])
+    def dial(self) -> "Any":
+        host, port, ca = self._settings["host"], self._settings["port"], self._settings.get("ca")
+        context = chumicro_sockets.ssl_context_with_ca(ca) if ca else None
+        connector = chumicro_sockets.connector(host, port, tls=bool(ca), context=context)
+        plain = None
         for _ in range(_DIAL_TIMEOUT_MS // 2):
             connector.tick(0)
             if connector.state == "failed":
                 break
+            if plain is None and connector.socket is not None:  # before TLS hides it
+                plain = connector.socket
+                plain.setsockopt(_IPPROTO_TCP, _TCP_NODELAY, 1)
             if connector.state == "ready":
-                raw: socket.socket = connector.socket.sock
-                raw.setsockopt(_IPPROTO_TCP, _TCP_NODELAY, 1)
                 self._poller = select.poll()
-                self._poller.register(raw, select.POLLIN)
+                self._poller.register(connector.socket.sock, select.POLLIN)
                 return connector.socket
             time.sleep_ms(2)
         connector.cancel()
-        raise OSError(f"cannot reach the broker: {connector.last_error}")
+        raise OSError(f"cannot reach the broker at {host}:{port}: {connector.last_error}")
+
+    def restart(self) -> None:
+        self.robot.restart(self._clock.now())
+
+    def _send_up(self, payload: bytes) -> None:
+        self.link.publish(self._up, payload)
+
+    def _on_message(self, topic: str, payload: bytes) -> None:
+        action = payload[-1] if COMMAND.matches(payload) else None
+        if topic == self._inbox:
+            self.robot.on_peer(payload, self._clock.now())
+        elif topic == self._down and action == BLINK:
+            self.body.blink(self._clock.now())
+        elif topic == self._down and action == REBOOT:
+            self.restart()
+        elif topic in (self._down, topics.ROLL_CALL) or topic.endswith("/beat"):
+            self.robot.on_host(payload, self._clock.now())
+
+    def _on_change(self, online: bool) -> None:
+        if online:
+            self._say("online as " + self._settings["id"])
+            self.robot.connected(self._clock.now())
+        else:
+            self.robot.disconnected()
+
+    def _say(self, text: str) -> None:
+        if text != self._said:
+            self._said = text
+            print("swarmrig:", text)
 
 
 def run_process() -> None:

@@ -21,6 +21,7 @@ from swarmrig_protocol.messages import (
     STEP,
     TIMEOUT,
     TURN,
+    unwrap,
 )
 from swarmrig_robot.neighbours import Neighbours
 from swarmrig_robot.port import Port
@@ -44,6 +45,7 @@ def fault_message(run: int, life: int, error: Exception) -> bytes:
 
 
 class Player:
+    # CPython looks attributes up slowly once an instance has more than thirty.
     __slots__ = (
         "_began",
         "_fields",
@@ -57,6 +59,7 @@ class Player:
         "_saved",
         "_stream",
         "_tick",
+        "_waits",
         "_world",
         "abandoned",
         "answer",
@@ -96,6 +99,8 @@ class Player:
         self.neighbours = Neighbours(ranges)
         self._port = port
         self._stream = Stream(key)
+        # Apart from the rule's draws, so that robots which share a key give themselves away.
+        self._waits = Stream(key + b"clock")
         self._tick = rule.tick
         self._parameters = Parameters(options, described["parameters"])
         self._world = World(self._stream, options)
@@ -109,7 +114,7 @@ class Player:
         self.missed = 0
         self._period = 0.0
         self._periodic: int = periodic
-        phase = self._stream.random()
+        phase = self._waits.random()
         self._periods_left = phase if periodic else -log(1 - phase)
 
         self.turn: Any = None
@@ -147,7 +152,7 @@ class Player:
         if self._periodic:
             self.due = due + int(self._period)
         else:
-            self.due = due - int(self._period * log(1.0 - self._stream.random()))
+            self.due = due - int(self._period * log(1.0 - self._waits.random()))
         if self.turn is not None or not can_play:
             self.expire(now)
             if self.turn is not None or not can_play:
@@ -170,12 +175,12 @@ class Player:
             self._finish(now)
             return
         except Exception as error:
-            self._fail(error, now)
+            self.fail(error, now)
             return
         # A report holds one ask and then one pull; anything further starts another report.
         if self.arm or (wanted == ASKING and self.asked != NOBODY):
             self._report(STEP, now)
-        self.request += 1
+        self.request = (self.request + 1) & MAX_COUNT
         self.deadline = now + self.timeout
         if wanted == ASKING:
             self.pulling = False
@@ -205,6 +210,7 @@ class Player:
             self._report(TIMEOUT, self.deadline, now - self.deadline)
 
     def resend(self, first: int, count: int, now: int) -> None:
+        first = unwrap(first, self.reports)
         oldest = max(first, self.reports - KEPT_REPORTS, 0)
         for number in range(oldest, min(first + count, self.reports)):
             slot = number % KEPT_REPORTS
@@ -224,7 +230,7 @@ class Player:
             try:
                 check_opinion(opinion, self.options)
             except ValueError as error:
-                self._fail(error, now)
+                self.fail(error, now)
                 return
             self.opinion = opinion
         self.turn = None
@@ -236,9 +242,10 @@ class Player:
         for name, value in zip(self._fields, self._saved):
             setattr(self.me, name, value)
 
-    def _fail(self, error: Exception, now: int) -> None:
-        self._undo_turn()
-        self._report(TIMEOUT, now)
+    def fail(self, error: Exception, now: int) -> None:
+        if self.turn is not None:
+            self._undo_turn()
+            self._report(TIMEOUT, now)
         self._port.to_host(fault_message(self.run, self.life, error))
 
     def _report(self, event: int, ended: int, age: int = 0) -> None:
@@ -249,7 +256,7 @@ class Player:
             REPORT.tag,
             self.run,
             self.life,
-            number,
+            number & MAX_COUNT,
             event,
             self.opinion,
             self.asked,

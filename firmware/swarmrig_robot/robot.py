@@ -8,6 +8,8 @@ from swarmrig_protocol.messages import (
     ASK,
     BEAT,
     CALL,
+    COMMAND,
+    CRASH,
     FOREIGN,
     HELLO,
     HOLD,
@@ -16,6 +18,7 @@ from swarmrig_protocol.messages import (
     MAX_COUNT,
     NEIGHBOURS,
     OVER,
+    REBOOT,
     REPEATED,
     RESEND,
     REWARD,
@@ -67,6 +70,12 @@ class Robot:
 
     def disconnected(self) -> None:
         self.online = False
+
+    def restart(self, now: int) -> None:
+        """Forgets what a power cycle would."""
+        self._leave()
+        self._boot, self._finished_run = (self._boot + 1) & MAX_COUNT, 0
+        self._say_hello(now)
 
     def wake(self, now: int) -> int:
         """Takes one wake if it is due, and returns the time of the next."""
@@ -121,6 +130,11 @@ class Robot:
             self._on_setup(payload, now)
         elif NEIGHBOURS.begins(payload) or RESEND.matches(payload):
             self._on_request(payload, now)
+        elif COMMAND.matches(payload):
+            if payload[-1] == REBOOT:
+                self.restart(now)
+            elif payload[-1] == CRASH:  # silent for the rest of this run, and ready for the next
+                self._leave()
         elif is_kind(payload, CALL):
             self._say_hello(now)
         else:
@@ -149,6 +163,7 @@ class Robot:
             self.dropped[FOREIGN] += 1
         else:
             self._leave()
+            self.dropped = [0, 0, 0, 0]
             try:
                 self.player = player = Player(payload, self._port, self._rules)
             except Exception as error:
@@ -212,7 +227,6 @@ class Robot:
     def _leave(self) -> None:
         if self.player is not None:
             self._finished_run = self.player.run
-            self.dropped = [0, 0, 0, 0]
         self.player = None
         self._phase = HOLD
         self._beat = 0
@@ -237,5 +251,12 @@ class Robot:
         settled = self._beat if player.turn is None else 0
         counts = [min(count, MAX_COUNT) for count in [player.missed] + self.dropped]
         self._port.to_host(
-            STATUS.pack(player.run, player.life, player.reports, settled, player.opinion, *counts)
+            STATUS.pack(
+                player.run,
+                player.life,
+                player.reports & MAX_COUNT,
+                settled,
+                player.opinion,
+                *counts,
+            )
         )

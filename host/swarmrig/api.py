@@ -8,16 +8,21 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from swarmrig.analysis.reading import NothingRecorded, Reading, read_run
 from swarmrig.analysis.summary import Summary, summarise
 from swarmrig.analysis.verdict import Verdict, judge, without_ideal
+from swarmrig.arrays import Rows
 from swarmrig.engines.job import Job
 from swarmrig.errors import InputError, RunError
 from swarmrig.experiment.loading import Source, load_experiment
 from swarmrig.experiment.plan import Plan, make_plan
 from swarmrig.record import folder as folders
-from swarmrig.record.folder import SUMMARY, VERDICT, RunFolder
+from swarmrig.record.folder import SUMMARY, TURNS, VERDICT, RunFolder
 from swarmrig.record.manifest import describe
+from swarmrig.record.rows import ROW
+from swarmrig.record.turns import read_rows
 from swarmrig.report import words
 from swarmrig.supervisor import OnProgress, Supervisor
 from swarmrig.theory.mean_field import mean_field
@@ -29,6 +34,10 @@ PathLike = str | os.PathLike[str]
 class Result:
     folder: Path
     summary: Summary = field(repr=False)
+
+    def turns(self) -> Rows:
+        """The record, as a structured array. A kernel run has none."""
+        return np.concatenate([np.zeros(0, ROW), *read_rows(self.folder / TURNS)])
 
     def __str__(self) -> str:
         return "\n".join(words.describe(self.summary))

@@ -1,6 +1,7 @@
 """Errors whose message is all that the user needs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -16,6 +17,16 @@ class InputError(SwarmrigError):
 
 class RunError(SwarmrigError):
     """The input was fine, but the run could not be carried out."""
+
+
+@contextmanager
+def needing_extra(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise RunError(
+            f'this needs {error.name}. Install it: pip install "swarmrig[{name}]".'
+        ) from None
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -1,8 +1,18 @@
 """Reading the user's files, with errors that name them."""
 
+import os
+from hashlib import sha256
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from swarmrig.errors import InputError
+
+CACHE_VARIABLE = "SWARMRIG_CACHE"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("swarmrig"))
 
 
 def read_text(path: Path, most_bytes: int) -> str:
@@ -16,3 +26,7 @@ def read_text(path: Path, most_bytes: int) -> str:
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     return text
+
+
+def short_digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:10]

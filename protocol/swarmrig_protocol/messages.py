@@ -17,8 +17,13 @@ except ImportError:  # MicroPython
 
     class Struct:  # type: ignore[no-redef]
         def __init__(self, codes: str) -> None:
-            self.pack = lambda *values: struct.pack(codes, *values)
-            self.unpack_from = lambda payload: struct.unpack_from(codes, payload)
+            self._codes = codes
+
+        def pack(self, *values: "Any") -> bytes:
+            return struct.pack(self._codes, *values)
+
+        def unpack_from(self, payload: bytes) -> "Any":
+            return struct.unpack_from(self._codes, payload)
 
 
 VERSION = 1
@@ -69,6 +74,7 @@ STATUS = Layout(
 )
 RESEND = Layout(12, "life:H first:I count:H")
 FAULT = Layout(13, "life:H")
+COMMAND = Layout(14, "action:B")
 
 # One entry in the tail of NEIGHBOURS: the first index of a range, and how many follow from it.
 RANGE = "<II"
@@ -78,6 +84,11 @@ RANGE_SIZE = struct.calcsize(RANGE)
 HOLD = 0
 RUN = 1
 OVER = 2
+
+# COMMAND.action
+BLINK = 0
+CRASH = 1
+REBOOT = 2
 
 # REPORT.event
 TURN = 0
@@ -101,3 +112,9 @@ DROP_REASONS = ("malformed", "repeated", "late", "foreign")
 def is_kind(payload: bytes, layout: Layout) -> bool:
     """Ignores the version. CALL and HELLO keep their kinds, so a mismatch can be named."""
     return len(payload) >= CALL.size and payload[0] & 0x0F == layout.tag & 0x0F
+
+
+def unwrap(number: int, near: int) -> int:
+    """The count nearest to `near` that goes on the wire as `number`, since counters wrap."""
+    half = MAX_COUNT // 2 + 1
+    return near + ((number - near + half) & MAX_COUNT) - half

@@ -1,7 +1,12 @@
-"""The four MQTT topics. A robot's id is "<fleet>/<name>"; "+" may stand for a name or an index."""
+"""The MQTT topics. A robot's id is "<fleet>/<name>"; "+" may stand for a name or an index."""
 
 UP = "swarmrig/up/"
 DOWN = "swarmrig/down/"
+ROLL_CALL = "swarmrig/call"  # from a host to every robot that it may not know of yet
+
+# The fleet of flashed boards, and the beginning of those that run on other machines
+BOARDS = "boards"
+GUESTS = "guests"
 
 
 def up(robot_id: str) -> str:

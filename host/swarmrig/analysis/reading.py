@@ -111,7 +111,7 @@ def _tally_record(folder: RunFolder, health: Health) -> tuple[Tally | None, bool
         else:
             part = part or tally
 
-    for rows in _checked_rows(folder):
+    for rows in checked_rows(folder):
         health.add(rows)
         for piece in np.split(rows, np.flatnonzero(np.diff(rows["replicate"])) + 1):
             number = int(piece["replicate"][0])
@@ -126,11 +126,13 @@ def _tally_record(folder: RunFolder, health: Health) -> tuple[Tally | None, bool
     return total or part, total is not None
 
 
-def _checked_rows(folder: RunFolder) -> Iterator[Rows]:
+def checked_rows(folder: RunFolder) -> Iterator[Rows]:
     manifest = folder.manifest
     for rows in filter(len, read_rows(folder / TURNS)):
         largest = max(rows[name].max() for name in ("before", "arm", "opinion"))
-        if largest > manifest.options or not np.isfinite(rows["time"]).all():
+        largest = max(largest, rows["answer"].max())
+        is_known = max(rows["robot"].max(), rows["asked"].max()) < manifest.graph.robots
+        if largest > manifest.options or not is_known or not np.isfinite(rows["time"]).all():
             raise InputError(f"{folder / TURNS} is damaged: its rows do not fit the experiment.")
         yield rows
 

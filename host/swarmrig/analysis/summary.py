@@ -7,6 +7,8 @@ import numpy as np
 from swarmrig.analysis.intervals import fraction_interval, mean_margin
 from swarmrig.analysis.reading import Health, Reading
 from swarmrig.analysis.verdict import Verdict, Word
+from swarmrig.errors import some_of
+from swarmrig.record.boards import BoardRecord
 from swarmrig.record.folder import TIMING, RunFolder
 from swarmrig.record.manifest import Manifest
 
@@ -50,6 +52,7 @@ class Summary(Transport):
     verdict_sentence: str
     p_value: float | None
     gaps: dict[str, float | None]
+    boards: list[dict[str, Any]]
     notes: list[str]
     folder: str
 
@@ -63,6 +66,7 @@ def summarise(folder: RunFolder, reading: Reading, verdict: Verdict) -> Summary:
     times = tally.consensus_times[tally.winners > 0]
     time_moments = np.array([times.sum(), times @ times])
     timing = folder.read_json(TIMING) or {}
+    boards = folder.boards()
     has_rewards = experiment.arms.p is not None
 
     def margin(moments: Any, count: int, scale: int = 1) -> Any:
@@ -95,7 +99,8 @@ def summarise(folder: RunFolder, reading: Reading, verdict: Verdict) -> Summary:
         "turns": reading.health.turns if reading.health else tally.turns,
         **_transport(manifest, reading.health or Health(np.zeros(0), np.zeros(0))),
         "run_seconds": timing.get("run_seconds"),
-        "notes": _notes(manifest, reading),
+        "boards": [board.model_dump() for board in boards],
+        "notes": _notes(manifest, reading) + _board_notes(boards),
         "folder": str(folder.path),
         "times": manifest.times[: tally.samples],
         "shares": shares.tolist(),
@@ -151,4 +156,18 @@ def _notes(manifest: Manifest, reading: Reading) -> list[str]:
             f"Robots that gave no last report: {len(reading.health.silent):,}. "
             "They count with the opinion that they last reported."
         )
+    return notes
+
+
+def _board_notes(boards: list[BoardRecord]) -> list[str]:
+    notes = []
+    for board in boards:
+        if causes := [facts.get("reset", "cause unknown") for facts in board.boots[1:]]:
+            notes.append(
+                f"Board {board.id} (robot {board.robot}) rebooted and came back undecided: "
+                f"{some_of(causes)}."
+            )
+    sensing = [b.id for b in boards if any("reward" in str(f.get("body")) for f in b.boots)]
+    if sensing:
+        notes.append(f"These boards took their rewards from a sensor: {some_of(sensing)}.")
     return notes

@@ -1,12 +1,18 @@
 """Where a broker is, and how to log in to it."""
 
 import os
+import ssl
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from swarmrig.errors import InputError
+from swarmrig.files import read_text
 
 PASSWORD_VARIABLE = "SWARMRIG_BROKER_PASSWORD"
+CA_VARIABLE = "SWARMRIG_BROKER_CA"
+
+_CA_BYTES = 16 << 10  # a board keeps it in memory
 
 
 @dataclass(frozen=True)
@@ -15,10 +21,11 @@ class Address:
     port: int
     username: str | None = None
     password: str | None = field(default=None, repr=False)
+    ca: str | None = field(default=None, repr=False)  # PEM text; with it, the link uses TLS
 
     def __str__(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
-        return f"mqtt://{host}:{self.port}"
+        return f"mqtt{'s' if self.ca else ''}://{host}:{self.port}"
 
     @property
     def is_local(self) -> bool:
@@ -32,10 +39,22 @@ def parse_address(url: str) -> Address:
         host, port = parts.hostname, parts.port
     except ValueError:
         raise InputError(f"--broker is not a valid address. {advice}") from None
-    if parts.scheme not in ("mqtt", "tcp"):
+    if parts.scheme not in ("mqtt", "mqtts", "tcp"):
         raise InputError(f"--broker: {parts.scheme}:// is not supported. {advice}")
     if not host or parts.path.strip("/") or parts.query:
         raise InputError(f"--broker needs a host, and nothing after the port. {advice}")
     username = unquote(parts.username) if parts.username else None
     password = unquote(parts.password) if parts.password else os.environ.get(PASSWORD_VARIABLE)
-    return Address(host, port or 1883, username, password if username else None)
+    ca = _read_ca() if parts.scheme == "mqtts" else None
+    return Address(host, port or (8883 if ca else 1883), username, username and password, ca)
+
+
+def _read_ca() -> str:
+    if CA_VARIABLE not in os.environ:
+        raise InputError(f"mqtts:// needs the broker's CA. Set {CA_VARIABLE} to its PEM file.")
+    text = read_text(Path(os.environ[CA_VARIABLE]), _CA_BYTES)
+    try:
+        ssl.create_default_context(cadata=text or " ")
+    except (ssl.SSLError, TypeError):
+        raise InputError(f"{os.environ[CA_VARIABLE]} holds no PEM certificate.") from None
+    return text

@@ -1,9 +1,9 @@
 """The firmware's own MQTT link on CPython, with many packets to each system call."""
 
 import errno
-import secrets
 import select
 import socket
+import ssl
 import time
 from collections.abc import Callable, Sequence
 
@@ -25,6 +25,9 @@ class _BatchedSocket:
     def __init__(self, address: Address) -> None:
         self.raw = socket.create_connection((address.host, address.port), _CONNECT_SECONDS)
         self.raw.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if address.ca:
+            context = ssl.create_default_context(cadata=address.ca)
+            self.raw = context.wrap_socket(self.raw, server_hostname=address.host)
         self.raw.setblocking(False)
         self.close = self.raw.close
         self.unsent = bytearray()
@@ -38,13 +41,20 @@ class _BatchedSocket:
         if not self.is_readable:
             raise OSError(errno.EAGAIN, "")
         self.is_readable = False
-        return self.raw.recv_into(buffer, size)
+        try:
+            return self.raw.recv_into(buffer, size)
+        except (ssl.SSLWantReadError, ssl.SSLWantWriteError):
+            raise OSError(errno.EAGAIN, "") from None
+
+    def has_decrypted_input(self) -> bool:
+        """`select` cannot see what TLS has read already."""
+        return isinstance(self.raw, ssl.SSLSocket) and self.raw.pending() > 0
 
     def flush(self) -> None:
         try:
             while self.unsent:
                 del self.unsent[: self.raw.send(self.unsent)]
-        except BlockingIOError:
+        except (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError):
             pass
 
 
@@ -58,7 +68,6 @@ class Connection(Link):
         self.address = address
         super().__init__(
             lambda: _BatchedSocket(address),
-            "swarmrig-" + secrets.token_hex(6),
             on_message,
             on_change,
             address.username,
@@ -68,6 +77,9 @@ class Connection(Link):
 
     def service(self) -> None:
         super().service()
+        while self.socket is not None and self.socket.has_decrypted_input():
+            self.socket.is_readable = True
+            super().service()
         if self.socket is not None and self.socket.unsent:
             try:
                 self.socket.flush()

@@ -1,28 +1,23 @@
-"""A private broker for one run: loopback only, on a free port, gone when the run ends."""
+"""Starts a broker that is gone when its user is: private on loopback, or the lab's on the LAN."""
 
 import shutil
 import socket
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from swarmrig.broker.access import Listener, lab_logins
 from swarmrig.broker.address import Address, parse_address
-from swarmrig.errors import RunError
+from swarmrig.broker.configs import embedded_command, mosquitto_command
+from swarmrig.errors import InputError, RunError
+from swarmrig.lab import HOST_USER, Lab
 from swarmrig.tether import Tether
 
 INSTALL_MOSQUITTO = "apt install mosquitto, or brew install mosquitto"
+KINDS = ("embedded", "mosquitto")
 
 _START_SECONDS = 30
-_MOSQUITTO_CONFIG = """\
-listener {port} 127.0.0.1
-allow_anonymous true
-persistence false
-set_tcp_nodelay true
-max_queued_messages 1000000
-log_type error
-"""
 
 
 @dataclass(frozen=True)
@@ -37,27 +32,45 @@ class Broker:
 
 
 @contextmanager
-def open_broker(choice: str | None) -> Iterator[Broker]:
+def open_broker(choice: str | None, for_lab: bool = False) -> Iterator[Broker]:
     """`choice` is "embedded", "mosquitto", the URL of a running broker, or None for the best."""
     mosquitto = shutil.which("mosquitto")
     name = (choice or ("mosquitto" if mosquitto else "embedded")).strip().lower()
-    if name not in ("embedded", "mosquitto"):
+    if name not in KINDS:
         address = parse_address(choice or "")
         yield Broker(str(address), address)
         return
+    if for_lab:
+        lab = Lab.load()
+        address = lab_address(lab, HOST_USER)
+        if is_listening(address):  # `swarmrig broker` is running
+            yield Broker("lab", address)
+            return
+        _check_it_is_ours(address)
+        listener = Listener(address.host, address.port, lab_logins(lab), lab.tls)
+    else:
+        address = Address("127.0.0.1", free_port())
+        listener = Listener(address.host, address.port)
     with Tether() as tether:
-        port = free_port()
         if name == "embedded":
-            command = [sys.executable, "-P", "-m", "swarmrig.broker.embedded", str(port)]
+            command = embedded_command(tether.folder, listener)
         elif mosquitto:
-            (tether.folder / "mosquitto.conf").write_text(_MOSQUITTO_CONFIG.format(port=port))
-            command = [mosquitto, "-c", "mosquitto.conf"]
+            command = mosquitto_command(tether.folder, listener, mosquitto)
         else:
             raise RunError(f"mosquitto is not on PATH. Install it: {INSTALL_MOSQUITTO}.")
         tether.start([(command, {})])
-        broker = Broker(name, Address("127.0.0.1", port), tether)
+        broker = Broker(name, address, tether)
         _wait_until_listening(broker)
         yield broker
+
+
+def lab_address(lab: Lab, user: str) -> Address:
+    if lab.host is None:
+        raise InputError(
+            "this machine has no lab yet. Run `swarmrig flash` for boards or `swarmrig broker` for "
+            "remote robots, or name their broker with --broker."
+        )
+    return Address(lab.host, lab.port, user, lab.password(user), lab.tls.ca if lab.tls else None)
 
 
 def free_port() -> int:
@@ -65,14 +78,28 @@ def free_port() -> int:
         return int(server.getsockname()[1])
 
 
+def is_listening(address: Address) -> bool:
+    try:
+        socket.create_connection((address.host, address.port), 1).close()
+    except OSError:
+        return False
+    return True
+
+
+def _check_it_is_ours(address: Address) -> None:
+    try:
+        socket.create_server((address.host, address.port)).close()
+    except OSError as error:
+        raise RunError(
+            f"the boards look for their broker at {address}, where this machine cannot listen "
+            f"({error.strerror}). If its address has changed, run `swarmrig flash --host auto`."
+        ) from None
+
+
 def _wait_until_listening(broker: Broker) -> None:
     deadline = time.monotonic() + _START_SECONDS
-    while time.monotonic() < deadline:
+    while not is_listening(broker.address):
         broker.check_alive()
-        try:
-            socket.create_connection((broker.address.host, broker.address.port), 1).close()
-        except OSError:
-            time.sleep(0.01)
-        else:
-            return
-    raise RunError(f"the {broker.name} broker did not start in {_START_SECONDS} s.")
+        if time.monotonic() > deadline:
+            raise RunError(f"the {broker.name} broker did not start in {_START_SECONDS} s.")
+        time.sleep(0.01)

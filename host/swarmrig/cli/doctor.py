@@ -12,8 +12,8 @@ from importlib.metadata import version
 
 from swarmrig.broker.connection import Connection, exchange
 from swarmrig.broker.local import open_broker
-from swarmrig.engines.kernel.compiling import CACHE_VARIABLE, cache_folder
 from swarmrig.errors import RunError, SwarmrigError
+from swarmrig.files import CACHE_VARIABLE, cache_folder
 from swarmrig.fleet.bundle import compile_module
 from swarmrig.fleet.interpreter import dotted, find_micropython
 

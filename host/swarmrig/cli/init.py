@@ -5,11 +5,13 @@ from swarmrig.errors import InputError, suggest
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
+_COMMENT = '#" '
+
 
 def examples() -> dict[str, list[Path]]:
-    """Each example's files. The first is its experiment."""
     found = {path.stem: [path] for path in sorted(EXAMPLES.glob("*.toml"))}
     found["rule"] = [*found.pop("my_rule"), EXAMPLES / "my_rule.py"]
+    found["body"] = [EXAMPLES / "body.py"]
     return found
 
 
@@ -17,7 +19,7 @@ def main(options: Namespace) -> int:
     known = examples()
     if options.list:
         for name, files in known.items():
-            print(f"{name:16}{files[0].read_text('utf-8').splitlines()[0].lstrip('# ')}")
+            print(f"{name:16}{files[0].read_text('utf-8').splitlines()[0].lstrip(_COMMENT)}")
         return 0
     name = options.example.lower().removesuffix(".toml")
     if name not in known:
@@ -28,5 +30,6 @@ def main(options: Namespace) -> int:
     options.out.mkdir(parents=True, exist_ok=True)
     for source, target in zip(known[name], targets, strict=True):
         target.write_bytes(source.read_bytes())
-    print(f"Wrote {' and '.join(map(str, targets))}. Next: swarmrig run {targets[0]}")
+    command = "flash --body" if name == "body" else "run"
+    print(f"Wrote {' and '.join(map(str, targets))}. Next: swarmrig {command} {targets[0]}")
     return 0

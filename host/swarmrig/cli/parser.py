@@ -1,9 +1,10 @@
 """Every command and option."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
+from collections.abc import Callable
 from pathlib import Path
 
-_BROKER = "mqtt://[USER@]HOST[:PORT], mosquitto or embedded"
+_BROKER = "mqtt[s]://[USER@]HOST[:PORT], mosquitto or embedded"
 
 
 def build_parser() -> ArgumentParser:
@@ -14,7 +15,9 @@ def build_parser() -> ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, text: str) -> ArgumentParser:
-        return commands.add_parser(name, help=text, description=text[0].upper() + text[1:] + ".")
+        # No abbreviations: --wifi-password SECRET would be taken for a file, and be echoed.
+        sentence = text[0].upper() + text[1:] + "."
+        return commands.add_parser(name, help=text, description=sentence, allow_abbrev=False)
 
     run = command("run", "run an experiment; with no file, Figure 1 of the paper")
     run.add_argument("file", nargs="?", type=Path, metavar="FILE")
@@ -45,9 +48,70 @@ def build_parser() -> ArgumentParser:
     check.add_argument("--options", type=int, default=3, metavar="K", help="default: 3")
     _add_settings(check, "set a parameter of the rule, such as mu=0.5")
 
+    audit = command("audit", "name the robots whose record does not fit the rule")
+    audit.add_argument("run", type=Path, metavar="RUN")
+    _add_json(audit)
+
+    _add_fleet_commands(command)
+
     doctor = command("doctor", "look for problems with this machine's set-up")
     doctor.add_argument("--broker", metavar="URL", help="try this broker too")
     return parser
+
+
+def _add_fleet_commands(command: Callable[[str, str], ArgumentParser]) -> None:
+    flash = command("flash", "make robots of ESP32 boards, all at once")
+    flash.add_argument("ports", nargs="*", metavar="PORT", help="default: every board on USB")
+    flash.add_argument("--wifi", metavar="NAME", help="the network; it is remembered")
+    flash.add_argument(
+        "--wifi-password-file",
+        type=Path,
+        metavar="FILE",
+        help="default: $SWARMRIG_WIFI_PASSWORD, or a prompt",
+    )
+    _add_listener(flash)
+    flash.add_argument("--broker", metavar="URL", help="your own broker, in place of the lab's")
+    flash.add_argument(
+        "--image",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="MicroPython for one kind of chip (default: the official image, downloaded)",
+    )
+    flash.add_argument("--rule", type=Path, metavar="FILE", help="your own rule")
+    flash.add_argument("--body", type=Path, metavar="FILE", help="see `swarmrig init body`")
+    flash.add_argument(
+        "--watchdog", type=int, default=0, metavar="SECONDS", help="reset a robot that hangs"
+    )
+    flash.add_argument("--erase", action="store_true", help="install MicroPython in any case")
+    flash.add_argument("--yes", action="store_true", help="erase without asking")
+    flash.add_argument("--dry-run", action="store_true", help="only say what would be done")
+
+    boards = command("boards", "list the boards on USB and on the broker")
+    boards.add_argument("--broker", metavar="URL", help=f"{_BROKER} (default: the lab's)")
+    boards.add_argument("--wait", type=float, default=8, metavar="SECONDS", help="default: 8")
+    action = boards.add_mutually_exclusive_group()
+    action.add_argument("--blink", metavar="ID", help="blink this board, to find it")
+    action.add_argument("--forget", metavar="ID", help="take away this board's login")
+    action.add_argument("--virtual", type=int, metavar="N", help="offer N virtual boards")
+    action.add_argument("--json", action="store_true", help="print the list as JSON")
+
+    broker = command("broker", "keep the lab's broker running, for boards and remote robots")
+    broker.add_argument("kind", nargs="?", choices=["mosquitto", "embedded"])
+    _add_listener(broker)
+
+    robots = command("robots", "offer emulated robots to runs on another machine")
+    robots.add_argument("--broker", required=True, metavar="URL")
+    robots.add_argument("--count", type=int, default=100, metavar="N", help="default: 100")
+    robots.add_argument("--rule", type=Path, metavar="FILE", help="your own rule")
+
+
+def _add_listener(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--host", metavar="HOST[:PORT]", help="this machine as the boards reach it, or auto"
+    )
+    parser.add_argument("--tls", action=BooleanOptionalAction, help="encrypt, with a private CA")
 
 
 def _add_workers(parser: ArgumentParser) -> None:

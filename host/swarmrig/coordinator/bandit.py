@@ -5,7 +5,7 @@ from hashlib import blake2s
 from swarmrig import seeds
 from swarmrig.coordinator.port import HostPort
 from swarmrig.experiment.plan import Plan
-from swarmrig_protocol.messages import LATE, MALFORMED, PULL, REPEATED, REWARD
+from swarmrig_protocol.messages import LATE, MALFORMED, MAX_COUNT, PULL, REPEATED, REWARD
 
 _unpack_pull, _pack_reward = PULL.unpack, REWARD.pack_tagged
 
@@ -32,7 +32,7 @@ class Bandit:
             self._dropped[MALFORMED] += 1
         elif life != self._lives[robot]:
             self._dropped[LATE] += 1
-        elif request <= self._last_paid[robot]:
+        elif not 0 < (request - self._last_paid[robot]) & MAX_COUNT <= MAX_COUNT // 2:
             self._dropped[REPEATED if request == self._last_paid[robot] else LATE] += 1
         else:
             self._last_paid[robot] = request

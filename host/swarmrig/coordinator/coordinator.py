@@ -12,6 +12,7 @@ from swarmrig.coordinator.recorder import Recorder, Status
 from swarmrig.coordinator.roster import Roster
 from swarmrig.errors import RunError
 from swarmrig.experiment.plan import Plan
+from swarmrig.experiment.schema import Fault
 from swarmrig.record.ending import Ending, Reason
 from swarmrig.record.turns import Sink
 from swarmrig_protocol import messages
@@ -44,9 +45,12 @@ class Coordinator:
         lives = self.roster.lives
         self.recorder = Recorder(run, plan.options, port, lives, self._dropped, timing.retry)
         self._bandit = Bandit(plan, replicate, port, lives, self._dropped)
-        self._pacer = Pacer(plan.graph.robots) if timing.adapts else None
+        self._pacer = Pacer(plan.graph.robots, timing.distant) if timing.adapts else None
         self._draining = Canvass(self._ask_for_status, _DRAIN_WINDOW)
         self._faults = sorted(plan.experiment.faults, key=lambda fault: fault.at)
+        self._graph = plan.graph
+        self._crashed: set[int] = set()
+        self._rebooting: set[int] = set()  # by the experiment's faults, and not back yet
         self._statuses: dict[int, Status] = {}
         self._beats = self._hold_beat = 0
         self._next_beat = self._next_nudge = self._next_flush = self._held = 0
@@ -93,8 +97,7 @@ class Coordinator:
     def on_alarm(self, now: int) -> None:
         if self.phase is Phase.RUNNING:
             while self._faults and now >= self.clock.tick(self._faults[0].at):
-                self._port.inflict(self._faults.pop(0))
-                self._check_consensus(now)
+                self._inflict(self._faults.pop(0), now)
         if self.phase is Phase.RUNNING and now >= self.clock.tick(self._experiment.horizon):
             self._hold("horizon", now)
         if self.phase is not Phase.JOINING and now >= self._next_flush:
@@ -112,9 +115,17 @@ class Coordinator:
             is_ours = any(kind.begins(payload) for kind in (PULL, REPORT, STATUS, FAULT))
             self._dropped[messages.FOREIGN if is_ours else messages.MALFORMED] += 1
             return False
+        if refusal := self._port.vet(robot, payload):
+            self._fail(f"{self._port.label(robot)} is refused: {refusal}", now)
+            return False
+        if not HELLO.begins(payload):
+            self._dropped[messages.MALFORMED] += 1
+            return False
         life, has_started = self.roster.lives[robot], self.phase is not Phase.JOINING
         if not self.roster.on_hello(robot, payload, now, has_started) or not has_started:
             return False
+        self._crashed.discard(robot)
+        self._rebooting.discard(robot)
         self._retire(robot, life, None, now)
         self.recorder.begin_life(robot, 0, now)
         self._bandit.on_reboot(robot)
@@ -147,10 +158,21 @@ class Coordinator:
     def _on_fault(self, robot: int, payload: bytes, now: int) -> None:
         if not FAULT.begins(payload):
             self._dropped[messages.MALFORMED] += 1
-        elif self.failure is None:
+        else:
             text = payload[FAULT.size :].decode(errors="replace")
-            self.failure = RunError(f"{self._port.label(robot)} failed in its rule: {text}")
+            self._fail(f"{self._port.label(robot)} failed in its rule or body: {text}", now)
+
+    def _fail(self, message: str, now: int) -> None:
+        if self.failure is None:
+            self.failure = RunError(message)
             self.stop("failed", now)
+
+    def _inflict(self, fault: Fault, now: int) -> None:
+        crashing, rebooting = (self._graph.indices(names) for names in (fault.crash, fault.reboot))
+        self._crashed = (self._crashed | {*crashing}) - {*rebooting}
+        self._rebooting = (self._rebooting - {*crashing}) | {*rebooting}
+        self._port.inflict(fault)
+        self._check_consensus(now)
 
     def _on_ready(self, robot: int, now: int) -> None:
         self.roster.joining.replied(robot, now)
@@ -167,7 +189,8 @@ class Coordinator:
 
     def _check_consensus(self, now: int) -> None:
         if self.phase is Phase.RUNNING:
-            if self.recorder.agreed and self._experiment.stop_at_consensus and not self._faults:
+            may_stop = self._experiment.stop_at_consensus and not (self._faults or self._rebooting)
+            if may_stop and self.recorder.agreed:
                 self._hold("consensus", now)
         elif self.phase is Phase.HOLDING and self._reason == "consensus":  # noqa: SIM102
             if not self.recorder.agreed:  # a turn that was under way has broken it
@@ -192,12 +215,14 @@ class Coordinator:
             self.clock.set_speed(0.0, now)
         self._beat(now)
         self._hold_beat = self._beats
-        self._draining.add(self._robots, now)
+        self._draining.add((robot for robot in self._robots if robot not in self._crashed), now)
         self._next_nudge = now + self._timing.retry
         self._set_alarm()
+        if not self._draining.waiting:
+            self._finish(now)
 
     def _finish(self, now: int) -> None:
-        silent = self._draining.waiting
+        silent = self._draining.waiting | self._crashed
         for robot, life in enumerate(self.roster.lives):
             self._retire(robot, life, None if robot in silent else self._statuses[robot], now)
         self._flush(now)

@@ -1,19 +1,25 @@
 """Finds the fastest pace at which a turn stays short against the time between wakes."""
 
 import math
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
 
 from swarmrig.arrays import Rows
 from swarmrig_protocol.messages import TIMEOUT, TURN
 
 _TURN_SHARE = 0.015
+_DISTANT_TURN_SHARE = 0.02
 _SHORTEST_PERIOD = 20_000  # a board's sleeps are rounded to a millisecond or more
 _LEAST_TURNS = 12
 _LIGHT_LOAD = 300  # turns a second that any broker carries
 
 
 class Pacer:
-    def __init__(self, robots: int) -> None:
-        self._robots = robots
+    def __init__(self, robots: int, distant: Sequence[int] = ()) -> None:
+        self._robots, self._distant = robots, distant
+        self._distant_latencies: deque[float] = deque(maxlen=_LEAST_TURNS)
         # A larger swarm strays less by chance, so a smaller delay would show in it.
         self._target = _TURN_SHARE * min(1, math.sqrt(200 / robots))
         self._floor = 0.0  # a little above the period that last proved too short
@@ -24,6 +30,18 @@ class Pacer:
     def next_period(self, period: float, rows: Rows) -> float:
         """`rows` are those recorded since the last call."""
         turns = rows[(rows["event"] == TURN) | (rows["event"] == TIMEOUT)]
+        wanted = self._for_the_swarm(period, turns)
+        if not self._distant:
+            return wanted
+        # A few boards on Wi-Fi would vanish in the mean over many emulated robots.
+        self._distant_latencies.extend(turns["latency"][np.isin(turns["robot"], self._distant)])
+        if not self._distant_latencies:
+            return max(wanted, period)
+        least = float(np.median(self._distant_latencies)) * 1e6 / _DISTANT_TURN_SHARE
+        is_near = 0.8 < least / period < 1.2
+        return max(wanted, period if is_near else min(least, 2 * period))
+
+    def _for_the_swarm(self, period: float, turns: Rows) -> float:
         self._turns += len(turns)
         self._seconds += float(turns["latency"].sum())
         if self._turns < _LEAST_TURNS:

@@ -17,6 +17,9 @@ class HostPort(Protocol):
     def inflict(self, fault: Fault, /) -> None:
         """One of the experiment's faults is due."""
 
+    def vet(self, robot: int, hello: bytes, /) -> str | None:
+        """Why this robot must not take part, with the remedy."""
+
     def label(self, robot: int, /) -> str:
         """What to call a robot in a message to the user."""
 
@@ -36,3 +39,4 @@ class Timing:
     drain_limit: int  # of no progress before the last reports are given up
     flush: int  # between writes to the record
     tick_seconds: float = 1e-6
+    distant: tuple[int, ...] = ()  # robots on slower links than the rest

@@ -13,11 +13,13 @@ from swarmrig_protocol.messages import (
     KEPT_REPORTS,
     LATE,
     MALFORMED,
+    MAX_COUNT,
     NOBODY,
     REPEATED,
     REPORT,
     RESEND,
     TIMEOUT,
+    unwrap,
 )
 
 _FIELDS = [field.split(":") for field in f"tag:B run:I {REPORT.fields}".split()]
@@ -86,7 +88,9 @@ class Recorder:
         elif number == self._next[robot] and robot not in self._sent:
             self._next[robot] = number + 1
             return self._keep(robot, payload, opinion, now - age)
-        elif number < self._next[robot] or number in self._early.get(robot, ()):
+        elif (number := unwrap(number, self._next[robot])) < self._next[
+            robot
+        ] or number in self._early.get(robot, ()):
             self._dropped[REPEATED] += 1
         else:
             self._early.setdefault(robot, {})[number] = (payload, now - age)
@@ -96,7 +100,7 @@ class Recorder:
 
     def expect(self, robot: int, reports: int, now: int) -> bool:
         """Learns that a robot has made this many reports. Returns whether all are here."""
-        sent = self._sent[robot] = max(reports, self._sent.get(robot, 0))
+        sent = self._sent[robot] = max(unwrap(reports, self._next[robot]), self._sent.get(robot, 0))
         # Twice what it keeps, because a copy that it has sent again may be on its way.
         self._release(robot, self._lives[robot], give_up_before=sent - 2 * KEPT_REPORTS)
         first = self._next[robot]
@@ -153,7 +157,19 @@ class Recorder:
         return True
 
     def _note(self, robot: int, life: int, event: int, opinion: int, count: int, now: int) -> None:
-        fields = (life, self._next[robot], event, opinion, NOBODY, NOBODY, 0, 0.0, count, 0, 0)
+        fields = (
+            life,
+            self._next[robot] & MAX_COUNT,
+            event,
+            opinion,
+            NOBODY,
+            NOBODY,
+            0,
+            0.0,
+            min(count, MAX_COUNT),
+            0,
+            0,
+        )
         self._keep(robot, REPORT.pack(self._run, *fields), opinion, now)
 
     def _release(self, robot: int, life: int, give_up_before: int) -> None:
@@ -176,5 +192,5 @@ class Recorder:
         missing = [number for number in range(first, end) if number not in early]
         if missing:
             count = missing[-1] + 1 - missing[0]
-            request = RESEND.pack(self._run, self._lives[robot], missing[0], count)
+            request = RESEND.pack(self._run, self._lives[robot], missing[0] & MAX_COUNT, count)
             self._port.to_robot(robot, request)

@@ -18,7 +18,6 @@ from swarmrig_protocol.messages import (
     RANGE,
     RANGE_SIZE,
     SETUP,
-    VERSION,
 )
 
 _RANGES_A_MESSAGE = (MAX_SIZE - NEIGHBOURS.size) // RANGE_SIZE
@@ -43,11 +42,6 @@ class Roster:
 
     def on_hello(self, robot: int, payload: bytes, now: int, has_started: bool) -> bool:
         """Whether the robot has begun a new life."""
-        if not HELLO.begins(payload):
-            self._troubles[robot] = (
-                f"speaks protocol {payload[0] >> 4}, not {VERSION}; install this version on it"
-            )
-            return False
         _, run, boot, _, busy = HELLO.unpack(payload)
         is_ready = robot not in self.joining.waiting
         if is_ready and boot in (self._boots[robot], self._earlier_boots.get(robot)):

@@ -12,12 +12,13 @@ from swarmrig.arrays import Floats, Opinions
 from swarmrig.errors import InputError
 from swarmrig.experiment.schema import Arms, Experiment, Fault, Name, RuleTable
 from swarmrig.experiment.start import draw_starts, resolve_start
+from swarmrig.lab import Lab
 from swarmrig.rules.habits import Habits, derive_habits
 from swarmrig.rules.rule import Rule, find_rule
 from swarmrig.topology import Graph, build_graph
 
 # The one engine that can honour each of these. The others refuse it.
-_OWNERS = {"pace": "mqtt", "robots": "mqtt", "network": "virtual", "faults": "virtual"}
+_OWNERS = {"pace": "mqtt", "robots": "mqtt", "network": "virtual"}
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
     _refuse_what_the_engine_cannot_do(experiment)
     times = _sample_times(experiment)
     seed = secrets.randbelow(10**9) if experiment.seed is None else experiment.seed
+    experiment = _with_boards_named(experiment)
     table, arms = experiment.rule, experiment.arms
     options = len(arms.p) if arms.p else arms.count or 2
     if len(times) * (options + 1) > limits.SERIES_VALUES:
@@ -113,8 +115,22 @@ def _refuse_what_the_engine_cannot_do(experiment: Experiment) -> None:
             f"pace = {experiment.pace:g}: a robot can wake from 0.001 to 1,000 times a wall second "
             '(pace times rate). Change it, or use "auto".'
         )
-    if experiment.robots.boards:
-        raise InputError("robots.boards: this version cannot run boards. Remove it.")
+    cuts = any(fault.partition or fault.heal for fault in experiment.faults)
+    if {"kernel": experiment.faults, "mqtt": cuts}.get(experiment.engine):
+        raise InputError(
+            f"faults: the {experiment.engine} engine cannot honour "
+            f'{"a partition" if cuts else "a fault"}. Remove it, or use engine = "virtual".'
+        )
+
+
+def _with_boards_named(experiment: Experiment) -> Experiment:
+    if experiment.robots.boards != "all":
+        return experiment
+    boards = sorted(Lab.load().boards)
+    if not boards:
+        raise InputError('robots.boards = "all", but none is flashed. Run `swarmrig flash` first.')
+    robots = experiment.robots.model_copy(update={"boards": boards})
+    return experiment.model_copy(update={"robots": robots})
 
 
 def _sample_times(experiment: Experiment) -> Floats:
@@ -152,10 +168,21 @@ def _resolve_arms(arms: Arms, rule: Rule) -> Arms:
 
 
 def _check_robots(experiment: Experiment, graph: Graph) -> None:
-    if experiment.robots.micropython > graph.robots:
+    robots = experiment.robots
+    if (wanted := len(robots.boards) + robots.micropython + robots.remote) > graph.robots:
         raise InputError(
-            f"robots.micropython = {experiment.robots.micropython}, but the topology has only "
-            f"{graph.robots} robots. Lower it."
+            f"robots: boards, micropython and remote add up to {wanted}, but the topology has only "
+            f"{graph.robots} robots. Lower one of them."
+        )
+    if len(set(robots.boards)) < len(robots.boards):
+        twice = max(robots.boards, key=robots.boards.count)
+        raise InputError(f"robots.boards lists {twice} twice. Each board takes one place.")
+    if robots.places and not len({*graph.indices(robots.places)}) == len(robots.places) == len(
+        robots.boards
+    ):
+        raise InputError(
+            f"robots.places needs {len(robots.boards)} different robots of the topology, "
+            "one for each of robots.boards."
         )
     for number, fault in enumerate(experiment.faults):
         key = f"faults[{number}]"

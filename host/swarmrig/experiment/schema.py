@@ -16,6 +16,11 @@ def _as_whole(value: object) -> object:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
+def _as_board_id(value: object) -> object:
+    """A board's id is its MAC address, which other tools write with colons."""
+    return value.strip().lower().replace(":", "") if isinstance(value, str) else value
+
+
 Keyword = BeforeValidator(_as_keyword)
 Whole = Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(_as_whole)]
 Count = Annotated[int, Field(ge=1, lt=2**63), BeforeValidator(_as_whole)]
@@ -23,6 +28,7 @@ Chance = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(ge=1e-9, le=1e12)]
 Duration = Annotated[float, Field(ge=0, le=1e12)]
 Name = int | str
+BoardId = Annotated[str, BeforeValidator(_as_board_id), Field(pattern="^[0-9a-f]{8,32}$")]
 Chances = Annotated[list[Chance], Field(min_length=1, max_length=limits.OPTIONS)]
 
 Engine = Literal["mqtt", "virtual", "kernel"]
@@ -91,7 +97,9 @@ class Start(Table):
 
 class Robots(Table):
     micropython: Annotated[Whole, Field(le=limits.MICROPYTHON_PROCESSES)] = 0
-    boards: list[str] = []
+    boards: Annotated[list[BoardId] | Literal["all"], Keyword] = []
+    places: list[Name] = []
+    remote: Whole = 0
 
 
 class Network(Table):

@@ -3,13 +3,17 @@
 import re
 import subprocess
 from collections.abc import Iterator
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 import mpy_cross
 
 from swarmrig.errors import InputError
+from swarmrig.files import short_digest
 from swarmrig.rules.rule import CUSTOM, Rule
+
+CUSTOM_MODULE = f"swarmrig_robot/rules/{CUSTOM}.mpy"
 
 _MODULES = {
     "swarmrig_protocol": ["*.py"],
@@ -35,21 +39,36 @@ def sources() -> Iterator[tuple[str, Path]]:
             yield f"{package}/{path.relative_to(root).as_posix()}", path
 
 
-def build_bundle(folder: Path, rule: Rule | None = None) -> None:
-    def build(target: str, name: str, source: str) -> None:
-        path = (folder / target).with_suffix(".mpy")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(compile_module(name, source))
+@cache
+def firmware_digest() -> str:
+    return short_digest("".join(name + path.read_text("utf-8") for name, path in sources()))
 
-    for name, path in sources():
-        build(name, name, path.read_text(encoding="utf-8"))
+
+def compiled_modules(rule: Rule | None = None) -> dict[str, bytes]:
+    modules = dict(_compiled_firmware())
     if rule is not None and not rule.is_built_in:
-        build(f"swarmrig_robot/rules/{CUSTOM}.py", rule.path.name, rule.source)
+        modules[CUSTOM_MODULE] = compile_module(rule.path.name, rule.source)
+    return modules
+
+
+def build_bundle(folder: Path, rule: Rule | None = None) -> None:
+    for name, code in compiled_modules(rule).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(code)
+
+
+@cache
+def _compiled_firmware() -> dict[str, bytes]:
+    return {
+        name.removesuffix(".py") + ".mpy": compile_module(name, path.read_text("utf-8"))
+        for name, path in sources()
+    }
 
 
 def compile_module(name: str, source: str) -> bytes:
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    process = mpy_cross.run("-s", name, "-o", "-", "-", **pipes)
+    level = "-O3" if name.startswith("chumicro_") else "-O0"  # line numbers take heap
+    process = mpy_cross.run(level, "-s", name, "-o", "-", "-", **pipes)
     code, errors = process.communicate(source.encode())
     if process.returncode:
         said = errors.decode(errors="replace").strip()

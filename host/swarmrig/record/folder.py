@@ -16,6 +16,7 @@ import tomli_w
 from swarmrig.errors import InputError
 from swarmrig.experiment.loading import PATH_KEYS
 from swarmrig.experiment.schema import Experiment
+from swarmrig.record.boards import BoardRecord
 from swarmrig.record.ending import Ending
 from swarmrig.record.manifest import FORMAT, Manifest
 from swarmrig.record.turns import read_batches
@@ -28,6 +29,7 @@ NAMES = "names.json"
 TURNS = "turns.arrows"
 ENDINGS = "replicates.jsonl"
 TALLY = "tally.npz"
+BOARDS = "boards.json"
 TIMING = "timing.json"
 VERDICT = "verdict.json"
 SUMMARY = "summary.json"
@@ -68,6 +70,10 @@ class RunFolder:
         with reading(self / ENDINGS):
             lines = (self / ENDINGS).read_bytes().split(b"\n") if (self / ENDINGS).exists() else []
             return [Ending.model_validate_json(line) for line in lines[:-1]]
+
+    def boards(self) -> list[BoardRecord]:
+        with reading(self / BOARDS):
+            return [BoardRecord.model_validate(board) for board in self.read_json(BOARDS) or []]
 
     def runnable_experiment(self) -> Experiment:
         """With the path of the folder's own copy of a rule file."""
@@ -146,7 +152,7 @@ def create_folder(out: Path | None, name: str, manifest: Manifest, graph: Graph)
 def discard(folder: RunFolder) -> None:
     """Removes a folder in which nothing was recorded, so that the same --out can be used again."""
     shutil.rmtree(folder / "inputs", ignore_errors=True)
-    for name in (MANIFEST, EXPERIMENT, GRAPH, NAMES, TURNS, ENDINGS, TIMING):
+    for name in (MANIFEST, EXPERIMENT, GRAPH, NAMES, TURNS, ENDINGS, BOARDS, TIMING):
         (folder / name).unlink(missing_ok=True)
     with suppress(OSError):
         folder.path.rmdir()

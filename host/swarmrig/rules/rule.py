@@ -14,7 +14,7 @@ from typing import Any
 import swarmrig_robot.rules
 from swarmrig import limits
 from swarmrig.errors import InputError, suggest
-from swarmrig.files import read_text
+from swarmrig.files import read_text, short_digest
 from swarmrig.rules import lint
 from swarmrig_robot.world import Memory, Parameters, first_memory
 
@@ -46,6 +46,10 @@ class Rule:
     @property
     def robot_name(self) -> str:
         return self.name if self.is_built_in else CUSTOM
+
+    @property
+    def digest(self) -> str:
+        return short_digest(self.source)
 
     @property
     def has_undecided(self) -> bool:

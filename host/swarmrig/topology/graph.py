@@ -1,5 +1,6 @@
 """A graph as sorted neighbour lists. A complete graph stores none."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -119,6 +120,9 @@ class Graph:
         if self.names:
             return self._indices.get(str(name))
         return int(name) if str(name).isdecimal() and int(name) < self.robots else None
+
+    def indices(self, names: Iterable[int | str]) -> list[int]:
+        return [index for index in map(self.index, names) if index is not None]
 
     @cached_property
     def _indices(self) -> dict[str, int]:

@@ -168,5 +168,5 @@ def test_on_a_rough_network_the_record_ends_in_each_robots_true_state(seed):
 
 def test_a_rule_that_fails_ends_the_run_with_its_error():
     source = "def start(me, p):\n me.n = 3\nasync def tick(me, p, world):\n me.n -= 1\n 1 / me.n"
-    with pytest.raises(RunError, match=r"robot \d+ failed in its rule: ZeroDivisionError"):
+    with pytest.raises(RunError, match=r"robot \d+ failed in its rule or body: ZeroDivisionError"):
         run("virtual", rule={"file": write("rule.py", source)})

@@ -15,15 +15,13 @@ from typing import Any
 
 import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
-from platformdirs import user_cache_path
 
 from swarmrig.arrays import Rows
 from swarmrig.engines.kernel.chain import build
 from swarmrig.engines.kernel.translate import LOSES_FRACTION, compile_tick
 from swarmrig.errors import InputError
+from swarmrig.files import cache_folder
 from swarmrig.rules.rule import Rule
-
-CACHE_VARIABLE = "SWARMRIG_CACHE"
 
 # numba caches by file, so each rule gets a file of its own. `chain` is put in before it runs.
 _ENTRY = """\
@@ -103,10 +101,6 @@ def _records(values: list[dict[str, Any]]) -> Rows:
 @cache
 def _kernel_source() -> str:
     return "".join(path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py")))
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("swarmrig"))
 
 
 def _entry_file(name: str) -> Path:

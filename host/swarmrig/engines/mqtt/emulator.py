@@ -19,15 +19,23 @@ _WAKES_AT_A_TIME = 100  # then the turns that are under way get their messages
 
 class Emulator:
     def __init__(
-        self, address: Address, fleet: str, count: int, rules: Callable[[str], Any]
+        self,
+        address: Address,
+        fleet: str,
+        count: int,
+        rules: Callable[[str], Any],
+        facts: dict[str, Any] | None = None,
     ) -> None:
+        """Only an emulator with `facts` to tell answers a roll call."""
+        self.facts = facts or {}
         self.connection = Connection(address, self._on_message, self._on_change)
         self.wakes: list[tuple[int, int]] = []
-        self._down = topics.down(f"{fleet}/+")
+        self._standing = [topics.down(f"{fleet}/+")] + [topics.ROLL_CALL] * bool(facts)
         self._seats = [_Seat(self, f"{fleet}/{place}", place, rules) for place in range(count)]
         self._handlers = {topics.down(seat.id): seat.robot.on_host for seat in self._seats}
         self._followers: dict[int, dict[_Seat, None]] = {}
-        self.connection.follow([self._down])
+        self._handlers[topics.ROLL_CALL] = self._seats[0].robot.on_host
+        self.connection.follow(self._standing)
 
     @property
     def ids(self) -> list[str]:
@@ -65,7 +73,7 @@ class Emulator:
 
         self._handlers[topics.beat(run)] = on_beat
         wanted = [t for run in self._followers for t in (topics.beat(run), topics.peers(run) + "+")]
-        self.connection.follow([self._down, *wanted])
+        self.connection.follow(self._standing + wanted)
 
     def _on_message(self, topic: str, payload: bytes) -> None:
         if handler := self._handlers.get(topic):
@@ -84,7 +92,7 @@ class _Seat:
         self, emulator: Emulator, robot_id: str, place: int, rules: Callable[[str], Any]
     ) -> None:
         self.id, self.run, self.inbox, self.due = robot_id, 0, "", NEVER
-        self.robot = Robot(secrets.randbits(32), self, _facts, rules)
+        self.robot = Robot(secrets.randbits(32), self, emulator.facts.copy, rules)
         self._emulator, self._place = emulator, place
         self._publish = emulator.connection.publish
         self._up, self._peers = topics.up(robot_id), ""
@@ -103,7 +111,3 @@ class _Seat:
         self.due = due
         if due != NEVER:
             heappush(self._emulator.wakes, (due, self._place))
-
-
-def _facts() -> dict[str, Any]:
-    return {"runtime": "cpython"}

@@ -4,14 +4,14 @@ import secrets
 from contextlib import closing
 
 from swarmrig.broker.connection import exchange, microseconds
-from swarmrig.broker.local import Broker, open_broker
+from swarmrig.broker.local import open_broker
 from swarmrig.coordinator.coordinator import Coordinator, Phase
 from swarmrig.coordinator.port import Timing
 from swarmrig.engines.job import Job
 from swarmrig.engines.mqtt.swarm import Swarm, start_swarm
 from swarmrig.errors import RunError
 from swarmrig.experiment.plan import Plan
-from swarmrig.record.folder import ENDINGS, TIMING, TURNS
+from swarmrig.record.folder import BOARDS, ENDINGS, TIMING, TURNS
 from swarmrig.record.turns import TurnWriter
 
 _SECOND = 1_000_000
@@ -22,8 +22,9 @@ _FIRST_TURNS_A_SECOND = 300
 
 def run(job: Job) -> None:
     job.supervisor.show("starting the broker and the robots")
+    robots = job.plan.experiment.robots
     with (
-        open_broker(job.broker) as broker,
+        open_broker(job.broker, for_lab=bool(robots.boards or robots.remote)) as broker,
         start_swarm(job.plan, broker) as swarm,
         closing(TurnWriter(job.folder / TURNS, job.folder / ENDINGS)) as writer,
     ):
@@ -33,13 +34,15 @@ def run(job: Job) -> None:
                 if not job.supervisor.stopping:
                     session.run_replicate(replicate)
         finally:
+            session.save_boards()
             job.folder.write_json(TIMING, {"run_seconds": session.seconds, "broker": broker.name})
 
 
-def _timing(plan: Plan, broker: Broker, last_period: float | None) -> Timing:
+def _timing(plan: Plan, swarm: Swarm, last_period: float | None) -> Timing:
     experiment, robots = plan.experiment, plan.graph.robots
+    is_local = swarm.broker.address.is_local and not swarm.host.distant
     if experiment.pace == "auto":
-        seconds = max(0.25 if broker.address.is_local else 1, robots / _FIRST_TURNS_A_SECOND)
+        seconds = max(0.25 if is_local else 1, robots / _FIRST_TURNS_A_SECOND)
         period = last_period or seconds * _SECOND
     else:
         period = _SECOND / (experiment.pace * experiment.rate)
@@ -48,19 +51,21 @@ def _timing(plan: Plan, broker: Broker, last_period: float | None) -> Timing:
         period=period,
         adapts=experiment.pace == "auto",
         timeout=None,
-        lead=_SECOND // (20 if broker.address.is_local else 2) + 100 * robots,
+        lead=_SECOND // (20 if is_local else 2) + 100 * robots,
         beat=beat,
         patience=12 * beat,
         retry=_SECOND // 4,
-        join_limit=15 * _SECOND,
+        join_limit=(15 if is_local else 30) * _SECOND,
         drain_limit=7 * _SECOND,
         flush=_HOUSEKEEPING,
+        distant=swarm.host.distant,
     )
 
 
 class _Session:
     def __init__(self, job: Job, swarm: Swarm, writer: TurnWriter) -> None:
         self.seconds = 0.0
+        self._saved_boots = 0
         self._job, self._swarm, self._writer = job, swarm, writer
         self._period: float | None = None
         self._last_online = microseconds()
@@ -68,7 +73,7 @@ class _Session:
     def run_replicate(self, replicate: int) -> None:
         plan, host = self._job.plan, self._swarm.host
         run = secrets.randbelow(0xFFFFFFFF) + 1
-        timing = _timing(plan, self._swarm.broker, self._period)
+        timing = _timing(plan, self._swarm, self._period)
         coordinator = Coordinator(plan, replicate, run, host, timing, self._writer)
         host.serve(run, coordinator.on_message)
         coordinator.start(microseconds())
@@ -82,6 +87,12 @@ class _Session:
         if coordinator.failure:
             said = self._swarm.processes.last_words() if self._swarm.processes else ""
             raise RunError(f"{coordinator.failure}" + f" MicroPython said: {said}" * bool(said))
+
+    def save_boards(self) -> None:
+        boards = self._swarm.host.boards.values()
+        if (boots := sum(len(board.boots) for board in boards)) > self._saved_boots:
+            self._saved_boots = boots
+            self._job.folder.write_json(BOARDS, [board.model_dump() for board in boards])
 
     def _loop(self, coordinator: Coordinator, replicate: int) -> None:
         host, emulator = self._swarm.host, self._swarm.emulator
@@ -100,6 +111,7 @@ class _Session:
     def _keep_house(self, coordinator: Coordinator, replicate: int, now: int) -> None:
         swarm, experiment = self._swarm, self._job.plan.experiment
         self._writer.flush()
+        self.save_boards()
         swarm.broker.check_alive()
         if swarm.processes and not swarm.processes.is_alive:
             raise RunError(f"the MicroPython robots have stopped: {swarm.processes.last_words()}")

@@ -4,20 +4,35 @@ from collections.abc import Callable
 
 from swarmrig.broker.address import Address
 from swarmrig.broker.connection import Connection, microseconds
+from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.schema import Fault
+from swarmrig.fleet.survey import DUPLICATE, Hello, Sighting
+from swarmrig.record.boards import BoardRecord
 from swarmrig_protocol import topics
+from swarmrig_protocol.messages import CALL, COMMAND, CRASH, REBOOT
+
+EMULATED, PROCESSES = "e", "m"  # how the fleets of this machine's own robots begin
 
 
 class HostLink:
-    def __init__(self, address: Address, ids: list[str], label: Callable[[int], str]) -> None:
+    def __init__(self, address: Address, plan: Plan, ids: list[str]) -> None:
         self.connection = Connection(address, self._on_message)
         self.due = 0
-        self.label = label
+        self.distant = tuple(
+            n for n, name in enumerate(ids) if name[0] not in (EMULATED, PROCESSES)
+        )
+        self.boards = {
+            robot: BoardRecord(id=name.partition("/")[2], robot=plan.graph.name(robot))
+            for robot, name in enumerate(ids)
+            if name.startswith(topics.BOARDS)
+        }
+        self._plan, self._ids = plan, ids
+        self._sightings: dict[int, Sighting] = {}
         self._robots = {topics.up(robot_id): robot for robot, robot_id in enumerate(ids)}
         self._down = [topics.down(robot_id) for robot_id in ids]
         self._beat = ""
         self._deliver: Callable[[int, bytes, int], None] = lambda robot, payload, now: None
-        fleets = sorted({robot_id.partition("/")[0] for robot_id in ids})
+        fleets = sorted({robot_id.rpartition("/")[0] for robot_id in ids})
         self.connection.follow([topics.up(f"{fleet}/+") for fleet in fleets])
 
     def serve(self, run: int, deliver: Callable[[int, bytes, int], None]) -> None:
@@ -33,7 +48,31 @@ class HostLink:
         self.due = due
 
     def inflict(self, fault: Fault) -> None:
-        raise AssertionError("a plan for the mqtt engine has no faults")
+        for action, names in (CRASH, fault.crash), (REBOOT, fault.reboot):
+            for robot in self._plan.graph.indices(names):
+                self.to_robot(robot, COMMAND.pack(0, action))
+
+    def vet(self, robot: int, payload: bytes) -> str | None:
+        if self._ids[robot][0] in (EMULATED, PROCESSES):
+            return None
+        hello = Hello.read(payload)
+        sighting = self._sightings.setdefault(robot, Sighting(hello))
+        boots = len(sighting.boots)
+        sighting.note(hello)
+        if sighting.is_duplicated:
+            return DUPLICATE
+        if len(sighting.boots) > boots and robot in self.boards:
+            self.boards[robot].boots.append(hello.facts)
+            if boots:  # if this was no reboot, the earlier robot answers as well
+                self.to_robot(robot, CALL.pack(0))
+        return hello.refusal(self._plan.rule)
+
+    def label(self, robot: int) -> str:
+        name, robot_id = f"robot {self._plan.graph.name(robot)}", self._ids[robot]
+        if robot in self.boards:
+            return f"board {self.boards[robot].id} ({name})"
+        kinds = {EMULATED: "", PROCESSES: " (MicroPython)"}
+        return name + kinds.get(robot_id[0], f" ({robot_id})")
 
     def _on_message(self, topic: str, payload: bytes) -> None:
         robot = self._robots.get(topic)

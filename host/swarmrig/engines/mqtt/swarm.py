@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from swarmrig.broker.connection import Connection
 from swarmrig.broker.local import Broker
 from swarmrig.engines.mqtt.emulator import Emulator
-from swarmrig.engines.mqtt.host import HostLink
+from swarmrig.engines.mqtt.guests import find_guests
+from swarmrig.engines.mqtt.host import EMULATED, PROCESSES, HostLink
 from swarmrig.engines.mqtt.processes import start_processes
 from swarmrig.experiment.plan import Plan
 from swarmrig.tether import Tether
+from swarmrig_protocol.topics import BOARDS
 
 
 @dataclass(frozen=True)
@@ -28,26 +30,26 @@ class Swarm:
 
 @contextmanager
 def start_swarm(plan: Plan, broker: Broker) -> Iterator[Swarm]:
-    robots, real = plan.graph.robots, plan.experiment.robots.micropython
+    robots, address = plan.experiment.robots, broker.address
     # Names that no other run on this broker has
-    emulated_fleet, process_fleet = (f"{kind}-{secrets.token_hex(4)}" for kind in "em")
-    process_ids = {n * robots // real: f"{process_fleet}/{n}" for n in range(real)}
+    token = secrets.token_hex(4)
+    boards = [f"{BOARDS}/{board}" for board in robots.boards]
+    processes = [f"{PROCESSES}-{token}/{n}" for n in range(robots.micropython)]
+    guests = find_guests(address, robots.remote) if robots.remote else []
     emulator = None
-    if real < robots:
-        emulator = Emulator(
-            broker.address, emulated_fleet, robots - real, lambda _: plan.rule.module
-        )
-    emulated_ids = iter(emulator.ids if emulator else [])
-    ids = [process_ids.get(robot) or next(emulated_ids) for robot in range(robots)]
-
-    def label(robot: int) -> str:
-        return f"robot {plan.graph.name(robot)}" + " (MicroPython)" * (robot in process_ids)
+    if rest := plan.graph.robots - len(boards + processes + guests):
+        emulator = Emulator(address, f"{EMULATED}-{token}", rest, lambda _: plan.rule.module)
+    placed = dict(zip(plan.graph.indices(robots.places), boards, strict=False))
+    groups = [] if placed else [boards]
+    for group in [*groups, processes, guests, emulator.ids if emulator else []]:
+        free = [robot for robot in range(plan.graph.robots) if robot not in placed]
+        placed |= {free[n * len(free) // len(group)]: name for n, name in enumerate(group)}
 
     with ExitStack() as stack:
-        host = HostLink(broker.address, ids, label)
-        swarm = Swarm(broker, host, emulator, stack.enter_context(Tether()) if real else None)
+        host = HostLink(address, plan, [placed[robot] for robot in range(plan.graph.robots)])
+        swarm = Swarm(broker, host, emulator, stack.enter_context(Tether()) if processes else None)
         for connection in swarm.connections:
             stack.enter_context(closing(connection)).establish()
         if swarm.processes:
-            start_processes(swarm.processes, broker.address, [*process_ids.values()], plan.rule)
+            start_processes(swarm.processes, address, processes, plan.rule)
         yield swarm

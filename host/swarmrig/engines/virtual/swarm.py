@@ -13,7 +13,7 @@ from swarmrig.engines.virtual.network import Handler, Wire
 from swarmrig.engines.virtual.seats import ROBOT_BITS, FallibleSeat, Seat
 from swarmrig.errors import InputError
 from swarmrig.experiment.plan import Plan, partition_groups
-from swarmrig.experiment.schema import Fault, Name
+from swarmrig.experiment.schema import Fault
 from swarmrig.record.turns import Sink
 from swarmrig_protocol.messages import MAX_COUNT
 from swarmrig_robot.player import NEVER
@@ -122,25 +122,24 @@ class VirtualSwarm:
         self._due = due
         self.limit = min(self.limit, due)
 
+    def vet(self, robot: int, hello: bytes) -> None:
+        """These robots all run this very code."""
+
     def label(self, robot: int) -> str:
         return f"robot {self._plan.graph.name(robot)}"
 
     def inflict(self, fault: Fault) -> None:
-        for name in fault.crash:
-            self._seat(name).crash()
-        for name in fault.reboot:
-            self._seat(name).reboot()
+        indices = self._plan.graph.indices
+        for robot in indices(fault.crash):
+            self._fallible(robot).crash()
+        for robot in indices(fault.reboot):
+            self._fallible(robot).reboot()
         if fault.heal or fault.partition:
             groups = enumerate(partition_groups(fault))
-            self.groups = {self._index(name): group for group, names in groups for name in names}
+            self.groups = {robot: group for group, names in groups for robot in indices(names)}
 
-    def _index(self, name: Name) -> int:
-        index = self._plan.graph.index(name)
-        assert index is not None
-        return index
-
-    def _seat(self, name: Name) -> FallibleSeat:
-        seat = self.seats[self._index(name)]
+    def _fallible(self, robot: int) -> FallibleSeat:
+        seat = self.seats[robot]
         assert isinstance(seat, FallibleSeat)
         return seat
 

@@ -1,0 +1,110 @@
+"""Runs every check that fits a run, with one error rate for all robots and checks together."""
+
+from typing import TypedDict
+
+import numpy as np
+from scipy.special import gammaincinv
+
+from swarmrig.analysis.intervals import fraction_interval
+from swarmrig.audit.checks import Check, Subject
+from swarmrig.audit.clocks import EvenSpacing, PoissonSpacing, SharedStream, WakeRate
+from swarmrig.audit.gossip import Answers, NeighbourChoice
+from swarmrig.audit.histories import histories
+from swarmrig.audit.learning import Adoption, Exploration, Rewards
+from swarmrig.errors import InputError
+from swarmrig.record.folder import RunFolder
+
+ERROR_RATE = 0.01
+
+
+class Finding(TypedDict):
+    robot: int
+    name: str
+    board: str | None
+    check: str
+    p_value: float  # allowing for all robots and checks
+    text: str
+
+
+class Estimate(TypedDict):
+    value: float
+    interval: list[float]
+    declared: float
+
+
+class Audit(TypedDict):
+    robots: int
+    checks: list[str]
+    findings: list[Finding]
+    estimates: dict[str, Estimate]
+    least_noticed_speed: float
+
+
+def audit(folder: RunFolder) -> Audit:
+    experiment = folder.manifest.experiment
+    if experiment.engine == "kernel":
+        raise InputError(f"{folder.path} is a kernel run, which keeps no turns to audit.")
+    subject = Subject(folder.manifest, folder.graph())
+    rate, rewards, exploration = WakeRate(subject), Rewards(subject), None
+    checks: list[Check] = [rate, NeighbourChoice(subject), Answers(subject)]
+    if experiment.clock == "poisson":
+        checks += [PoissonSpacing(subject), SharedStream(subject)]
+    else:
+        checks.append(EvenSpacing(subject))
+    if experiment.arms.p:
+        checks.append(rewards)
+    if experiment.rule.name == "best-option":
+        checks += [exploration := Exploration(subject), Adoption(subject)]
+    for history in histories(folder):
+        for check in checks:
+            check.add(history)
+    if not rate.expected:
+        raise InputError(f"{folder.path} holds no turns to audit.")
+
+    robots = subject.graph.robots
+    wakes, exposure = rate.wakes.sum(), rate.expected * robots / experiment.rate
+    bounds = np.nan_to_num(gammaincinv([wakes, wakes + 1], [0.025, 0.975])) / exposure
+    estimates = {
+        "rate": Estimate(value=wakes / exposure, interval=bounds.tolist(), declared=experiment.rate)
+    }
+    if exploration:
+        estimates |= _fraction(
+            "mu", exploration.taken.sum(), exploration.chances.sum(), exploration.mu
+        )
+    for arm, chance in enumerate(experiment.arms.p or [], 1):
+        estimates |= _fraction(
+            f"p{arm}", rewards.wins[:, arm].sum(), rewards.pulls[:, arm].sum(), chance
+        )
+    return Audit(
+        robots=robots,
+        checks=[check.name for check in checks],
+        findings=_findings(checks, subject, {b.robot: b.id for b in folder.boards()}),
+        estimates=estimates,
+        least_noticed_speed=rate.least_noticed(ERROR_RATE * rate.share / robots),
+    )
+
+
+def _findings(checks: list[Check], subject: Subject, boards: dict[str, str]) -> list[Finding]:
+    findings = []
+    for check in checks:
+        adjusted = check.p_values() * subject.graph.robots / (check.share or 1)
+        for robot in np.flatnonzero(adjusted <= ERROR_RATE).tolist():
+            name = subject.graph.name(robot)
+            findings.append(
+                Finding(
+                    robot=robot,
+                    name=name,
+                    board=boards.get(name),
+                    check=check.name,
+                    p_value=float(adjusted[robot]),
+                    text=check.explain(robot),
+                )
+            )
+    return sorted(findings, key=lambda finding: (finding["p_value"], finding["robot"]))
+
+
+def _fraction(name: str, hits: float, tries: float, declared: float) -> dict[str, Estimate]:
+    if not tries:
+        return {}
+    interval = fraction_interval(np.array([int(hits)]), int(tries))[0].tolist()
+    return {name: Estimate(value=float(hits / tries), interval=interval, declared=declared)}

@@ -1,0 +1,81 @@
+"""One replicate's rows, robot by robot, with only the columns that an audit needs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from swarmrig.analysis.reading import checked_rows
+from swarmrig.arrays import Flags, Floats, Ints, Rows
+from swarmrig.record.folder import RunFolder
+from swarmrig.record.rows import GAP
+from swarmrig_protocol.messages import TIMEOUT, TURN
+
+_COLUMNS = (
+    "robot",
+    "event",
+    "time",
+    "duration",
+    "before",
+    "asked",
+    "answer",
+    "arm",
+    "reward",
+    "opinion",
+    "missed",
+)
+
+
+@dataclass(frozen=True)
+class History:
+    """Times are in mean wakes."""
+
+    end: float
+    robot: Ints
+    event: Ints
+    time: Floats
+    duration: Floats
+    before: Ints
+    asked: Ints
+    answer: Ints
+    arm: Ints
+    reward: Floats
+    opinion: Ints
+    missed: Ints  # and reports lost, each of which stood for a wake
+
+    @property
+    def is_wake(self) -> Flags:
+        flags: Flags = (self.event == TURN) | (self.event == TIMEOUT)
+        return flags
+
+    @property
+    def follows_on(self) -> Flags:
+        """Whether the row before is the same robot's, with nothing lost in between."""
+        flags: Flags = (self.robot == np.roll(self.robot, 1)) & (np.roll(self.event, 1) != GAP)
+        flags[0] = False
+        return flags
+
+
+def histories(folder: RunFolder) -> Iterator[History]:
+    rate = folder.manifest.experiment.rate
+    ends = {ending.replicate: ending.time for ending in folder.endings()}
+    for number, pieces in groupby(_pieces(folder), lambda rows: int(rows["replicate"][0])):
+        parts: dict[str, list[Any]] = {name: [] for name in _COLUMNS}
+        for rows in pieces:
+            rows["missed"] += rows["lost"]
+            for name in _COLUMNS:
+                parts[name].append(rows[name].copy())
+        order = np.argsort(np.concatenate(parts["robot"]), kind="stable")
+        columns = {name: np.concatenate(parts.pop(name))[order] for name in _COLUMNS}
+        del order
+        end = ends.get(number, float(columns["time"].max()))
+        columns["time"] *= rate
+        columns["duration"] *= rate
+        yield History(end * rate, **columns)
+
+
+def _pieces(folder: RunFolder) -> Iterator[Rows]:
+    for rows in checked_rows(folder):
+        yield from np.split(rows, np.flatnonzero(np.diff(rows["replicate"])) + 1)

@@ -1,0 +1,183 @@
+"""Real MicroPython behind a serial port, with its own flash, a loader and a watchdog."""
+
+import os
+import re
+import secrets
+import select
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+from swarmrig.errors import RunError
+from swarmrig.fleet.interpreter import find_micropython
+from swarmrig.fleet.virtual.rom import END, SYNC_FRAME, Rom
+
+POWER_ON, HARD_RESET, WATCHDOG, SOFT_RESET = 1, 2, 3, 5
+
+_ON_BOARD = Path(__file__).parent / "on_board"
+_HEAP = "144K"  # 128K for the robot, and the rest for the stand-ins and the file system
+_FILE_SYSTEM_BYTES = 2 << 20
+_LOADER_IDLE_SECONDS = 3  # a pseudo-terminal has no reset line, so silence stands in for it
+_MARKS = re.compile(rb"\x0e|\x0f|\x10(\w+)\x10")
+
+
+class VirtualBoard:
+    """A blank one has no MicroPython until an image is flashed. The image itself never runs."""
+
+    def __init__(
+        self,
+        chip: str = "esp32",
+        is_blank: bool = False,
+        board_id: str | None = None,
+        wifi_password: str | None = None,
+    ) -> None:
+        if sys.platform == "win32":
+            raise RunError("virtual boards need pseudo-terminals, which Windows lacks.")
+        import tty
+
+        self.id = board_id or "02" + secrets.token_hex(5)
+        self.rom = Rom(chip)
+        self._program, _ = find_micropython()
+        self._has_first_image, self._erasures = not is_blank, 0
+        self._folder = TemporaryDirectory(prefix="swarmrig-board-")
+        self._flash = Path(self._folder.name, "flash")
+        self._flash.write_bytes(bytes(_FILE_SYSTEM_BYTES))
+        self._environment = {"BOARD_ID": self.id, "BOARD_FLASH": str(self._flash)}
+        self._environment |= {"BOARD_WIFI_PASSWORD": wifi_password} if wifi_password else {}
+        self._master, self._slave = os.openpty()
+        tty.setraw(self._slave)
+        os.set_blocking(self._master, False)
+        self.port = os.ttyname(self._slave)
+        self._console: deque[bytes] = deque(maxlen=5000)
+        self._process: subprocess.Popen[bytes] | None = None
+        self._is_in_main = self._is_starting = self._wants_interrupt = self._is_raw = False
+        self._loader_until = self._watchdog_at = float("inf")
+        self._power_cut = threading.Event()
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._relay, daemon=True)
+        self._thread.start()
+
+    @property
+    def log(self) -> str:
+        """What it has printed outside the raw REPL."""
+        return b"".join(list(self._console)).decode(errors="replace").replace("\r", "")
+
+    def power_cycle(self) -> None:
+        self._power_cut.set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._thread.join()
+        self._halt()
+        os.close(self._master)
+        os.close(self._slave)
+        self._folder.cleanup()
+
+    def _relay(self) -> None:
+        self._boot(POWER_ON)
+        while not self._closing.is_set():
+            output = (
+                [self._process.stdout.fileno()] if self._process and self._process.stdout else []
+            )
+            ready = select.select([self._master, *output], [], [], 0.05)[0]
+            if output and output[0] in ready:
+                self._from_board(os.read(output[0], 1 << 16))
+            if self._master in ready:
+                self._from_host(os.read(self._master, 1 << 16))
+            if self._power_cut.is_set() or time.monotonic() > self._loader_until:
+                self._power_cut.clear()
+                self._boot(POWER_ON)
+            elif time.monotonic() > self._watchdog_at:
+                self._boot(WATCHDOG)
+
+    def _from_host(self, received: bytes) -> None:
+        is_in_loader = self._loader_until < float("inf")
+        if is_in_loader and received.startswith(b"\r\x03") and END not in received:
+            self._boot(POWER_ON)
+        elif is_in_loader or SYNC_FRAME in received:
+            self._halt()
+            self._loader_until = time.monotonic() + _LOADER_IDLE_SECONDS
+            self._to_host(self.rom.feed(received))
+            return
+        self._wants_interrupt |= b"\x03" in received
+        self._interrupt_if_wanted()
+        self._type(received)
+
+    def _from_board(self, printed: bytes) -> None:
+        if not printed:  # the unix port ends where a board would reboot softly
+            self._to_host(b"MPY: soft reboot\r\n")
+            self._boot(SOFT_RESET)
+            return
+        text = _MARKS.sub(b"", printed)
+        raw, friendly = text.rfind(b"raw REPL; CTRL-B"), text.rfind(b"MicroPython ")
+        if not self._is_raw:
+            self._console.append(text)
+        if raw != friendly and not (self._is_starting and raw < 0):
+            self._is_raw = raw > friendly
+        self._to_host(text)
+        for mark in _MARKS.finditer(printed):
+            if mark[1] == b"reset":
+                self._boot(HARD_RESET)
+                return
+            if mark[1]:
+                self._watchdog_at = time.monotonic() + int(mark[1]) / 1000
+            else:
+                self._is_in_main, self._is_starting = mark[0] == b"\x0e", False
+        self._interrupt_if_wanted()
+
+    def _interrupt_if_wanted(self) -> None:
+        if self._wants_interrupt and not self._is_starting:
+            self._wants_interrupt = False
+            if self._process and self._is_in_main:
+                self._process.send_signal(signal.SIGINT)
+
+    def _boot(self, cause: int) -> None:
+        stays_raw, watchdog_at = self._is_raw and cause == SOFT_RESET, self._watchdog_at
+        self._halt()
+        self._loader_until = float("inf")
+        self._watchdog_at = watchdog_at if cause == SOFT_RESET else float("inf")
+        if self.rom.erasures > self._erasures:
+            self._erasures, self._has_first_image = self.rom.erasures, False
+            self._flash.write_bytes(bytes(_FILE_SYSTEM_BYTES))
+        if not (self._has_first_image or self.rom.can_boot):
+            return
+        # From the raw REPL, a soft reboot leaves out main.py.
+        state = {"BOARD_RESET_CAUSE": str(cause), "BOARD_RUNS_MAIN": "" if stays_raw else "1"}
+        self._process = subprocess.Popen(
+            [self._program, "-X", f"heapsize={_HEAP}", "-i", _ON_BOARD / "boot.py"],
+            env=self._environment | state,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            bufsize=0,
+            start_new_session=True,
+        )
+        self._is_starting = True
+        if stays_raw:
+            self._type(b"\x01")
+
+    def _halt(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.communicate()
+        self._process, self._watchdog_at = None, float("inf")
+        self._is_in_main = self._is_starting = self._is_raw = False
+
+    def _type(self, keys: bytes) -> None:
+        if self._process and self._process.stdin:
+            with suppress(BrokenPipeError):
+                self._process.stdin.write(keys)
+
+    def _to_host(self, data: bytes) -> None:
+        with suppress(BlockingIOError):  # as on a wire, what no one reads is lost
+            os.write(self._master, data)

@@ -1,0 +1,67 @@
+"""What this machine remembers about its boards, in a folder that only its user can read."""
+
+import hmac
+import os
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_config_path
+from pydantic import BaseModel, Field, ValidationError
+
+from swarmrig.errors import InputError
+
+FOLDER_VARIABLE = "SWARMRIG_LAB"
+HOST_USER = "host"
+
+_FILE = "lab.json"
+
+
+def lab_folder() -> Path:
+    return Path(os.environ.get(FOLDER_VARIABLE) or user_config_path("swarmrig")).absolute()
+
+
+def write_private(name: str, text: str) -> Path:
+    path = lab_folder() / name
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{os.getpid()}")
+    with open(
+        draft, "w", encoding="utf-8", opener=lambda p, flags: os.open(p, flags, 0o600)
+    ) as file:
+        file.write(text)
+    return draft.replace(path)
+
+
+@dataclass(frozen=True)
+class Certificates:
+    """As PEM text."""
+
+    host: str
+    ca: str
+    certificate: str
+    key: str
+
+
+class Lab(BaseModel):
+    secret: str = Field(default_factory=secrets.token_hex, repr=False)
+    host: str | None = None  # where boards look for the broker
+    port: int = 18830  # a system's own Mosquitto often holds 1883
+    tls: Certificates | None = Field(default=None, repr=False)
+    wifi: str | None = None
+    wifi_password: str = Field(default="", repr=False)
+    boards: dict[str, str] = {}  # each board's USB serial number, or else its port
+
+    @classmethod
+    def load(cls) -> "Lab":
+        path = lab_folder() / _FILE
+        try:
+            return cls.model_validate_json(path.read_bytes()) if path.exists() else cls()
+        except ValidationError:  # its message would quote the secrets
+            raise InputError(f"{path} is damaged. Remove it, and flash the boards again.") from None
+
+    def save(self) -> None:
+        write_private(_FILE, self.model_dump_json(indent=1))
+
+    def password(self, user: str) -> str:
+        """Each login has its own, and one tells nothing about another."""
+        return hmac.new(self.secret.encode(), user.encode(), "sha256").hexdigest()[:32]

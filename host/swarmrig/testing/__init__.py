@@ -1,0 +1,1 @@
+"""Hardware-in-the-loop tests with pytest. docs/testing.md shows how."""

@@ -1,0 +1,123 @@
+"""The boards that a bench file lists, with their consoles and their broker."""
+
+import threading
+import tomllib
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Protocol, Self
+
+import pytest
+from pydantic import Field, ValidationError
+
+from swarmrig.broker.local import free_port, lab_address, open_broker
+from swarmrig.errors import InputError, RunError, needing_extra
+from swarmrig.experiment.schema import BoardId, Table, Whole
+from swarmrig.files import read_text
+from swarmrig.fleet.ports import Port
+from swarmrig.fleet.virtual.board import VirtualBoard
+from swarmrig.lab import FOLDER_VARIABLE, Lab
+from swarmrig.rules.rule import find_rule
+
+
+class BoardEntry(Table):
+    id: BoardId
+    port: str | None = None
+
+
+class BenchFile(Table):
+    board: list[BoardEntry] = Field(default_factory=list)
+    virtual: Whole = 0
+    broker: str | None = None
+    rule: str | None = None
+    body: str | None = None
+
+
+class HasLog(Protocol):
+    @property
+    def log(self) -> str: ...
+
+
+class Bench(ExitStack):
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.file = _read(path)
+        self.consoles: dict[str, HasLog] = {}
+        self.boards = [board.id for board in self.file.board]
+        self._broker = self.enter_context(ExitStack())
+        try:
+            if self.file.virtual:
+                self._flash_virtual_boards(path.parent)
+            for board in self.file.board:
+                if board.port:
+                    self.consoles[board.id] = self.enter_context(SerialLog(board.port))
+            self.restart_broker()
+        except BaseException:
+            self.close()
+            raise
+
+    def restart_broker(self) -> None:
+        self._broker.close()
+        self.broker = self._broker.enter_context(open_broker(self.file.broker, for_lab=True))
+
+    def _flash_virtual_boards(self, folder: Path) -> None:
+        from swarmrig.fleet.flashing.fleet import flash_fleet  # needs the `boards` extra
+        from swarmrig.fleet.flashing.kit import make_kit
+
+        # A lab of their own, on loopback, leaves the user's as it is.
+        patch = self.enter_context(pytest.MonkeyPatch.context())
+        patch.setenv(FOLDER_VARIABLE, self.enter_context(TemporaryDirectory()))
+        lab = Lab(host="127.0.0.1", port=free_port())
+        lab.save()
+        boards = [self.enter_context(VirtualBoard()) for _ in range(self.file.virtual)]
+        rule = find_rule(None, str(folder / self.file.rule), {}, 2) if self.file.rule else None
+        body = folder / self.file.body if self.file.body else None
+        kit = make_kit("bench", "", lambda board: lab_address(lab, board), rule, body)
+        for result in flash_fleet([Port(board.port) for board in boards], kit, [], lambda _: False):
+            if not result.is_ok:
+                raise RunError(f"virtual board {result.board_id}: {result.text}")
+        self.boards = [board.id for board in boards]
+        self.consoles = {board.id: board for board in boards}
+
+
+class SerialLog:
+    """Keeps what a board prints, and finds the port again after a reset."""
+
+    def __init__(self, device: str) -> None:
+        with needing_extra("boards"):
+            from serial import serial_for_url
+
+        self.log = ""
+        self._port = serial_for_url(device, 115_200, timeout=0.1, do_not_open=True)
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._listen, daemon=True)
+        self._thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._thread.join()
+
+    def _listen(self) -> None:
+        while not self._closing.is_set():
+            with suppress(OSError), self._port:
+                while not self._closing.is_set():
+                    self.log += self._port.read(4096).decode(errors="replace").replace("\r", "")
+            self._closing.wait(0.2)
+
+
+def _read(path: Path) -> BenchFile:
+    try:
+        bench = BenchFile.model_validate(tomllib.loads(read_text(path, 1 << 20)))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+    if bool(bench.virtual) == bool(bench.board):
+        raise InputError(f"{path} needs either `virtual = N` or [[board]] tables with an id.")
+    if bench.board and (bench.rule or bench.body):
+        raise InputError(f"{path}: real boards get their rule and body from `swarmrig flash`.")
+    return bench
