@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# Many tests wait on a real clock, so more jobs than cores still pay.
+JOBS ?= 3
 BIN := .venv/bin
 ESP32_STUBS := micropython-esp32-stubs==1.29.0.post1
 
@@ -8,7 +10,7 @@ run: .venv/installed
 	$(BIN)/swarmrig run --broker embedded $(ARGS)
 
 test: .venv/installed-test
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses $(JOBS) --dist worksteal $(ARGS)
 
 lint: .venv/installed-lint .venv/typings
 	$(BIN)/ruff check .

@@ -1,9 +1,11 @@
 import os
 import sys
 from importlib import import_module
+from pathlib import Path
 
-NAMES = ("mqtt", "kernel", "virtual", "commands", "verdict")
+NAMES = ("mqtt", "kernel", "virtual", "commands", "verdict", "audit", "firmware")
 
+sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for its planted faults and its rigs
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 for name in sys.argv[1:] or NAMES:
     if name not in NAMES:

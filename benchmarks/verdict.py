@@ -47,4 +47,4 @@ def verdict_of(experiment: dict[str, Any]) -> str | None:
         swarmrig.run(experiment, engine="virtual", out=out, workers=1, report=False)
         folder = open_folder(Path(out))
         plan = make_plan(folder.manifest.experiment, folder.graph())
-        return judge(plan, folder.manifest, read_run(folder)).word
+        return judge(plan, folder, read_run(folder)).word

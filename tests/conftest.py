@@ -7,6 +7,8 @@ from swarmrig.broker.local import INSTALL_MOSQUITTO
 from swarmrig.fleet.bundle import build_bundle
 from swarmrig.fleet.interpreter import INSTALL_MICROPYTHON
 
+pytest_plugins = ["pytester"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -26,6 +28,7 @@ def pytest_runtest_makereport(item):
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SWARMRIG_LAB", str(tmp_path / "lab-secrets"))
 
 
 @pytest.fixture(scope="session")

@@ -34,5 +34,5 @@ def test_links_lead_somewhere(page):
 
 def test_every_key_of_an_experiment_is_documented():
     page = (ROOT / "docs/experiments.md").read_text("utf-8")
-    keys = {key for table in schema.Table.__subclasses__() for key in table.model_fields}
-    assert {key for key in keys if not re.search(rf"[`.\[]{key}\b", page)} <= {"boards"}
+    keys = {key for table in vars(schema).values() for key in getattr(table, "model_fields", ())}
+    assert not {key for key in keys if not re.search(rf"[`.\[]{key}\b", page)}

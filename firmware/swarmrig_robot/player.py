@@ -26,7 +26,15 @@ from swarmrig_protocol.messages import (
 from swarmrig_robot.neighbours import Neighbours
 from swarmrig_robot.port import Port
 from swarmrig_robot.stream import Stream
-from swarmrig_robot.world import ASKING, Parameters, World, check_opinion, first_memory
+from swarmrig_robot.world import (
+    ASKING,
+    ENDLESS,
+    MOST_STEPS,
+    Parameters,
+    World,
+    check_opinion,
+    first_memory,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,6 +65,7 @@ class Player:
         "_periods_left",
         "_port",
         "_saved",
+        "_steps",
         "_stream",
         "_tick",
         "_waits",
@@ -125,7 +134,7 @@ class Player:
         self.arm = 0
         self.reward = 0.0
         self.pulling = False
-        self._began = 0
+        self._began = self._steps = 0
 
         self.reports = 0
         self.spoke = 0
@@ -161,7 +170,7 @@ class Player:
                 return
         if self._fields:
             self._saved = [_copy(getattr(self.me, name)) for name in self._fields]
-        self._began = due
+        self._began, self._steps = due, 0
         self.turn = self._tick(self.me, self._parameters, self._world)
         self.step(None, now)
 
@@ -170,16 +179,18 @@ class Player:
         try:
             wanted = self.turn.send(reply)
             while wanted == ASKING and not self.neighbours.degree:
+                self._count_step()
                 wanted = self.turn.send(0)
+            # A report holds one ask and then one pull; anything further starts another report.
+            if self.arm or (wanted == ASKING and self.asked != NOBODY):
+                self._count_step()
+                self._report(STEP, now)
         except StopIteration:
             self._finish(now)
             return
         except Exception as error:
             self.fail(error, now)
             return
-        # A report holds one ask and then one pull; anything further starts another report.
-        if self.arm or (wanted == ASKING and self.asked != NOBODY):
-            self._report(STEP, now)
         self.request = (self.request + 1) & MAX_COUNT
         self.deadline = now + self.timeout
         if wanted == ASKING:
@@ -216,6 +227,11 @@ class Player:
             slot = number % KEPT_REPORTS
             age = min(now - self._kept_times[slot], MAX_COUNT)
             self._port.to_host(self._kept[slot][:-4] + pack("<I", age))
+
+    def _count_step(self) -> None:
+        self._steps += 1
+        if self._steps > MOST_STEPS:
+            raise ValueError(ENDLESS)
 
     def _skip_overdue(self, now: int) -> None:
         """A robot that has fallen far behind counts the wakes it owes, rather than take each."""

@@ -4,6 +4,10 @@ import time
 
 import network
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _RETRY_MS = 10_000
 _TROUBLES = {
     "STAT_NO_AP_FOUND": "the network was not found (an ESP32 needs 2.4 GHz)",
@@ -15,7 +19,7 @@ _TROUBLES = {
 class Wifi:
     def __init__(self, name: str, password: str) -> None:
         self._name, self._password = name, password
-        self._tried: int | None = None
+        self._tried: Any = None
         self._station = network.WLAN(network.STA_IF)
         self._station.active(True)
         # Power saving holds messages back until the access point's next beacon.

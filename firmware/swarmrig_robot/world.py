@@ -18,6 +18,9 @@ except ImportError:  # MicroPython awaits any generator
 # What a turn yields to ask a neighbour. It yields an arm's number to pull that arm.
 ASKING = 0
 
+MOST_STEPS = 10_000  # asks and pulls in one turn
+ENDLESS = "this turn never ends"
+
 
 class Memory:
     """What a robot remembers. `start` adds any further fields; neighbours see only `opinion`."""
@@ -71,7 +74,6 @@ def first_memory(rule: "Any", opinion: int, parameters: Parameters) -> Memory:
     me = Memory(opinion)
     if hasattr(rule, "start"):
         rule.start(me, parameters)
-    me.opinion = opinion  # the experiment, not the rule, says where a robot starts
     return me
 
 

@@ -90,8 +90,7 @@ def run_supervised(
             raise InputError(f"--broker: the {experiment.engine} engine uses none. Remove it.")
         supervisor.show("building the graph")
         plan = make_plan(experiment)
-        ode, why_no_ode = mean_field(plan)
-    manifest = describe(plan, None if ode is None else ode.tolist(), why_no_ode)
+        manifest = describe(plan, *mean_field(plan))
     folder = folders.create_folder(out, file.stem if file else "run", manifest, plan.graph)
     reading = _carry_out(Job(plan, folder, supervisor, workers, broker))
     if report:
@@ -135,9 +134,9 @@ def worker_count(workers: int | None) -> int:
     if workers is None:
         usable = getattr(os, "sched_getaffinity", None)
         return len(usable(0)) if usable else os.cpu_count() or 1
-    if not 1 <= workers <= 1024:
-        raise InputError(f"--workers {workers}: it should be 1 to 1,024.")
-    return workers
+    if workers not in range(1, 1025):
+        raise InputError(f"--workers {workers!r}: it should be 1 to 1,024.")
+    return int(workers)
 
 
 def _carry_out(job: Job) -> Reading:
@@ -165,7 +164,11 @@ def _judge(
         supervisor.show("running the ideal model for the verdict")
 
     show()
-    verdict = judge(plan, folder.manifest, reading, workers, show)
+    try:
+        verdict = judge(plan, folder, reading, workers, show)
+    except KeyboardInterrupt:
+        supervisor.stopping = True
+        return without_ideal(folder.manifest, reading, "Run `swarmrig report` for one")
     if reading.is_complete:  # an unfinished run may still be going on
         folder.write(VERDICT, verdict.model_dump_json().encode())
     supervisor.show("writing the report")

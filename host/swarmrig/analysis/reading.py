@@ -11,7 +11,7 @@ from swarmrig.errors import InputError
 from swarmrig.record.ending import Ending
 from swarmrig.record.folder import TALLY, TURNS, RunFolder
 from swarmrig.record.manifest import Manifest
-from swarmrig.record.rows import START
+from swarmrig.record.rows import END, START
 from swarmrig.record.tally import Series, Tallies, Tally
 from swarmrig.record.turns import read_rows
 from swarmrig_protocol.messages import TIMEOUT, TURN
@@ -60,8 +60,6 @@ class Health:
         events = rows["event"]
         is_turn = events == TURN
         self.turns += int(is_turn.sum())
-        self.timeouts += int((events == TIMEOUT).sum())
-        self.missed += int(rows["missed"].sum())
         self.log_gaps += int(rows["lost"].sum())
         self.reboots += int(((events == START) & (rows["time"] > 0)).sum())
         self.turn_time += float(rows["duration"][is_turn].sum(dtype=float))
@@ -148,13 +146,23 @@ class _Replicate:
         self._changes[0, 0] = manifest.graph.robots
         self._regret = np.zeros(len(times))
         self._last_change = self._last_time = self._last_wall = 0.0
-        self._turns = self._late_turns = 0
+        self._turns = self._late_turns = self._timeouts = self._missed = 0
 
     def add(self, rows: Rows) -> None:
         times, is_turn = rows["time"], rows["event"] == TURN
         in_time = times <= self._end
         self._turns += int(is_turn.sum())
         self._late_turns += int((is_turn & ~in_time).sum())
+        # A robot that misses the signal to stop goes on waking, which is no part of the run.
+        began = times - rows["duration"]
+        self._timeouts += int(((rows["event"] == TIMEOUT) & (began <= self._end)).sum())
+        wakes_left = np.ceil((self._end - began).clip(0) * self._manifest.experiment.rate)
+        is_last_word = rows["event"] == END
+        self._missed += int(
+            np.where(
+                in_time | is_last_word, rows["missed"], np.minimum(rows["missed"], wakes_left)
+            ).sum()
+        )
         self._last_time = max(self._last_time, float(times.max()))
         self._last_wall = max(self._last_wall, float(rows["wall"].max()))
         changed = rows[(rows["before"] != rows["opinion"]) & in_time]
@@ -170,6 +178,8 @@ class _Replicate:
         ending = self.ending
         end = ending.time if ending else min(self._last_time, self._end)
         health.late_turns += self._late_turns
+        health.timeouts += self._timeouts
+        health.missed += self._missed
         health.model_time += end
         health.wall_time += ending.wall if ending else self._last_wall
         if ending:

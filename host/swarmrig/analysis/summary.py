@@ -151,7 +151,7 @@ def _notes(manifest: Manifest, reading: Reading) -> list[str]:
         )
     if manifest.why_no_ode:
         notes.append(f"There is no ODE curve: {manifest.why_no_ode}.")
-    if experiment.engine == "virtual" and reading.health and reading.health.silent:
+    if reading.health and reading.health.silent:
         notes.append(
             f"Robots that gave no last report: {len(reading.health.silent):,}. "
             "They count with the opinion that they last reported."
@@ -164,7 +164,7 @@ def _board_notes(boards: list[BoardRecord]) -> list[str]:
     for board in boards:
         if causes := [facts.get("reset", "cause unknown") for facts in board.boots[1:]]:
             notes.append(
-                f"Board {board.id} (robot {board.robot}) rebooted and came back undecided: "
+                f"Board {board.id} (robot {board.robot}) rebooted and lost its memory: "
                 f"{some_of(causes)}."
             )
     sensing = [b.id for b in boards if any("reward" in str(f.get("body")) for f in b.boots)]

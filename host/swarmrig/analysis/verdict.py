@@ -1,16 +1,20 @@
 """Is this run what the ideal model would do on the same graph? docs/verdict.md has the method."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel
 
 from swarmrig.analysis.evidence import RATE_TOLERANCE, reward_ps, turn_rate_p
-from swarmrig.analysis.reading import Health, Reading
+from swarmrig.analysis.reading import Health, Reading, read_run
 from swarmrig.errors import InputError, some_of
 from swarmrig.experiment.plan import Plan
-from swarmrig.record.manifest import Manifest
+from swarmrig.experiment.times import sample_times
+from swarmrig.record.folder import RunFolder
+from swarmrig.record.manifest import Manifest, describe
+from swarmrig.theory.mean_field import mean_field
 
 Word = Literal["consistent", "inconsistent", "distorted"]
 
@@ -40,12 +44,12 @@ class Verdict(BaseModel):
 
 def judge(
     plan: Plan,
-    manifest: Manifest,
+    folder: RunFolder,
     reading: Reading,
     workers: int = 1,
     on_wait: Callable[[], None] = lambda: None,
 ) -> Verdict:
-    health = reading.health
+    manifest, health = folder.manifest, reading.health
     if health is None:
         verdict = Verdict.of_the_ideal()
         if reading.tally.turns > _CHEAP_TURNS or reading.tally.samples < 2:
@@ -53,6 +57,11 @@ def judge(
         return _with_band(verdict, plan, manifest, reading, workers, on_wait).model_copy(
             update={"p_value": None}
         )
+    own_times = sample_times(plan.experiment.horizon, plan.experiment.rate)
+    if plan.times[1] > 2 * own_times[1]:  # the user's samples could hide a fault between them
+        plan = replace(plan, times=own_times)
+        manifest = describe(plan, *mean_field(plan))
+        reading = read_run(replace(folder, manifest=manifest))
     if reading.tally.samples < 2:
         return without_ideal(manifest, reading, "The run stopped too early to tell")
     try:
@@ -91,7 +100,12 @@ def _with_band(
     from swarmrig.analysis.band import draw_band  # numba is slow to import, and seldom needed
 
     tally, health = reading.tally, reading.health
-    shares = tally.mean_shares()
+    # Ideal runs that miss consensus could otherwise cost far more than this one did.
+    last = np.nan_to_num(tally.consensus_times, nan=np.inf).max()
+    window = (
+        max(4 * last, 30 / plan.experiment.rate) if plan.experiment.stop_at_consensus else np.inf
+    )
+    shares = tally.mean_shares()[: max(2, int(np.searchsorted(plan.times, window, "right")))]
     turns = _expected_turns(manifest, health) if health else tally.turns
     slack = min(_turn_share(manifest, health), RATE_TOLERANCE) if health else 0
     band = draw_band(plan, shares, tally.replicates, turns, slack, workers, on_wait)
@@ -146,6 +160,8 @@ def _unless_distorted(verdict: Verdict, manifest: Manifest, health: Health) -> V
         f"{health.log_gaps:,} reports were lost": health.log_gaps > 0,
         f"no last report came from robot {some_of(sorted(health.silent))}": bool(health.silent),
     }
+    if manifest.experiment.faults:  # crashed robots cause the rest, and the user asked for them
+        troubles = dict([*troubles.items()][:1])
     causes = "; ".join(text for text, is_true in troubles.items() if is_true)
     if not causes:
         return verdict

@@ -2,7 +2,7 @@
 
 import json
 
-from swarmrig_robot.world import ASKING, Parameters, World, check_opinion, first_memory
+from swarmrig_robot.world import ASKING, ENDLESS, Parameters, World, check_opinion, first_memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class Script:
     def note(self, call: int) -> float:
         self.draws += 1
         if self.draws > _MOST_DRAWS:
-            raise ValueError("this turn never ends")
+            raise ValueError(ENDLESS)
         self.calls = (self.calls * 31 + call) % 1000003
         self.state = self.state * 48271 % 2147483647
         return (self.state >> 7) / 16777216

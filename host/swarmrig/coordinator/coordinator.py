@@ -48,7 +48,10 @@ class Coordinator:
         self._pacer = Pacer(plan.graph.robots, timing.distant) if timing.adapts else None
         self._draining = Canvass(self._ask_for_status, _DRAIN_WINDOW)
         self._faults = sorted(plan.experiment.faults, key=lambda fault: fault.at)
-        self._graph = plan.graph
+        self._graph, rule = plan.graph, plan.rule
+        self._advice = (
+            "" if rule.is_built_in else f". `swarmrig check {rule.path}` may name the line."
+        )
         self._crashed: set[int] = set()
         self._rebooting: set[int] = set()  # by the experiment's faults, and not back yet
         self._statuses: dict[int, Status] = {}
@@ -127,7 +130,7 @@ class Coordinator:
         self._crashed.discard(robot)
         self._rebooting.discard(robot)
         self._retire(robot, life, None, now)
-        self.recorder.begin_life(robot, 0, now)
+        self.recorder.begin_life(robot, self.roster.opinions[robot], now)
         self._bandit.on_reboot(robot)
         if self.phase is Phase.HOLDING:
             self._draining.add([robot], now)
@@ -147,9 +150,10 @@ class Coordinator:
         if robot in self.roster.joining.waiting:
             self._on_ready(robot, now)
         elif self.phase is not Phase.JOINING:
-            is_whole = self.recorder.expect(robot, status.reports, now)
+            is_final = self.phase is Phase.HOLDING and status.beat >= self._hold_beat
+            is_whole = self.recorder.expect(robot, status.reports, now, is_final)
             self._check_consensus(now)
-            if is_whole and status.beat >= self._hold_beat and robot in self._draining.waiting:
+            if is_whole and is_final and robot in self._draining.waiting:
                 self._draining.replied(robot, now)
                 if not self._draining.waiting:
                     self._finish(now)
@@ -160,7 +164,9 @@ class Coordinator:
             self._dropped[messages.MALFORMED] += 1
         else:
             text = payload[FAULT.size :].decode(errors="replace")
-            self._fail(f"{self._port.label(robot)} failed in its rule or body: {text}", now)
+            self._fail(
+                f"{self._port.label(robot)} failed in its rule or body: {text}{self._advice}", now
+            )
 
     def _fail(self, message: str, now: int) -> None:
         if self.failure is None:

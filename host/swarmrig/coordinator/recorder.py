@@ -98,11 +98,13 @@ class Recorder:
             return True
         return False
 
-    def expect(self, robot: int, reports: int, now: int) -> bool:
+    def expect(self, robot: int, reports: int, now: int, is_final: bool = False) -> bool:
         """Learns that a robot has made this many reports. Returns whether all are here."""
         sent = self._sent[robot] = max(unwrap(reports, self._next[robot]), self._sent.get(robot, 0))
         # Twice what it keeps, because a copy that it has sent again may be on its way.
-        self._release(robot, self._lives[robot], give_up_before=sent - 2 * KEPT_REPORTS)
+        has_waited = is_final and now >= self._asked_again.get(robot, now + 1)
+        hopeless = sent - KEPT_REPORTS * (1 if has_waited else 2)
+        self._release(robot, self._lives[robot], give_up_before=hopeless)
         first = self._next[robot]
         if first >= sent:
             del self._sent[robot]

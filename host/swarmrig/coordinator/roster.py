@@ -53,7 +53,7 @@ class Roster:
         if is_reborn:
             self._earlier_boots[robot] = self._boots[robot]
             self.lives[robot] += 1
-            if has_started:
+            if has_started and self._plan.rule.has_undecided:
                 self.opinions[robot] = 0
             self.joining.add([robot], now)
         if boot != self._boots[robot] or robot not in self._invited:

@@ -38,7 +38,14 @@ def load_experiment(source: Source = None, overrides: Mapping[str, Any] = {}) ->
         settings = _plain(source or {})
     else:
         settings = _read(Path(source))
+    changes: dict[str, Any] = {}
     for key, value in _plain(overrides).items():
+        table, dot, inner = key.partition(".")
+        is_part = dot or isinstance(value, dict)
+        if is_part and isinstance(earlier := changes.get(table, {}), dict):
+            value = earlier | ({inner: value} if dot else value)
+        changes[table] = value
+    for key, value in changes.items():
         _override(settings, key, value)
     try:
         experiment = Experiment.model_validate(settings)
@@ -97,15 +104,13 @@ def key_name(key: str) -> str:
     return key.strip().lower().replace("-", "_")
 
 
-def _override(settings: dict[str, Any], key: str, value: Any) -> None:
-    table, dot, inner = key.partition(".")
-    if not dot and not isinstance(value, dict):
-        settings[key] = value
+def _override(settings: dict[str, Any], table: str, changes: Any) -> None:
+    if not isinstance(changes, dict):
+        settings[table] = changes
         return
-    changes = {inner: value} if dot else value
     values = settings.setdefault(table, {})
     if not isinstance(values, dict) or table == "faults":
-        raise InputError(f"{key}: {table} is not a table. Set it as a whole.")
+        raise InputError(f"{table} is not a table. Set it as a whole.")
     alternatives = ALTERNATIVES.get(table, ())
     if any(name in changes and name not in values for name in alternatives):
         replaced = [values.pop(name) for name in alternatives if name in values]

@@ -1,6 +1,5 @@
 """An experiment with every default filled in, its rule loaded and its graph built."""
 
-import math
 import secrets
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +11,7 @@ from swarmrig.arrays import Floats, Opinions
 from swarmrig.errors import InputError
 from swarmrig.experiment.schema import Arms, Experiment, Fault, Name, RuleTable
 from swarmrig.experiment.start import draw_starts, resolve_start
+from swarmrig.experiment.times import sample_times
 from swarmrig.lab import Lab
 from swarmrig.rules.habits import Habits, derive_habits
 from swarmrig.rules.rule import Rule, find_rule
@@ -72,7 +72,6 @@ def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
     stop = experiment.stop_at_consensus
     resolved = {
         "seed": seed,
-        "sample_every": experiment.sample_every or float(times[1]),
         "stop_at_consensus": habits.consensus_lasts(graph) if stop is None else stop,
         "rule": RuleTable(
             name=None if table.file else rule.name, file=table.file, **rule.parameters
@@ -140,17 +139,7 @@ def _sample_times(experiment: Experiment) -> Floats:
             f"horizon times rate is past the limit of {limits.WAKES_PER_ROBOT:,} wakes a robot. "
             "Lower one of them."
         )
-    decade = 10.0 ** math.floor(math.log10(horizon / 100))
-    round_step = next(decade * k for k in (1, 2, 5, 10) if decade * k >= horizon / 100.001)
-    step = experiment.sample_every or round_step
-    steps = max(1, math.ceil(horizon / step - 1e-9))
-    if steps >= limits.SAMPLES:
-        raise InputError(
-            f"sample_every = {step:g} gives {steps + 1:,} samples, past the limit of "
-            f"{limits.SAMPLES:,}. Sample less often."
-        )
-    # Through text, so that three steps of 0.1 are 0.3.
-    return np.array([float(f"{step * k:.12g}") for k in range(steps)] + [horizon])
+    return sample_times(horizon, experiment.rate, experiment.sample_every)
 
 
 def _resolve_arms(arms: Arms, rule: Rule) -> Arms:

@@ -6,6 +6,7 @@ from typing import Self
 
 from pydantic import BaseModel, model_validator
 
+from swarmrig.arrays import Floats
 from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.schema import Experiment
 
@@ -60,7 +61,7 @@ def graph_facts(plan: Plan) -> GraphFacts:
     return GraphFacts.model_validate(degrees | others)
 
 
-def describe(plan: Plan, ode: list[list[float]] | None, why_no_ode: str | None) -> Manifest:
+def describe(plan: Plan, ode: Floats | None, why_no_ode: str | None) -> Manifest:
     return Manifest(
         version=version("swarmrig"),
         started=datetime.now().astimezone(),
@@ -68,7 +69,7 @@ def describe(plan: Plan, ode: list[list[float]] | None, why_no_ode: str | None) 
         rule=plan.rule.name,
         graph=graph_facts(plan),
         times=plan.times.tolist(),
-        ode=ode,
+        ode=None if ode is None else ode.tolist(),
         why_no_ode=why_no_ode,
         gaps=plan.gaps.tolist(),
         consensus_regret=plan.habits.regret_at_consensus(plan.graph).tolist(),

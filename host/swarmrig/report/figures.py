@@ -12,6 +12,7 @@ from matplotlib.typing import LineStyleType
 
 from swarmrig.analysis.summary import Summary
 from swarmrig.analysis.verdict import Verdict
+from swarmrig.arrays import Floats
 from swarmrig.report.words import counted
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart
@@ -60,6 +61,7 @@ def shares_figure(summary: Summary, verdict: Verdict, chances: list[float] | Non
     title = f"{summary['rule']}, {counted(summary['robots'], 'robot')}{shown}"
     axes.set_title(title, loc="left", fontsize=10, parse_math=False)
     axes.set_ylim(-0.02, 1.02)
+    _crop_to_the_action(axes, times, shares if ode is None else np.hstack([shares, ode]))
     return figure
 
 
@@ -70,6 +72,7 @@ def regret_figure(summary: Summary) -> Figure:
         axes.fill_between(times, regret - margin, regret + margin, color=_KEY, alpha=0.15, lw=0)
     axes.plot(times, regret, color=COLOURS[0], lw=1.7)
     axes.set_ylim(bottom=0)
+    _crop_to_the_action(axes, np.array(times), regret[:, None] / (regret[-1] or 1))
     return figure
 
 
@@ -86,6 +89,13 @@ def _blank(label: str) -> tuple[Figure, Axes]:
     axes.spines[["top", "right"]].set_visible(False)
     axes.tick_params(labelsize=9)
     return figure, axes
+
+
+def _crop_to_the_action(axes: Axes, times: Floats, curves: Floats) -> None:
+    moving = np.flatnonzero(abs(curves - curves[-1]).max(axis=1) > 1e-3)
+    if len(moving) and 5 * (settled := times[moving[-1] + 1]) < times[-1]:
+        axes.set_xlim(0, 2 * settled)
+        axes.set_xlabel(f"{axes.get_xlabel()}; level from here to {times[-1]:g}")
 
 
 def _label(opinion: int, chances: list[float] | None) -> str:

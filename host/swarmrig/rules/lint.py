@@ -50,6 +50,10 @@ def _signatures(tree: ast.Module) -> Iterator[tuple[int, str]]:
             arguments = ", ".join(argument.arg for argument in node.args.args)
             if not isinstance(node, kind) or not heading.endswith(f"({arguments})"):
                 yield node.lineno, f"write `{heading}`."
+    for inner in ast.walk(functions.get("start", ast.Pass())):
+        match inner:
+            case ast.Attribute(attr="opinion", ctx=ast.Store()):
+                yield inner.lineno, "the experiment's [start] sets the first opinion, not the rule."
 
 
 def _constructs(tree: ast.Module) -> Iterator[tuple[int, str]]:

@@ -35,6 +35,8 @@ def with_defaults(table: Topology) -> Topology:
         "width": next(k for k in range(math.isqrt(n), 0, -1) if n % k == 0),
         "p": None,
     }
+    if n == 2 and "degree" in KEYS.get(kind, ()) and table.degree is None and table.p is None:
+        raise InputError(f'topology: two robots make no {kind} graph. Use kind = "complete".')
     if table.p is not None and table.degree is not None:
         raise InputError("topology.p and topology.degree clash. Keep only one.")
     if table.p is not None:

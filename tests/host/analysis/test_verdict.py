@@ -16,7 +16,7 @@ from swarmrig.record.folder import open_folder
 def verdict_of(engine="virtual", declared=None, **settings):
     folder = open_folder(run(engine, **settings).folder)
     plan = declared or make_plan(folder.manifest.experiment)
-    return judge(plan, folder.manifest, read_run(folder), workers=2)
+    return judge(plan, folder, read_run(folder), workers=2)
 
 
 def test_healthy_runs_are_consistent():
@@ -80,3 +80,11 @@ def test_the_count_tests_survive_stopping_at_the_worst_moment():
     assert (reward_ps(rewards, steps, np.array(0.8)).min(axis=1) < 0.05).mean() < 0.078
     assert (np.vectorize(turn_rate_p)(turns, steps).min(axis=1) < 0.05).mean() < 0.078
     assert (reward_ps(rewards, steps, np.array(0.6)).min(axis=1) < 0.05).mean() > 0.99
+
+
+@pytest.mark.parametrize("sampling", [{}, {"sample_every": 1000}])
+def test_a_generous_horizon_hides_nothing(sampling):
+    faults = [{"at": 20, "reboot": list(range(200))}]
+    verdict = verdict_of(horizon=5000, faults=faults, **sampling)
+    assert verdict.word == "inconsistent" and verdict.run_gap > 0.9
+    assert verdict.times[-1] < 200

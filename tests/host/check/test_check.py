@@ -1,6 +1,7 @@
 import pytest
 
 from support.running import run, write
+from swarmrig import SwarmrigError
 from swarmrig.cli import main
 
 START = "def start(me, p):\n    me.n = 1\n    me.wins = [0] * p.options\n"
@@ -75,3 +76,34 @@ def test_a_fault_is_explained_by_line(body, words, micropython, capsys):
 def test_a_construct_that_numba_lacks_is_explained_by_line(capsys):
     status, printed = check(START + TICK + "    me.n = len('%d' % me.n)", capsys)
     assert status == 2 and "rule.py, line 5: the kernel cannot compile this" in printed
+
+
+def test_a_rule_may_make_and_search_lists(micropython, capsys):
+    body = """
+    votes = [0] * (p.options + 1)
+    for _ in range(3):
+        votes[await world.ask()] += 1
+    me.wins[world.below(p.options)] += max([2 * vote for vote in votes])
+    me.opinion = 1 + me.wins.index(max(me.wins))
+    if me.wins[0] > 50:
+        me.wins = [0] * p.options
+"""
+    assert check(START + TICK + body, capsys)[0] == 0
+
+
+@pytest.mark.parametrize("engine", ["kernel", "virtual"])
+@pytest.mark.parametrize(
+    "body, words",
+    [
+        ("    while await world.ask() == 0:\n        pass", "this turn never ends"),
+        ("    me.opinion = int(me.n / me.wins[0] < 1)", "ZeroDivisionError"),
+    ],
+)
+def test_every_engine_stops_at_a_rule_that_goes_wrong(engine, body, words):
+    with pytest.raises(SwarmrigError, match=words):
+        run(engine, rule={"file": write("rule.py", START + TICK + body)}, topology={"n": 5})
+
+
+def test_a_rule_cannot_set_its_first_opinion(capsys):
+    status, printed = check(START + "    me.opinion = 1\n" + TICK + "    pass", capsys)
+    assert status == 2 and "line 4: the experiment's [start]" in printed

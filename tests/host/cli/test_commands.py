@@ -13,6 +13,7 @@ from swarmrig.cli import main
 from swarmrig.cli.init import examples
 from swarmrig.experiment.loading import load_experiment
 from swarmrig.experiment.plan import make_plan
+from swarmrig.lab import Lab
 
 
 def test_json_is_alone_on_standard_output_and_report_repeats_it():
@@ -53,7 +54,9 @@ def test_help_loads_no_heavy_library():
 @pytest.mark.parametrize("name", examples())
 def test_every_example_is_valid_and_is_never_overwritten(name):
     assert main(["init", name]) == 0
-    assert make_plan(load_experiment(examples()[name][0].name)).graph.robots > 0
+    Lab(boards={"a4cf12000001": ""}).save()
+    for path in Path().glob("*.toml"):
+        assert make_plan(load_experiment(path)).graph.robots > 0
     assert main(["init", name]) == 2
 
 

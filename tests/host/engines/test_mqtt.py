@@ -203,3 +203,14 @@ def test_robots_and_host_come_back_after_the_broker_restarts(micropython, mosqui
     rows = rows_of(result.folder)
     assert len(brokers) == 2
     assert len(np.unique(rows["robot"][(rows["event"] == m.TURN) & (rows["time"] > 15)])) == 20
+
+
+def test_faults_crash_and_reboot_both_kinds_of_robot(micropython):
+    faults = [{"at": 2, "crash": [0, 1, 2]}, {"at": 6, "reboot": [0, 1]}]
+    result = run(
+        "mqtt", **SMALL | {"horizon": 20}, pace=5, robots={"micropython": 1}, faults=faults
+    )
+    rows = result.turns()
+    assert result.summary["reboots"] == 2 and result.summary["timeouts"] > 0
+    assert set(rows["robot"][rows["life"] == 1]) == {0, 1}
+    assert "no last report" not in result.summary["verdict_sentence"]

@@ -8,12 +8,15 @@ import pytest
 from support.running import ENDLESS, rows_of, run, write
 from swarmrig import Interrupted, RunError
 from swarmrig.api import run_supervised
+from swarmrig.coordinator.bandit import Bandit
+from swarmrig.coordinator.recorder import Recorder
 from swarmrig.engines.virtual.replay import replay
 from swarmrig.record.folder import open_folder
 from swarmrig.record.rows import END, START
 from swarmrig.record.turns import TurnWriter
 from swarmrig.supervisor import Supervisor
 from swarmrig_protocol.messages import TIMEOUT, TURN
+from swarmrig_robot.player import Player
 
 ROUGH = {
     "latency_ms": 10,
@@ -170,3 +173,43 @@ def test_a_rule_that_fails_ends_the_run_with_its_error():
     source = "def start(me, p):\n me.n = 3\nasync def tick(me, p, world):\n me.n -= 1\n 1 / me.n"
     with pytest.raises(RunError, match=r"robot \d+ failed in its rule or body: ZeroDivisionError"):
         run("virtual", rule={"file": write("rule.py", source)})
+
+
+def test_reports_lost_for_good_are_gaps_and_the_last_word_still_counts():
+    result = run("virtual", network={"loss": 0.6}, topology={"n": 30}, horizon=300, **ENDLESS)
+    assert result.summary["log_gaps"] > 0
+    assert (rows_of(result.folder)["event"] == END).sum() == 30
+
+
+def test_wakes_after_the_horizon_are_not_counted():
+    summary = run("virtual", network={"loss": 0.05, "timeout_ms": 1e5}, **ENDLESS).summary
+    wakes = summary["turns"] + summary["missed"] + summary["timeouts"]
+    assert wakes == pytest.approx(6000, rel=0.1)
+
+
+def test_with_no_undecided_state_a_rebooted_robot_takes_its_first_opinion():
+    source = "UNDECIDED = False\nasync def tick(me, p, world):\n me.opinion = await world.ask()"
+    faults = [{"at": 1, "reboot": [0, 1, 2]}]
+    result = run("virtual", rule={"file": write("rule.py", source)}, faults=faults)
+    assert result.summary["reboots"] == 3 and 0 not in rows_of(result.folder)["opinion"]
+
+
+def test_host_and_robots_agree_across_the_wrap_of_their_counters(monkeypatch):
+    settings = {"network": {"loss": 0.05, "duplicate": 0.1}, "topology": {"n": 30}, **ENDLESS}
+    first = 2**32 - 10
+
+    def starting_late(owner, name, change):
+        method = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *a: (method(*a), change(*a))[0])
+
+    starting_late(
+        Player, "__init__", lambda p, *_: [setattr(p, n, first) for n in ("request", "reports")]
+    )
+    starting_late(Recorder, "begin_life", lambda r, robot, *_: r._next.__setitem__(robot, first))
+    starting_late(Bandit, "__init__", lambda b, *_: setattr(b, "_last_paid", [first] * 30))
+    result = run("virtual", **settings)
+    rows = result.turns()
+    assert result.summary["log_gaps"] == 0 and (rows["event"] == END).sum() == 30
+    assert (rows["reward"][rows["time"] > 25] == 1).sum() > 50
+    own = rows["number"][(rows["robot"] == 0) & (rows["event"] <= TIMEOUT)]
+    assert own.tolist() == [(first + n) % 2**32 for n in range(len(own))]

@@ -43,6 +43,11 @@ def test_the_defaults_are_figure_1():
         ("engine = 'kernel'\npace = 2", "pace: the kernel engine cannot honour this"),
         ("engine = 'virtual'\n[robots]\nmicropython = 2", "robots.micropython"),
         ("engine = 'virtual'\n[[faults]]\nat = 1\ncrash = [200]", "no robot 200"),
+        ("[[faults]]\nat = 1\npartition = [1]", "cannot honour a partition"),
+        ("[robots]\nboards = 'all'", "none is flashed"),
+        ("[robots]\nboards = ['a4cf12000001', 'A4:CF:12:00:00:01']", "twice"),
+        ("[robots]\nboards = ['#']", "robots.boards"),
+        ("[robots]\nboards = ['a4cf12000001']\nplaces = [200]", "robots.places"),
         ("[robots]\nmicropython = 201", "only 200 robots"),
     ],
 )
@@ -97,3 +102,16 @@ def test_a_setting_is_toml_or_else_text():
 
 def test_samples_end_at_the_horizon():
     assert plan_of(horizon=1, sample_every=0.3).times.tolist() == [0, 0.3, 0.6, 0.9, 1]
+
+
+@pytest.mark.parametrize("horizon, rate", [(51, 1), (5000, 1), (1e8, 1), (7, 300), (1e4, 0.3)])
+def test_a_long_horizon_is_sampled_closely_at_first(horizon, rate):
+    times = plan_of(horizon=horizon, rate=rate).times
+    assert (np.diff(times) > 0).all() and times[-1] == horizon and len(times) < 400
+    assert np.diff(times[times * rate <= 20]).max() * rate <= 2
+
+
+def test_the_order_of_overrides_does_not_matter():
+    overrides = {"topology.n": 50, "topology.kind": "ring"}
+    table = load_experiment({"topology": {"edges": [[0, 1]]}}, overrides).topology
+    assert table.given() == {"kind": "ring", "n": 50}

@@ -47,7 +47,7 @@ def test_each_kind_has_its_edges(topology, edges, components):
     assert (graph.robots, graph.edges, graph.components) == (36, edges, components)
 
 
-@pytest.mark.parametrize("n", [1, 2, 3, 30])
+@pytest.mark.parametrize("n", [1, 3, 4, 30])
 @pytest.mark.parametrize("kind", get_args(Kind))
 def test_every_graph_is_symmetric_and_has_no_loop(kind, n):
     lists = neighbours(graph_of(kind=kind, n=n))

@@ -6,11 +6,16 @@ from typing import Any
 
 from numba import njit, types
 from numba.core.errors import TypingError
-from numba.extending import overload
+from numba.extending import overload, overload_method
 
 from swarmrig.rules.rule import Rule
+from swarmrig_robot.world import ENDLESS
 
 LOSES_FRACTION = "this stores a fraction in a whole number"
+
+# A user's rule may index wrongly, divide by zero and make lists, as it could in Python.
+_GUARDED = {"boundscheck": True, "error_model": "python", "_nrt": True}
+_MOST_ROUNDS = 1_000_000
 
 
 def compile_tick(rule: Rule, name: str) -> Any:
@@ -21,7 +26,7 @@ def compile_tick(rule: Rule, name: str) -> Any:
     exec(compile(tree, str(rule.path), "exec"), scope)
     for key, value in list(scope.items()):
         if getattr(value, "__globals__", None) is scope:
-            scope[key] = njit(value, forceinline=True, boundscheck=not rule.is_built_in)
+            scope[key] = njit(value, forceinline=True, **({} if rule.is_built_in else _GUARDED))
         elif isinstance(value, list):
             scope[key] = tuple(value)  # numba takes no global list
     return scope["tick"]
@@ -39,6 +44,19 @@ def _fit_compiled(holder: Any, value: Any) -> Any:
     return _fit
 
 
+@overload_method(types.NestedArray, "index")
+def _index_compiled(values: Any, wanted: Any) -> Any:
+    """A list in `me` is an array here, which has no such method."""
+
+    def index(values: Any, wanted: Any) -> Any:
+        for place in range(len(values)):
+            if values[place] == wanted:
+                return place
+        raise ValueError("the value is not in the list")
+
+    return index
+
+
 class _Translator(ast.NodeTransformer):
     def __init__(self, lists: Collection[str]) -> None:
         self._lists = lists
@@ -47,6 +65,19 @@ class _Translator(ast.NodeTransformer):
     def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> ast.AST:
         plain = ast.FunctionDef(**dict(ast.iter_fields(node)))
         return self.generic_visit(ast.copy_location(plain, node))
+
+    def visit_While(self, node: ast.While) -> list[ast.stmt]:
+        """Compiled code cannot be interrupted, so it has to notice an endless loop itself."""
+        self.generic_visit(node)
+        name = f"_rounds{node.lineno}"
+        guard = (
+            f"{name} = 0; {name} += 1\nif {name} > {_MOST_ROUNDS}: raise ValueError({ENDLESS!r})"
+        )
+        begin, *check = ast.parse(guard).body
+        for added in (inner for statement in (begin, *check) for inner in ast.walk(statement)):
+            ast.copy_location(added, node)
+        node.body = check + node.body
+        return [begin, node]
 
     def visit_Await(self, node: ast.Await) -> Any:
         return self.visit(node.value)

@@ -163,6 +163,11 @@ def _timing(plan: Plan, wire: Wire, ticks_a_ms: float) -> Timing:
     fastest_clock = network.clock_speed * (1 + network.clock_drift)
     round_trip = 2 * wire.longest_delay + PERIOD / 1000
     timeout = network.timeout_ms * ticks_a_ms if network.timeout_ms else 1.25 * round_trip
+    if timeout > 4 * _MOST_DELAY:
+        raise InputError(
+            f"network.timeout_ms is more than {4 * _MOST_DELAY // PERIOD} times the time between "
+            "a robot's wakes. Lower it."
+        )
     retry = int(2 * round_trip + timeout / 8)
     beat = max(5 * PERIOD, retry)
     getting_through = ((1 - network.loss) * (1 - network.burst_loss)) ** 2

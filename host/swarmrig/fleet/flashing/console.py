@@ -79,9 +79,10 @@ def open_console(device: str, seconds: float) -> Iterator[Console]:
             console = Console(transport)
             try:
                 yield console
-            finally:
-                with suppress(TransportError, OSError):
-                    console.reset()
+            except RunError:
+                console.reset()
+                raise
+            console.reset()
     except (TransportError, OSError) as error:
         cause = str(error).strip().splitlines()[-1:]
         raise RunError(f"lost the board ({''.join(cause):.80}). Flash it again.") from None

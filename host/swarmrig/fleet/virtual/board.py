@@ -56,6 +56,7 @@ class VirtualBoard:
         os.set_blocking(self._master, False)
         self.port = os.ttyname(self._slave)
         self._console: deque[bytes] = deque(maxlen=5000)
+        self._unanswered = b""
         self._process: subprocess.Popen[bytes] | None = None
         self._is_in_main = self._is_starting = self._wants_interrupt = self._is_raw = False
         self._loader_until = self._watchdog_at = float("inf")
@@ -111,6 +112,7 @@ class VirtualBoard:
             return
         self._wants_interrupt |= b"\x03" in received
         self._interrupt_if_wanted()
+        self._unanswered += received
         self._type(received)
 
     def _from_board(self, printed: bytes) -> None:
@@ -125,9 +127,13 @@ class VirtualBoard:
         if raw != friendly and not (self._is_starting and raw < 0):
             self._is_raw = raw > friendly
         self._to_host(text)
+        self._unanswered *= not text
         for mark in _MARKS.finditer(printed):
             if mark[1] == b"reset":
+                # mpremote would wait for ever on a pseudo-terminal that had lost its greeting.
+                greeting, self._unanswered = self._unanswered, b""
                 self._boot(HARD_RESET)
+                self._from_host(greeting)
                 return
             if mark[1]:
                 self._watchdog_at = time.monotonic() + int(mark[1]) / 1000
@@ -139,6 +145,7 @@ class VirtualBoard:
         if self._wants_interrupt and not self._is_starting:
             self._wants_interrupt = False
             if self._process and self._is_in_main:
+                _wait_until_asleep(self._process.pid)
                 self._process.send_signal(signal.SIGINT)
 
     def _boot(self, cause: int) -> None:
@@ -181,3 +188,12 @@ class VirtualBoard:
     def _to_host(self, data: bytes) -> None:
         with suppress(BlockingIOError):  # as on a wire, what no one reads is lost
             os.write(self._master, data)
+
+
+def _wait_until_asleep(pid: int) -> None:
+    """The unix port raises straight from its signal handler, which can wreck a busy heap."""
+    with suppress(OSError):
+        for _ in range(200):
+            if ") S " in Path(f"/proc/{pid}/stat").read_text():
+                return
+            time.sleep(0.005)

@@ -10,12 +10,15 @@ END = b"\xc0"
 SYNC_FRAME = END + b"\x00\x08\x24\x00"
 
 _FLASH_BYTES = 4 << 20
-_MEM_END, _SYNC, _READ_REG = 0x06, 0x08, 0x0A
+_BEGIN, _DATA, _MEM_END, _SYNC, _READ_REG = 0x02, 0x03, 0x06, 0x08, 0x0A
 _DEFLATE_BEGIN, _DEFLATE_DATA, _MD5, _SECURITY_INFO, _ERASE = 0x10, 0x11, 0x13, 0x14, 0xD0
 _OK, _UNKNOWN_COMMAND = b"\0\0", b"\x01\x05"
 # The two oldest chips are known by a register, and the others by their security information.
-_MAGIC_REGISTER = 0x40001000
-_MAGIC = {"esp32": 0x00F01D83, "esp32s2": 0x000007C6}
+_REGISTERS = {
+    ("esp32", 0x40001000): 0x00F01D83,
+    ("esp32s2", 0x40001000): 0x000007C6,
+    ("esp32c2", 0x60008844): 1 << 20,  # revision 1; esptool has no stub for revision 0
+}
 
 
 class Rom:
@@ -47,11 +50,11 @@ class Rom:
         if command == _SYNC:
             return [reply(value=0x20120707)] * 8
         if command == _READ_REG:
-            return [reply(value=_MAGIC.get(self.chip, 0) * (words[0] == _MAGIC_REGISTER))]
+            return [reply(value=_REGISTERS.get((self.chip, words[0]), 0))]
         if command == _SECURITY_INFO:
             if self.chip == "esp32":
                 return [reply(_UNKNOWN_COMMAND)]
-            chip_id = b"" if self.chip in _MAGIC else struct.pack("<II", CHIPS[self.chip].id, 0)
+            chip_id = b"" if self.chip == "esp32s2" else struct.pack("<II", CHIPS[self.chip].id, 0)
             return [reply(bytes(12) + chip_id + _OK)]
         if command == _MEM_END:
             return [reply(), b"OHAI"]
@@ -60,10 +63,10 @@ class Rom:
         if command == _ERASE:
             self.flash[:] = b"\xff" * _FLASH_BYTES
             self.erasures += 1
-        elif command == _DEFLATE_BEGIN:
+        elif command in (_BEGIN, _DEFLATE_BEGIN):
             self._cursor, self._inflater = words[3], zlib.decompressobj()
-        elif command == _DEFLATE_DATA:
-            block = self._inflater.decompress(data[16:])
+        elif command in (_DATA, _DEFLATE_DATA):
+            block = data[16:] if command == _DATA else self._inflater.decompress(data[16:])
             self.flash[self._cursor : self._cursor + len(block)] = block
             self._cursor += len(block)
         return [reply()]
