@@ -52,11 +52,45 @@ def build_parser() -> ArgumentParser:
     audit.add_argument("run", type=Path, metavar="RUN")
     _add_json(audit)
 
+    export = command("export", "write a run's turns and series as tables, or as an animation")
+    export.add_argument("run", type=Path, metavar="RUN")
+    export.add_argument("--format", choices=["csv", "parquet", "gif"], default="csv")
+    export.add_argument("--out", type=Path, metavar="DIR", help="default: export/ in the run")
+
+    compare = command("compare", "write one page that shows several runs side by side")
+    compare.add_argument("runs", nargs="+", type=Path, metavar="RUN")
+    compare.add_argument("--out", type=Path, default=Path("comparison.html"), metavar="FILE")
+
+    _add_theory_commands(command)
     _add_fleet_commands(command)
 
     doctor = command("doctor", "look for problems with this machine's set-up")
     doctor.add_argument("--broker", metavar="URL", help="try this broker too")
     return parser
+
+
+def _add_theory_commands(command: Callable[[str, str], ArgumentParser]) -> None:
+    theory = command("theory", "say what the theory predicts for an experiment")
+    theory.add_argument("file", nargs="?", type=Path, metavar="FILE")
+    _add_settings(theory, "set any key of the file, such as topology.n=500")
+    theory.add_argument(
+        "--sure",
+        type=float,
+        metavar="CHANCE",
+        help="also search for how many robots, and how long, give the best option this surely",
+    )
+    _add_json(theory)
+
+    reproduce = command("reproduce", "check the sources' results, claim by claim, in one report")
+    reproduce.add_argument("--out", type=Path, default=Path("reproduction.html"), metavar="FILE")
+    _add_workers(reproduce)
+
+    cascade = command("cascade", "simulate agents who act in turn on a signal and on what they see")
+    cascade.add_argument("--accuracy", type=float, default=0.7, metavar="Q", help="default: 0.7")
+    cascade.add_argument("--agents", type=int, default=50, metavar="N", help="default: 50")
+    cascade.add_argument("--view", type=int, metavar="V", help="see only the last V (default: all)")
+    cascade.add_argument("--seed", type=int, default=1, metavar="S")
+    _add_json(cascade)
 
 
 def _add_fleet_commands(command: Callable[[str, str], ArgumentParser]) -> None:

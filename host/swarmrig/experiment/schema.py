@@ -87,6 +87,8 @@ class Topology(Table):
     columns: list[Count | str] | None = None
     header: bool | None = None
     exact_names: bool = False
+    weight: Count | str | None = None
+    format: Annotated[str | None, Keyword] = None
 
 
 class Start(Table):

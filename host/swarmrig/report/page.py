@@ -10,6 +10,7 @@ from swarmrig.analysis.verdict import Verdict
 from swarmrig.record.folder import FIGURE, REPORT, RunFolder
 from swarmrig.report import words
 from swarmrig.report.figures import regret_figure, shares_figure, to_png
+from swarmrig.theory.predictions import predict_for
 
 _LONGEST_EXPERIMENT = 4000  # characters; inline edges can run to megabytes
 
@@ -29,6 +30,7 @@ def write_report(folder: RunFolder, summary: Summary, verdict: Verdict) -> None:
         summary=summary,
         manifest=manifest,
         words=words,
+        theory=predict_for(folder),
         ideal_replicates=verdict.ideal_replicates,
         figure=b64encode(figure).decode(),
         regret=regret and b64encode(regret).decode(),

@@ -24,6 +24,7 @@ class Graph:
     directed: bool = False
     names: list[str] | None = None
     positions: Floats | None = None
+    weights: Floats | None = None  # of each target: the rate at which the robot asks it
     repeated_edges: int = 0
     self_loops: int = 0
 
@@ -36,19 +37,26 @@ class Graph:
         directed: bool = False,
         names: list[str] | None = None,
         positions: Floats | None = None,
+        weights: Floats | None = None,
     ) -> "Graph":
+        """Of an edge that is listed twice, the first weight counts."""
         check_edge_count(len(sources))
         proper = sources != targets
         loops = len(sources) - int(proper.sum())
         if loops:
             sources, targets = sources[proper], targets[proper]
+            weights = None if weights is None else weights[proper]
         arcs = pair_keys(sources, targets)
         if not directed:
             arcs = np.concatenate([arcs, pair_keys(targets, sources)])
+        if weights is not None:
+            rows = np.arange(len(arcs)) % max(len(weights), 1)
+            weights = weights[rows[np.lexsort((rows, arcs))]]
         arcs.sort()
         repeats = np.flatnonzero(arcs[1:] == arcs[:-1])
         if len(repeats):
             arcs = np.delete(arcs, repeats)
+            weights = None if weights is None else np.delete(weights, repeats + 1)
         offsets = np.searchsorted(arcs, np.arange(robots + 1, dtype=np.int64) << 32)
         return cls(
             robots,
@@ -57,6 +65,7 @@ class Graph:
             directed=directed,
             names=names,
             positions=positions,
+            weights=weights,
             repeated_edges=len(repeats) // (1 if directed else 2),
             self_loops=loops,
         )
