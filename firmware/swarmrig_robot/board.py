@@ -1,6 +1,7 @@
 """An ESP32 from power-on: the settings, Wi-Fi, the body and the watchdog around a Node."""
 
 import json
+import os
 import sys
 import time
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _SETTINGS = "/swarmrig.json"
+_LAST_CRASH = "/swarmrig.crash"
 _GRACE_MS = 2000
 _PAUSED_WATCHDOG_MS = 3_600_000
 _RESETS = {
@@ -29,15 +31,14 @@ _RESETS = {
 class Board(Node):
     def __init__(self, settings: "dict[str, Any]") -> None:
         self.wifi = Wifi(settings["wifi"], settings["wifi_password"])
+        self._reset = _why_reset()
         body = __import__("body") if settings["body"] else None
-        settings["id"] = BOARDS + "/" + machine.unique_id().hex()
+        settings["id"] = BOARDS + "/" + self.wifi.address()
         super().__init__(settings, body)
 
     def facts(self) -> "dict[str, Any]":
         facts = super().facts()
-        cause = machine.reset_cause()
-        known = [text for name, text in _RESETS.items() if getattr(machine, name, None) == cause]
-        facts["reset"] = known[0] if known else str(cause)
+        facts["reset"] = self._reset
         facts["signal"] = self.wifi.signal()
         return facts
 
@@ -73,6 +74,8 @@ def main() -> None:
         raise
     except Exception as error:
         sys.print_exception(error)
+        with open(_LAST_CRASH, "w") as file:
+            file.write(f"crash, {type(error).__name__}")
         time.sleep_ms(_GRACE_MS)
         machine.reset()
 
@@ -86,6 +89,18 @@ def self_test(seconds: int) -> str:
             break
         time.sleep_ms(100)
     return trouble
+
+
+def _why_reset() -> str:
+    try:
+        with open(_LAST_CRASH) as file:
+            crash: str = file.read()
+        os.remove(_LAST_CRASH)
+        return crash
+    except OSError:
+        cause = machine.reset_cause()
+    known = [text for name, text in _RESETS.items() if getattr(machine, name, None) == cause]
+    return known[0] if known else str(cause)
 
 
 def _read_settings() -> "Any":

@@ -72,8 +72,8 @@ class Body:
 
     def _carry_out(self, player: Player, pull: bytes) -> "Any":
         arm = PULL.unpack(pull)[4]
-        steps = self._module.act(arm) if "act" in self.hooks else None
-        if steps is not None:
+        steps: Any = self._module.act(arm) if "act" in self.hooks else None
+        if hasattr(steps, "send"):  # it yields
             yield from steps
         return player, pull, float(self._module.reward(arm)) if "reward" in self.hooks else None
 

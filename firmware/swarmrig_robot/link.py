@@ -109,10 +109,13 @@ class Link:
         self._dial_at = now
         try:
             self.socket = self._dial()
-        except OSError as error:
+            self._client = MQTTClient(self.socket, **self._options)
+        except (OSError, MemoryError) as error:
+            if self.socket is not None:
+                self.socket.close()
+            self.socket = None
             self._back_off(error)
             return False
-        self._client = MQTTClient(self.socket, **self._options)
         self._client.on_message = self._on_message
         self._client.on_subscribe = self._on_subscribe
         self._client.on_oversized = self._on_oversized

@@ -8,9 +8,13 @@ from swarmrig_robot.stream import Stream
 
 
 class Neighbours:
-    def __init__(self, ranges: int) -> None:
+    """In a weighted graph each range is one neighbour, and its size is that neighbour's weight."""
+
+    def __init__(self, index: int, robots: int, ranges: int, is_weighted: bool = False) -> None:
+        self.index, self.robots = index, robots
         self.missing = ranges
-        self.degree = 0
+        self.degree = self._total = 0
+        self._is_weighted = is_weighted
         self._firsts = array("I")
         self._before = array("I")  # how many neighbours the earlier ranges hold
 
@@ -20,20 +24,26 @@ class Neighbours:
         if position != len(self._firsts) or rest or not 0 < count <= self.missing:
             return False
         pairs = [unpack_from(RANGE, ranges, at) for at in range(0, len(ranges), RANGE_SIZE)]
-        if any(not size or first + size > 1 << 24 for first, size in pairs):
+        if any(not size or max(first, size) > 1 << 24 for first, size in pairs):
             return False
         for first, size in pairs:
             self._firsts.append(first)
-            self._before.append(self.degree)
-            self.degree += size
+            self._before.append(self._total)
+            self._total += size
+            self.degree += 1 if self._is_weighted else size
         self.missing -= count
         return True
 
     def choose(self, stream: Stream) -> int:
-        rank = stream.below(self.degree)
+        return self._find(stream.below(self._total))
+
+    def nth(self, which: int) -> int:
+        return self._firsts[which] if self._is_weighted else self._find(which)
+
+    def _find(self, rank: int) -> int:
         before = self._before
         low, high = 0, len(before)
-        if high == self.degree:
+        if high == self._total:
             return self._firsts[rank]
         while high - low > 1:
             middle = (low + high) >> 1
@@ -41,4 +51,4 @@ class Neighbours:
                 low = middle
             else:
                 high = middle
-        return self._firsts[low] + rank - before[low]
+        return self._firsts[low] + (0 if self._is_weighted else rank - before[low])

@@ -98,6 +98,7 @@ class Node:
         return facts
 
     def dial(self) -> "Any":
+        gc.collect()
         host, port, ca = self._settings["host"], self._settings["port"], self._settings.get("ca")
         context = chumicro_sockets.ssl_context_with_ca(ca) if ca else None
         connector = chumicro_sockets.connector(host, port, tls=bool(ca), context=context)

@@ -65,6 +65,8 @@ class Player:
         "_periods_left",
         "_port",
         "_saved",
+        "_sets_waits",
+        "_speed",
         "_steps",
         "_stream",
         "_tick",
@@ -77,6 +79,7 @@ class Player:
         "deadline",
         "due",
         "index",
+        "lies",
         "life",
         "me",
         "missed",
@@ -105,14 +108,16 @@ class Player:
         self.index: int = index
         self.options: int = options
         self.patience: int = patience_ms * 1000
-        self.neighbours = Neighbours(ranges)
+        self.neighbours = Neighbours(index, described["robots"], ranges, "weighted" in described)
+        self.lies: list[int] | None = described.get("lies")  # the lowest, highest and one left out
+        self._speed: float = described.get("speed", 1)
         self._port = port
         self._stream = Stream(key)
         # Apart from the rule's draws, so that robots which share a key give themselves away.
         self._waits = Stream(key + b"clock")
         self._tick = rule.tick
         self._parameters = Parameters(options, described["parameters"])
-        self._world = World(self._stream, options)
+        self._world = World(self._stream, options, self.neighbours)
         self.me = first_memory(rule, opinion, self._parameters)
         self._fields = [name for name in self.me.__dict__ if name != "opinion"]
         self._saved: list[Any] = []
@@ -124,7 +129,9 @@ class Player:
         self._period = 0.0
         self._periodic: int = periodic
         phase = self._waits.random()
+        self._sets_waits = "wait" in self._fields
         self._periods_left = phase if periodic else -log(1 - phase)
+        self._periods_left *= self.me.wait if self._sets_waits else 1
 
         self.turn: Any = None
         self.request = 0
@@ -143,6 +150,7 @@ class Player:
 
     def set_period(self, period: float, now: int) -> None:
         """Stretches the wait for the next wake to a new mean period; 0 stops the clock."""
+        period = period / self._speed if self._speed else 0
         if period == self._period:
             return
         if self._period:
@@ -158,7 +166,7 @@ class Player:
     def wake(self, now: int, can_play: bool) -> None:
         # The next wake counts from when this one was due, so lateness never slows the clock.
         due = self.due
-        if self._periodic:
+        if self._periodic or self._sets_waits:  # a rule that sets waits does so when the turn ends
             self.due = due + int(self._period)
         else:
             self.due = due - int(self._period * log(1.0 - self._waits.random()))
@@ -182,7 +190,7 @@ class Player:
                 self._count_step()
                 wanted = self.turn.send(0)
             # A report holds one ask and then one pull; anything further starts another report.
-            if self.arm or (wanted == ASKING and self.asked != NOBODY):
+            if self.arm or (wanted <= ASKING and self.asked != NOBODY):
                 self._count_step()
                 self._report(STEP, now)
         except StopIteration:
@@ -193,9 +201,10 @@ class Player:
             return
         self.request = (self.request + 1) & MAX_COUNT
         self.deadline = now + self.timeout
-        if wanted == ASKING:
+        if wanted <= ASKING:
             self.pulling = False
-            self.asked = self.neighbours.choose(self._stream)
+            neighbours = self.neighbours
+            self.asked = neighbours.nth(-1 - wanted) if wanted else neighbours.choose(self._stream)
             self._port.to_peer(
                 self.asked, _pack_ask(ASK.tag, self.run, self.life, self.request, self.index)
             )
@@ -203,6 +212,11 @@ class Player:
             self.pulling = True
             self.arm = wanted
             self._port.to_host(_pack_pull(PULL.tag, self.run, self.life, self.request, wanted))
+
+    def lie(self, lies: list[int]) -> int:
+        lowest, highest, left_out = lies
+        option = lowest + self._stream.below(highest - lowest + (0 if left_out else 1))
+        return option + (0 < left_out <= option)
 
     def awaits(self, run: int, life: int, request: int, now: int) -> bool:
         return (
@@ -241,6 +255,8 @@ class Player:
             self.due += int(behind * self._period)
 
     def _finish(self, now: int) -> None:
+        if self._sets_waits and not self._wait_again(now):
+            return
         opinion = self.me.opinion
         if opinion is not self.opinion:
             try:
@@ -251,6 +267,17 @@ class Player:
             self.opinion = opinion
         self.turn = None
         self._report(TURN, now)
+
+    def _wait_again(self, now: int) -> bool:
+        wait = self.me.wait
+        if not 0 < wait < 1e9:
+            self.fail(ValueError(f"me.wait must be above 0 and below 1e9, not {wait}"), now)
+            return False
+        self._periods_left = wait if self._periodic else -wait * log(1 - self._waits.random())
+        if self._period:
+            self.due = self._began + 1 + int(self._periods_left * self._period)
+            self._port.alarm(self.due)
+        return True
 
     def _undo_turn(self) -> None:
         self.turn = None

@@ -98,7 +98,8 @@ class Robot:
                 self.dropped[REPEATED] += 1
             else:
                 self._last_ask = payload
-                answer = _pack_answer(ANSWER.tag, run, life, request, player.index, player.opinion)
+                opinion = player.lie(player.lies) if player.lies else player.opinion
+                answer = _pack_answer(ANSWER.tag, run, life, request, player.index, opinion)
                 self._port.to_peer(asker, answer)
         elif size == ANSWER.size and payload[0] == ANSWER.tag:
             _, run, life, request, answerer, opinion = _unpack_answer(payload)

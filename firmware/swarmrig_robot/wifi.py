@@ -24,6 +24,15 @@ class Wifi:
         self._station.active(True)
         # Power saving holds messages back until the access point's next beacon.
         self._station.config(pm=network.WLAN.PM_NONE)
+        # A connection outlives a soft reset, and may be to another network than this.
+        self._station.disconnect()
+        for _ in range(100):
+            if self._station.isconnected():
+                time.sleep_ms(10)
+
+    def address(self) -> str:
+        """`machine.unique_id` will not do: on a C5 or C6 it holds only one byte of this."""
+        return self._station.config("mac").hex()
 
     def trouble(self) -> str:
         """Empty once connected. Otherwise it starts another attempt, if one is due."""

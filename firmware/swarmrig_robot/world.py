@@ -15,7 +15,7 @@ except ImportError:  # MicroPython awaits any generator
         return function
 
 
-# What a turn yields to ask a neighbour. It yields an arm's number to pull that arm.
+# What a turn yields to ask any neighbour; -1 - n asks its nth, and an arm's number pulls that arm.
 ASKING = 0
 
 MOST_STEPS = 10_000  # asks and pulls in one turn
@@ -48,7 +48,9 @@ class Parameters:
 
 
 class World:
-    def __init__(self, stream: Stream, options: int) -> None:
+    def __init__(self, stream: Stream, options: int, place: "Any") -> None:
+        """`place` has the robot's `index`, the swarm's size as `robots`, and `degree`."""
+        self._place = place
         self.random: Callable[[], float] = stream.random
         self._below = stream.below
         self._options = options
@@ -57,6 +59,24 @@ class World:
         """A uniform integer in 0..bound-1."""
         check_bound(bound)
         return self._below(bound)
+
+    def number(self) -> int:
+        """This robot's own, from 0."""
+        return int(self._place.index)
+
+    def swarm_size(self) -> int:
+        return int(self._place.robots)
+
+    def degree(self) -> int:
+        """How many neighbours this robot has."""
+        return int(self._place.degree)
+
+    @coroutine
+    def ask_neighbour(self, which: int) -> "Generator[int, int, int]":
+        """The present opinion of one neighbour, numbered from 0 to degree - 1."""
+        if not isinstance(which, int) or not 0 <= which < self._place.degree:
+            raise ValueError(f"world.ask_neighbour needs 0 to world.degree() - 1, not {which}")
+        return (yield -1 - which)
 
     @coroutine
     def ask(self) -> "Generator[int, int, int]":
@@ -68,6 +88,8 @@ class World:
         """The reward for one pull of an arm in 1..K."""
         check_arm(arm, self._options)
         return (yield arm)
+
+    measure = pull  # of an option's quality; the host knows which the experiment gives
 
 
 def first_memory(rule: "Any", opinion: int, parameters: Parameters) -> Memory:

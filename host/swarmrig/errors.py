@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class SwarmrigError(Exception):
@@ -27,6 +28,17 @@ def needing_extra(name: str) -> Iterator[None]:
         raise RunError(
             f'this needs {error.name}. Install it: pip install "swarmrig[{name}]".'
         ) from None
+
+
+@contextmanager
+def naming(file: Path | None) -> Iterator[None]:
+    """Puts the file's name before a message that lacks it."""
+    try:
+        yield
+    except InputError as error:
+        if file is None or str(file) in str(error):
+            raise
+        raise InputError(f"{file}: {error}") from None
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -11,7 +11,7 @@ PERIOD, TIMEOUT, PATIENCE_MS = 1_000_000, 1000, 100_000
 
 
 def setup_message(run=RUN, life=0, boot=BOOT, opinion=0, ranges=1, periodic=0, mu=0.0):
-    rule = json.dumps({"rule": "best-option", "parameters": {"mu": mu}}).encode()
+    rule = json.dumps({"rule": "best-option", "robots": 9, "parameters": {"mu": mu}}).encode()
     return (
         m.SETUP.pack(run, life, boot, INDEX, 2, opinion, periodic, ranges, PATIENCE_MS, b"k") + rule
     )

@@ -35,7 +35,7 @@ def take_turns(turns, ranges, first_count=0):
     robot, now, outbox = robot_node.robot, robot_node._clock.now, []
     robot_node.link.publish = lambda topic, payload: outbox.append(payload)
     robot.connected(now())
-    rule = b'{"rule": "best-option", "parameters": {"mu": 0.2}}'
+    rule = b'{"rule": "best-option", "robots": 10000, "parameters": {"mu": 0.2}}'
     boot = m.HELLO.unpack(outbox.pop())[2]
     robot.on_host(m.SETUP.pack(1, 0, boot, 5000, 2, 0, 0, len(ranges), 60_000, b"k") + rule, now())
     pieces = b"".join(struct.pack(m.RANGE, *pair) for pair in ranges)

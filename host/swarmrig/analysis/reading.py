@@ -146,7 +146,7 @@ class _Replicate:
         self._changes[0, 0] = manifest.graph.robots
         self._regret = np.zeros(len(times))
         self._last_change = self._last_time = self._last_wall = 0.0
-        self._turns = self._late_turns = self._timeouts = self._missed = 0
+        self._asks = self._turns = self._late_turns = self._timeouts = self._missed = 0
 
     def add(self, rows: Rows) -> None:
         times, is_turn = rows["time"], rows["event"] == TURN
@@ -170,7 +170,9 @@ class _Replicate:
         np.add.at(self._changes, (samples, changed["opinion"]), 1)
         np.add.at(self._changes, (samples, changed["before"]), -1)
         self._last_change = float(changed["time"].max(initial=self._last_change))
-        is_paid = ~np.isnan(rows["reward"]) & in_time
+        self._asks += int((rows["asked"] >= 0).sum())
+        is_honest = ~np.isin(rows["robot"], self._manifest.cast.liars)
+        is_paid = ~np.isnan(rows["reward"]) & in_time & is_honest
         gaps = np.take(self._manifest.gaps, rows["arm"][is_paid])
         np.add.at(self._regret, np.searchsorted(self._times, times[is_paid]), gaps)
 
@@ -195,4 +197,5 @@ class _Replicate:
             np.array([winner], np.uint8),
             np.array([self._last_change if winner else np.nan]),
             self._turns,
+            self._asks,
         )

@@ -47,6 +47,7 @@ class Summary(Transport):
     regret: list[float] | None
     regret_margin: list[float] | None
     turns: int
+    asks: int | None
     run_seconds: float | None
     verdict: Word | None
     verdict_sentence: str
@@ -97,6 +98,7 @@ def summarise(folder: RunFolder, reading: Reading, verdict: Verdict) -> Summary:
         "sd_consensus_time": float(times.std(ddof=1)) if len(times) > 1 else None,
         "ode_distance": None if ode is None else float(abs(shares - ode).max()),
         "turns": reading.health.turns if reading.health else tally.turns,
+        "asks": tally.asks if tally.asks >= 0 else None,
         **_transport(manifest, reading.health or Health(np.zeros(0), np.zeros(0))),
         "run_seconds": timing.get("run_seconds"),
         "boards": [board.model_dump() for board in boards],
@@ -106,8 +108,8 @@ def summarise(folder: RunFolder, reading: Reading, verdict: Verdict) -> Summary:
         "shares": shares.tolist(),
         "shares_margin": margin(tally.counts, count, graph.robots),
         "ode": ode,
-        "regret": (tally.regret[0] / (count * graph.robots)).tolist() if has_rewards else None,
-        "regret_margin": margin(tally.regret, count, graph.robots) if has_rewards else None,
+        "regret": (tally.regret[0] / (count * manifest.learners)).tolist() if has_rewards else None,
+        "regret_margin": margin(tally.regret, count, manifest.learners) if has_rewards else None,
     }
 
 
@@ -149,6 +151,16 @@ def _notes(manifest: Manifest, reading: Reading) -> list[str]:
             f"Dropped from the topology: {graph.repeated_edges:,} repeated edges and "
             f"{graph.self_loops:,} self-loops."
         )
+    if manifest.learners < graph.robots:
+        cast = manifest.cast
+        notes.append(
+            f"Stubborn robots: {len(cast.stubborn):,}. Liars: {len(cast.liars):,}. "
+            "Both count in the shares, and neither in the regret."
+        )
+    if experiment.arms.p and manifest.ode is None and tally.asks >= 0:
+        regret = tally.regret[0, -1] / (manifest.learners * tally.replicates)
+        asks = tally.asks / (graph.robots * tally.replicates)
+        notes.append(f"On average a robot ended with regret {regret:.4g}, after {asks:.4g} asks.")
     if manifest.why_no_ode:
         notes.append(f"There is no ODE curve: {manifest.why_no_ode}.")
     if reading.health and reading.health.silent:
@@ -167,7 +179,7 @@ def _board_notes(boards: list[BoardRecord]) -> list[str]:
                 f"Board {board.id} (robot {board.robot}) rebooted and lost its memory: "
                 f"{some_of(causes)}."
             )
-    sensing = [b.id for b in boards if any("reward" in str(f.get("body")) for f in b.boots)]
+    sensing = [board.id for board in boards if board.has_sensor]
     if sensing:
         notes.append(f"These boards took their rewards from a sensor: {some_of(sensing)}.")
     return notes

@@ -171,7 +171,9 @@ def _unless_distorted(verdict: Verdict, manifest: Manifest, health: Health) -> V
 
 
 def _expected_turns(manifest: Manifest, health: Health) -> float:
-    return manifest.graph.robots * manifest.experiment.rate * health.model_time
+    if manifest.total_speed is None:  # the rule sets its own waits, so only the shares can tell
+        return health.turns - health.late_turns
+    return manifest.total_speed * manifest.experiment.rate * health.model_time
 
 
 def _turn_share(manifest: Manifest, health: Health) -> float:

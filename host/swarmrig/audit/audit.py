@@ -37,7 +37,7 @@ class Audit(TypedDict):
     checks: list[str]
     findings: list[Finding]
     estimates: dict[str, Estimate]
-    least_noticed_speed: float
+    least_noticed_speed: float | None
 
 
 def audit(folder: RunFolder) -> Audit:
@@ -45,28 +45,30 @@ def audit(folder: RunFolder) -> Audit:
     if experiment.engine == "kernel":
         raise InputError(f"{folder.path} is a kernel run, which keeps no turns to audit.")
     subject = Subject(folder.manifest, folder.graph())
-    rate, rewards, exploration = WakeRate(subject), Rewards(subject), None
-    checks: list[Check] = [rate, NeighbourChoice(subject), Answers(subject)]
-    if experiment.clock == "poisson":
-        checks += [PoissonSpacing(subject), SharedStream(subject)]
-    else:
-        checks.append(EvenSpacing(subject))
+    boards = folder.boards()
+    sensing = subject.graph.indices(board.robot for board in boards if board.has_sensor)
+    rate, rewards, exploration = WakeRate(subject), Rewards(subject, sensing), None
+    has_rate = folder.manifest.total_speed is not None
+    checks: list[Check] = [*[rate] * has_rate, NeighbourChoice(subject), Answers(subject)]
+    if has_rate and not folder.manifest.is_weighted:
+        if experiment.clock == "poisson":
+            checks += [PoissonSpacing(subject), SharedStream(subject)]
+        else:
+            checks.append(EvenSpacing(subject))
     if experiment.arms.p:
         checks.append(rewards)
     if experiment.rule.name == "best-option":
         checks += [exploration := Exploration(subject), Adoption(subject)]
+    length = 0.0
     for history in histories(folder):
+        length += history.end
         for check in checks:
             check.add(history)
-    if not rate.expected:
+    if not length:
         raise InputError(f"{folder.path} holds no turns to audit.")
 
     robots = subject.graph.robots
-    wakes, exposure = rate.wakes.sum(), rate.expected * robots / experiment.rate
-    bounds = np.nan_to_num(gammaincinv([wakes, wakes + 1], [0.025, 0.975])) / exposure
-    estimates = {
-        "rate": Estimate(value=wakes / exposure, interval=bounds.tolist(), declared=experiment.rate)
-    }
+    estimates = _rate(rate, experiment.rate) if has_rate else {}
     if exploration:
         estimates |= _fraction(
             "mu", exploration.taken.sum(), exploration.chances.sum(), exploration.mu
@@ -78,9 +80,11 @@ def audit(folder: RunFolder) -> Audit:
     return Audit(
         robots=robots,
         checks=[check.name for check in checks],
-        findings=_findings(checks, subject, {b.robot: b.id for b in folder.boards()}),
+        findings=_findings(checks, subject, {b.robot: b.id for b in boards}),
         estimates=estimates,
-        least_noticed_speed=rate.least_noticed(ERROR_RATE * rate.share / robots),
+        least_noticed_speed=rate.least_noticed(ERROR_RATE * rate.share / robots)
+        if has_rate
+        else None,
     )
 
 
@@ -101,6 +105,12 @@ def _findings(checks: list[Check], subject: Subject, boards: dict[str, str]) -> 
                 )
             )
     return sorted(findings, key=lambda finding: (finding["p_value"], finding["robot"]))
+
+
+def _rate(rate: WakeRate, declared: float) -> dict[str, Estimate]:
+    wakes, exposure = rate.wakes.sum(), rate.expected.sum() / declared
+    bounds = np.nan_to_num(gammaincinv([wakes, wakes + 1], [0.025, 0.975])) / exposure
+    return {"rate": Estimate(value=wakes / exposure, interval=bounds.tolist(), declared=declared)}
 
 
 def _fraction(name: str, hits: float, tries: float, declared: float) -> dict[str, Estimate]:

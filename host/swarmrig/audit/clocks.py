@@ -20,7 +20,8 @@ class WakeRate:
     name, share = "wake rate", 0.4
 
     def __init__(self, subject: Subject) -> None:
-        self.wakes, self.expected = subject.zeros(), 0.0
+        self.wakes, self.expected = subject.zeros(), subject.zeros()
+        self._speeds = subject.manifest.cast.speeds(subject.graph)
         self._subject = subject
 
     def add(self, history: History) -> None:
@@ -29,7 +30,7 @@ class WakeRate:
             history, history.is_wake & (history.time - history.duration <= history.end)
         )
         self.wakes += count(history, history.missed > 0, history.missed)
-        self.expected += history.end
+        self.expected += history.end * self._speeds
 
     def p_values(self) -> Floats:
         too_few = poisson.cdf(self.wakes, self.expected * (1 - _TOLERANCE))
@@ -38,14 +39,15 @@ class WakeRate:
         return p_values
 
     def explain(self, robot: int) -> str:
-        wakes, expected = self.wakes[robot], self.expected
+        wakes, expected = self.wakes[robot], max(self.expected[robot], 1e-9)
         return (
             f"it woke {wakes:,.0f} times where {expected:,.0f} were due ({wakes / expected:.2f}x)"
         )
 
     def least_noticed(self, level: float) -> float:
         """The speed at which a fast clock is noticed half of the time."""
-        return float((poisson.isf(level / 2, self.expected * (1 + _TOLERANCE)) + 1) / self.expected)
+        usual = float(np.median(self.expected[self._speeds > 0]))
+        return float((poisson.isf(level / 2, usual * (1 + _TOLERANCE)) + 1) / usual)
 
 
 class PoissonSpacing:

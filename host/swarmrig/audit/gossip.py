@@ -49,6 +49,8 @@ class NeighbourChoice:
         self._favours = degrees * binom.sf(self._favourite_asks - 1, self._asks, 1 / degrees)
         self._rotates = np.asarray(binom.cdf(self._repeats, self._pairs_tried, 1 / degrees))
         p_values: Floats = np.minimum(1, 2 * np.minimum(self._favours, self._rotates))
+        if self._subject.manifest.is_weighted or not self._subject.manifest.asks_at_random:
+            p_values[:] = 1
         return np.where(self._strangers, 0, p_values)
 
     def explain(self, robot: int) -> str:

@@ -15,7 +15,8 @@ class Rewards:
 
     name, share = "rewards", 0.05
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: Subject, sensing: list[int]) -> None:
+        self._sensing = sensing  # their rewards are not the host's
         shape = subject.graph.robots, subject.manifest.options + 1
         self.pulls, self.wins = np.zeros(shape, np.int32), np.zeros(shape, np.int32)
 
@@ -25,6 +26,7 @@ class Rewards:
             (self.wins, history.reward > 0),
         ):
             np.add.at(counts, (history.robot[chosen], history.arm[chosen]), np.int32(1))
+            counts[self._sensing] = 0
 
     def p_values(self) -> Floats:
         robots, arms = np.nonzero(self.pulls)

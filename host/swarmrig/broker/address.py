@@ -4,7 +4,7 @@ import os
 import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from swarmrig.errors import InputError
 from swarmrig.files import read_text
@@ -26,6 +26,11 @@ class Address:
     def __str__(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
         return f"mqtt{'s' if self.ca else ''}://{host}:{self.port}"
+
+    @property
+    def url(self) -> str:
+        """With the user, but never the password."""
+        return str(self).replace("://", f"://{quote(self.username)}@" if self.username else "://")
 
     @property
     def is_local(self) -> bool:

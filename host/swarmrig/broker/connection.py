@@ -95,7 +95,7 @@ class Connection(Link):
                 cause = getattr(self.error, "strerror", None) or self.error or "no MQTT reply"
                 raise RunError(
                     f"cannot connect to the broker at {self.address}: {cause}. Check the address "
-                    "and the login, or leave out --broker to use a private one."
+                    "and the login, and that what listens there is that broker."
                 )
 
     def close(self) -> None:

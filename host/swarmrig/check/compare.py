@@ -50,7 +50,9 @@ def check_rule(path: Path, options: int, parameters: Mapping[str, Any]) -> Itera
 
 
 def _small_plan(rule: Rule) -> Plan:
-    arms = {"p": [0.5] * rule.options} if rule.pulls else {"count": rule.options}
+    arms: dict[str, object] = {"count": rule.options}
+    if rule.uses("pull") or rule.uses("measure"):
+        arms = {"p" if rule.uses("pull") else "quality": [0.5] * rule.options}
     table = {"file": str(rule.path), **rule.parameters}
     return make_plan(load_experiment({"engine": "kernel", "rule": table, "arms": arms}))
 

@@ -32,14 +32,14 @@ def opinions_to_try(rule: Rule) -> list[int]:
 def on_cpython(rule: Rule) -> Iterator[Snapshot]:
     for opinion in opinions_to_try(rule):
         with blaming(rule.path):
-            yield from trial.snapshots(rule.module, rule.p, opinion)
+            yield from trial.snapshots(rule.module, rule.p, opinion, rule.uses("measure"))
 
 
 def on_micropython(rule: Rule, program: str) -> list[Snapshot]:
     code = (
         "import trial; from swarmrig_robot.rules import load_rule; "
         f"trial.print_snapshots(load_rule({rule.robot_name!r}), {rule.options}, "
-        f"{rule.parameters!r}, {opinions_to_try(rule)})"
+        f"{rule.parameters!r}, {opinions_to_try(rule)}, {rule.uses('measure')})"
     )
     with TemporaryDirectory() as name:
         folder = Path(name)

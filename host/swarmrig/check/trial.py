@@ -12,6 +12,11 @@ if TYPE_CHECKING:
 TURNS = 600
 
 _MOST_DRAWS = 100_000
+_INDEX, _ROBOTS, _DEGREE = 2, 7, 4
+
+
+class Place:
+    index, robots, degree = _INDEX, _ROBOTS, _DEGREE
 
 
 class Script:
@@ -40,29 +45,53 @@ class Script:
     def ask(self) -> int:
         return int(self.note(2) * (self.options + 1))
 
+    def number(self) -> int:
+        return _INDEX
+
+    def swarm_size(self) -> int:
+        return _ROBOTS
+
+    def degree(self) -> int:
+        return _DEGREE
+
+    def ask_neighbour(self, which: int) -> int:
+        return int(self.note(4 * which + 6) * (self.options + 1))
+
+    def measure(self, option: int) -> float:
+        return option * (0.5 + self.note(4 * option + 3))
+
     def pull(self, arm: int) -> float:
         return 1.0 if self.note(4 * arm + 3) < 1 - arm / (self.options + 1) else 0.0
 
 
-def snapshots(rule: "Any", parameters: Parameters, opinion: int) -> "Iterator[dict[str, Any]]":
+def snapshots(
+    rule: "Any", parameters: Parameters, opinion: int, measures: bool
+) -> "Iterator[dict[str, Any]]":
     """The robot's memory after each turn, with "calls" for what it has asked of the world."""
     script: Any = Script(opinion, parameters.options)
-    world, me = World(script, parameters.options), first_memory(rule, opinion, parameters)
+    world, me = World(script, parameters.options, Place), first_memory(rule, opinion, parameters)
     for _ in range(TURNS):
         script.draws = 0
         turn = rule.tick(me, parameters, world)
         try:
             wanted = turn.send(None)
             while True:
-                wanted = turn.send(script.ask() if wanted == ASKING else script.pull(wanted))
+                if wanted <= ASKING:
+                    wanted = turn.send(
+                        script.ask_neighbour(-1 - wanted) if wanted else script.ask()
+                    )
+                else:
+                    wanted = turn.send(script.measure(wanted) if measures else script.pull(wanted))
         except StopIteration:
             check_opinion(me.opinion, parameters.options)
         memory = {k: v[:] if isinstance(v, list) else v for k, v in me.__dict__.items()}
         yield {"calls": script.calls, "me": memory}
 
 
-def print_snapshots(rule: "Any", options: int, values: "Any", opinions: "list[int]") -> None:
+def print_snapshots(
+    rule: "Any", options: int, values: "Any", opinions: "list[int]", measures: bool
+) -> None:
     """A NUL sets these lines apart from whatever the rule prints."""
     for opinion in opinions:
-        for snapshot in snapshots(rule, Parameters(options, values), opinion):
+        for snapshot in snapshots(rule, Parameters(options, values), opinion, measures):
             print("\0" + json.dumps(snapshot))

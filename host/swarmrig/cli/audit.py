@@ -22,9 +22,10 @@ def main(options: Namespace) -> int:
     faulty = len({finding["robot"] for finding in findings})
     print(
         f"{faulty or 'None'} of {result['robots']:,} robots at fault, with a {ERROR_RATE:.0%} "
-        f"chance of any false alarm. Checked: {', '.join(result['checks'])}.\n"
-        f"A run of this length shows a clock {result['least_noticed_speed']:.2g} times too fast.\n"
+        f"chance of any false alarm. Checked: {', '.join(result['checks'])}."
     )
+    if speed := result["least_noticed_speed"]:
+        print(f"A run of this length shows a clock {speed:.2g} times too fast.\n")
     rows = [
         [name, f"{e['value']:.3g}", "{:.3g} to {:.3g}".format(*e["interval"]), f"{e['declared']:g}"]
         for name, e in result["estimates"].items()

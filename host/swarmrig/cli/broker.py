@@ -44,7 +44,7 @@ def _serve_until_the_lab_changes(kind: str | None) -> None:
             f"The {broker.name} broker listens at {address} for {len(lab.boards)} boards.\n"
             f"To add robots from another machine, set {PASSWORD_VARIABLE} there to the text of "
             f"{secret}{ca}, and run:\n"
-            f"  swarmrig robots --broker {str(address).replace('://', f'://{GUESTS}@')}",
+            f"  swarmrig robots --broker {address.url}",
             flush=True,
         )
         while (lab_logins(now := Lab.load()), lab_address(now, GUESTS)) == (

@@ -1,22 +1,25 @@
 import os
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from getpass import getpass
 from pathlib import Path
 
 from swarmrig.broker.address import Address, parse_address
-from swarmrig.broker.local import lab_address
+from swarmrig.broker.local import KINDS, is_listening, lab_address
 from swarmrig.broker.setup import configure
 from swarmrig.cli.tables import print_table
-from swarmrig.errors import InputError, RunError
+from swarmrig.errors import InputError, RunError, some_of
 from swarmrig.files import read_text
 from swarmrig.fleet.flashing.fleet import flash_fleet
 from swarmrig.fleet.flashing.image import image_chip
 from swarmrig.fleet.flashing.kit import make_kit
 from swarmrig.fleet.flashing.steps import Findings
 from swarmrig.fleet.ports import find_ports
-from swarmrig.lab import Lab
+from swarmrig.fleet.survey import roll_call
+from swarmrig.lab import HOST_USER, Lab
 from swarmrig.rules.rule import find_rule
+from swarmrig_protocol.topics import BOARDS
 
 PASSWORD_VARIABLE = "SWARMRIG_WIFI_PASSWORD"
 
@@ -30,6 +33,8 @@ def main(options: Namespace) -> int:
         raise InputError(
             "--host and --tls are for the lab's own broker. Leave out them or --broker."
         )
+    if options.broker in KINDS:
+        raise InputError(f"--broker {options.broker}: leave it out here, and give it to `run`.")
     for path in options.image:
         image_chip(path)
     rule = options.rule and find_rule(None, str(options.rule), {}, options=2)
@@ -40,6 +45,7 @@ def main(options: Namespace) -> int:
             "To rehearse, start `swarmrig boards --virtual 3` in another terminal."
         )
     lab, other = Lab.load(), options.broker and parse_address(options.broker)
+    earlier = lab.model_copy(deep=True)
     wifi = _choose_wifi(lab, options)
     if not other:
         configure(lab, options.host, options.tls)
@@ -58,17 +64,40 @@ def main(options: Namespace) -> int:
         )
 
     kit = make_kit(wifi, lab.wifi_password, login, rule, options.body, options.watchdog)
-    if not options.dry_run:
-        lab.save()
+    if not options.yes and (busy := _busy_boards(earlier)):
+        raise RunError(
+            f"{some_of(busy)} are in a run, and even looking at a board restarts it. "
+            "Wait for the run to end, or add --yes."
+        )
     print(f"Boards will join {wifi!r} and look for {login('')}. Working on {len(ports)}...")
-    results = flash_fleet(ports, kit, options.image, may_destroy, options.erase, options.dry_run)
+    results = flash_fleet(
+        ports, kit, lab, options.image, may_destroy, options.erase, options.dry_run
+    )
     print_table(
         ["", "Port", "Board", "Result"],
         [["ok" if r.is_ok else "FAILED", r.port.device, r.board_id, r.text] for r in results],
     )
-    if all(result.is_ok for result in results) and not options.dry_run:
-        print("Next: swarmrig run --set robots.boards=all" + f" --broker {other}" * bool(other))
+    now = Lab.load()
+    left = earlier.boards.keys() - {result.board_id for result in results if result.is_ok}
+    if left and (now.host, now.port, now.tls) != (earlier.host, earlier.port, earlier.tls):
+        print(
+            f"These still look for the earlier broker, so flash them too: {some_of(sorted(left))}."
+        )
+    elif all(result.is_ok for result in results) and not options.dry_run:
+        print(
+            "Next: swarmrig run --set robots.boards=all"
+            + (f" --broker {other.url}" if other else "")
+        )
     return int(not all(result.is_ok for result in results))
+
+
+def _busy_boards(lab: Lab) -> list[str]:
+    if not lab.boards or not lab.host or not is_listening(address := lab_address(lab, HOST_USER)):
+        return []
+    with suppress(RunError):
+        heard = roll_call(address, BOARDS, 1, lambda _: False)
+        return [name for name, sighting in heard.items() if sighting.hello.is_busy]
+    return []
 
 
 def _choose_wifi(lab: Lab, options: Namespace) -> str:

@@ -1,6 +1,7 @@
 """Pays for pulls. Only the host knows p."""
 
 from hashlib import blake2s
+from random import Random
 
 from swarmrig import seeds
 from swarmrig.coordinator.port import HostPort
@@ -18,6 +19,7 @@ class Bandit:
     ) -> None:
         arms = plan.experiment.arms
         self._thresholds = [b"", *map(_threshold, arms.actual_p or arms.p or [])]
+        self._arms, self._qualities, self._options = arms, arms.qualities, len(arms.means)
         key = seeds.key(plan.seed, "reward", replicate)
         self._keys = [key + robot.to_bytes(4) for robot in range(len(lives))]
         self._last_paid = [0] * len(lives)
@@ -28,7 +30,7 @@ class Bandit:
             self._dropped[MALFORMED] += 1
             return
         _, run, life, request, arm = _unpack_pull(payload)
-        if not 0 < arm < len(self._thresholds):
+        if not 0 < arm <= self._options:
             self._dropped[MALFORMED] += 1
         elif life != self._lives[robot]:
             self._dropped[LATE] += 1
@@ -37,9 +39,17 @@ class Bandit:
         else:
             self._last_paid[robot] = request
             draw = blake2s(self._keys[robot] + payload[5:]).digest()
-            self._send(
-                robot, _pack_reward(REWARD.tag, run, life, request, draw < self._thresholds[arm])
-            )
+            if self._qualities:
+                reward = self._measure(arm, draw, is_first=request == 1 and not life)
+            else:
+                reward = draw < self._thresholds[arm]
+            self._send(robot, _pack_reward(REWARD.tag, run, life, request, reward))
+
+    def _measure(self, option: int, draw: bytes, is_first: bool) -> float:
+        """In equilibrium, an estimate is met in proportion to how long it lasts."""
+        values, arms = self._qualities[option - 1], self._arms
+        is_settled = is_first and arms.estimates == "equilibrium" and option != arms.best
+        return Random(draw).choices(values, values if is_settled else None)[0]
 
     def on_reboot(self, robot: int) -> None:
         self._last_paid[robot] = 0

@@ -9,6 +9,7 @@ from swarmrig.coordinator.canvass import Canvass
 from swarmrig.coordinator.port import HostPort
 from swarmrig.errors import InputError, some_of
 from swarmrig.experiment.plan import Plan
+from swarmrig.topology import Graph
 from swarmrig_protocol.messages import (
     CALL,
     HELLO,
@@ -22,6 +23,7 @@ from swarmrig_protocol.messages import (
 
 _RANGES_A_MESSAGE = (MAX_SIZE - NEIGHBOURS.size) // RANGE_SIZE
 _MESSAGES_IN_FLIGHT = 400
+_TOTAL_WEIGHT = 1 << 23
 _LAST_LIFE = 0xFFFF
 
 
@@ -36,7 +38,8 @@ class Roster:
         self._earlier_boots: dict[int, int | None] = {}
         self._invited: set[int] = set()
         self._troubles: dict[int, str] = {}
-        self._rule = _describe_rule(plan)
+        self._speeds = plan.cast.speeds(plan.graph).tolist()
+        self._liars, self._stubborn = set(plan.cast.liars), set(plan.cast.stubborn)
         pieces = 1 if plan.graph.complete else int(plan.graph.degrees.max()) // _RANGES_A_MESSAGE
         self.joining = Canvass(self._call, max(1, _MESSAGES_IN_FLIGHT // (3 + pieces)))
 
@@ -53,7 +56,7 @@ class Roster:
         if is_reborn:
             self._earlier_boots[robot] = self._boots[robot]
             self.lives[robot] += 1
-            if has_started and self._plan.rule.has_undecided:
+            if has_started and self._plan.rule.has_undecided and robot not in self._stubborn:
                 self.opinions[robot] = 0
             self.joining.add([robot], now)
         if boot != self._boots[robot] or robot not in self._invited:
@@ -76,7 +79,7 @@ class Roster:
         plan, life = self._plan, self.lives[robot]
         self._invited.add(robot)
         self._troubles[robot] = "answered, but never confirmed its set-up"
-        ranges = plan.graph.neighbour_ranges(robot)
+        ranges = _ranges(plan.graph, robot)
         setup = SETUP.pack(
             self._run,
             life,
@@ -89,18 +92,37 @@ class Roster:
             self._patience_ms,
             seeds.key(plan.seed, "robot", self._replicate, robot, life),
         )
-        self._port.to_robot(robot, setup + self._rule)
+        self._port.to_robot(robot, setup + self._describe(robot))
         for first in range(0, len(ranges), _RANGES_A_MESSAGE):
             piece = [struct.pack(RANGE, *pair) for pair in ranges[first:][:_RANGES_A_MESSAGE]]
             self._port.to_robot(robot, NEIGHBOURS.pack(self._run, life, first) + b"".join(piece))
 
+    def _describe(self, robot: int) -> bytes:
+        rule, graph = self._plan.rule, self._plan.graph
+        described: dict[str, object] = {"rule": rule.robot_name, "parameters": rule.parameters}
+        described["robots"] = graph.robots
+        if self._speeds[robot] != 1:
+            described["speed"] = self._speeds[robot]
+        if graph.weights is not None:
+            described["weighted"] = True
+        if robot in self._liars:
+            described["lies"] = self._plan.cast.lies
+        text = json.dumps(described, separators=(",", ":")).encode()
+        if SETUP.size + len(text) > MAX_SIZE:
+            raise InputError(
+                f"rule: its parameters take {len(text)} bytes, and a robot's set-up holds "
+                f"{MAX_SIZE - SETUP.size}. Use fewer parameters or shorter names."
+            )
+        return text
 
-def _describe_rule(plan: Plan) -> bytes:
-    described = {"rule": plan.rule.robot_name, "parameters": plan.rule.parameters}
-    text = json.dumps(described, separators=(",", ":")).encode()
-    if SETUP.size + len(text) > MAX_SIZE:
-        raise InputError(
-            f"rule: its parameters take {len(text)} bytes, and a robot's set-up holds "
-            f"{MAX_SIZE - SETUP.size}. Use fewer parameters or shorter names."
-        )
-    return text
+
+def _ranges(graph: Graph, robot: int) -> list[tuple[int, int]]:
+    if graph.weights is None:
+        return graph.neighbour_ranges(robot)
+    own = slice(*graph.offsets[robot : robot + 2])
+    sizes = (
+        (graph.weights[own] * _TOTAL_WEIGHT / graph.weights[own].sum(initial=1e-300))
+        .round()
+        .clip(1)
+    )
+    return list(zip(graph.targets[own].tolist(), sizes.astype(int).tolist(), strict=True))

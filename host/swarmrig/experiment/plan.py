@@ -9,6 +9,7 @@ import numpy as np
 from swarmrig import limits, seeds
 from swarmrig.arrays import Floats, Opinions
 from swarmrig.errors import InputError
+from swarmrig.experiment.cast import Cast, choose_cast
 from swarmrig.experiment.schema import Arms, Experiment, Fault, Name, RuleTable
 from swarmrig.experiment.start import draw_starts, resolve_start
 from swarmrig.experiment.times import sample_times
@@ -29,6 +30,7 @@ class Plan:
     habits: Habits
     graph: Graph
     times: Floats
+    cast: Cast
 
     @property
     def options(self) -> int:
@@ -46,7 +48,15 @@ class Plan:
 
     def starts(self, count: int, *stream: int, purpose: str = "start") -> Opinions:
         rng = seeds.generator(self.seed, purpose, *stream)
-        return draw_starts(self.experiment.start, self.graph.robots, count, rng)
+        starts = draw_starts(self.experiment.start, self.graph.robots, count, rng)
+        if option := self.experiment.roles.stubborn_on:
+            starts[:, self.cast.stubborn] = option
+        return starts
+
+    @property
+    def is_uniform(self) -> bool:
+        """Whether all robots wake alike, and answer truly."""
+        return self.cast.is_uniform(self.graph) and not self.rule.sets_waits
 
 
 def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
@@ -56,7 +66,7 @@ def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
     seed = secrets.randbelow(10**9) if experiment.seed is None else experiment.seed
     experiment = _with_boards_named(experiment)
     table, arms = experiment.rule, experiment.arms
-    options = len(arms.p) if arms.p else arms.count or 2
+    options = len(arms.means) or arms.count or 2
     if len(times) * (options + 1) > limits.SERIES_VALUES:
         raise InputError(
             f"sample_every: {len(times):,} samples of {options + 1} shares are past the limit of "
@@ -69,10 +79,14 @@ def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
         graph, topology = build_graph(topology, seed, limits.ROBOTS[experiment.engine])
     _check_robots(experiment, graph)
     habits = derive_habits(rule, arms.p, regret_gaps(arms))
+    cast = choose_cast(experiment.model_copy(update={"arms": arms}), graph, options, seed)
+    if graph.weights is not None and not 1e-6 <= graph.weights.min() <= graph.weights.max() <= 1e6:
+        raise InputError("topology.weight: each is a rate, and should be from 1e-6 to 1e6.")
     stop = experiment.stop_at_consensus
+    lasts = getattr(rule.module, "CONSENSUS_LASTS", False) or habits.consensus_lasts(graph)
     resolved = {
         "seed": seed,
-        "stop_at_consensus": habits.consensus_lasts(graph) if stop is None else stop,
+        "stop_at_consensus": lasts and not cast.liars if stop is None else stop,
         "rule": RuleTable(
             name=None if table.file else rule.name, file=table.file, **rule.parameters
         ),
@@ -80,12 +94,12 @@ def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
         "topology": topology,
         "start": resolve_start(experiment.start, graph.robots, options, rule.has_undecided),
     }
-    return Plan(experiment.model_copy(update=resolved), seed, rule, habits, graph, times)
+    return Plan(experiment.model_copy(update=resolved), seed, rule, habits, graph, times, cast)
 
 
 def regret_gaps(arms: Arms) -> Floats:
     if arms.p is None:
-        return np.zeros((arms.count or 0) + 1)
+        return np.zeros((arms.count or len(arms.means)) + 1)
     return np.array([0, *(max(arms.p) - p for p in arms.p)])
 
 
@@ -143,17 +157,18 @@ def _sample_times(experiment: Experiment) -> Floats:
 
 
 def _resolve_arms(arms: Arms, rule: Rule) -> Arms:
-    if not rule.pulls:
-        if arms.p or arms.actual_p:
-            raise InputError(
-                f"arms.p: the rule {rule.name} never pulls an arm. Give count = {rule.options}."
-            )
-        return Arms(count=rule.options)
-    if arms.count:
-        raise InputError(f"arms.count: the rule {rule.name} needs rewards. Give p = [...].")
+    usable: dict[str, object] = {"count": rule.options}
+    need = f"never pulls an arm. Give count = {rule.options}"
+    if rule.uses("pull"):
+        usable, need = {"p": [0.8, 0.4], "actual_p": None}, "needs rewards. Give p = [...]"
+    elif rule.uses("measure"):
+        usable = {"quality": [2.0, 1.0], "estimates": "fresh"}
+        need = "measures qualities. Give quality = [...]"
+    for key in sorted(arms.given().keys() - usable.keys()):
+        raise InputError(f"arms.{key}: the rule {rule.name} {need}.")
     if arms.actual_p and len(arms.actual_p) != rule.options:
         raise InputError(f"arms.actual_p needs {rule.options} values, as arms.p has.")
-    return Arms(p=arms.p or [0.8, 0.4], actual_p=arms.actual_p)
+    return Arms.model_validate(usable | arms.given())
 
 
 def _check_robots(experiment: Experiment, graph: Graph) -> None:

@@ -30,6 +30,8 @@ Duration = Annotated[float, Field(ge=0, le=1e12)]
 Name = int | str
 BoardId = Annotated[str, BeforeValidator(_as_board_id), Field(pattern="^[0-9a-f]{8,32}$")]
 Chances = Annotated[list[Chance], Field(min_length=1, max_length=limits.OPTIONS)]
+Quality = Annotated[float, Field(ge=1e-6, le=1e6)]
+Qualities = Annotated[list[Quality], Field(min_length=1, max_length=10_000)]
 
 Engine = Literal["mqtt", "virtual", "kernel"]
 Kind = Literal[
@@ -69,6 +71,24 @@ class Arms(Table):
     p: Chances | None = None
     count: Annotated[Count, Field(le=limits.OPTIONS)] | None = None
     actual_p: Chances | None = None
+    quality: (
+        Annotated[list[Quality | Qualities], Field(min_length=1, max_length=limits.OPTIONS)] | None
+    ) = None
+    estimates: Annotated[Literal["fresh", "equilibrium"], Keyword] = "fresh"
+
+    @property
+    def qualities(self) -> list[list[float]]:
+        """For each option, its equally likely measurements in rising order."""
+        return [sorted(q) if isinstance(q, list) else [q] for q in self.quality or []]
+
+    @property
+    def means(self) -> list[float]:
+        return self.p or [sum(values) / len(values) for values in self.qualities]
+
+    @property
+    def best(self) -> int:
+        """0 where options have no worth."""
+        return 1 + self.means.index(max(self.means)) if self.means else 0
 
 
 class Topology(Table):
@@ -95,6 +115,15 @@ class Start(Table):
     counts: list[Whole] | None = None
     shares: list[Chance] | None = None
     states: list[Whole] | None = None
+
+
+class Roles(Table):
+    """A number of robots is drawn at random."""
+
+    stubborn: list[Name] | Whole = 0
+    stubborn_on: Count | None = None
+    liars: list[Name] | Whole = 0
+    lie: Count | None = None
 
 
 class Robots(Table):
@@ -139,6 +168,7 @@ class Experiment(Table):
     arms: Arms = Arms()
     topology: Topology = Topology()
     start: Start = Start()
+    roles: Roles = Roles()
     robots: Robots = Robots()
     network: Network = Network()
     faults: list[Fault] = []

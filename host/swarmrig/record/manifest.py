@@ -7,6 +7,7 @@ from typing import Self
 from pydantic import BaseModel, model_validator
 
 from swarmrig.arrays import Floats
+from swarmrig.experiment.cast import Cast
 from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.schema import Experiment
 
@@ -39,6 +40,15 @@ class Manifest(BaseModel):
     # By opinion: the pseudo-regret of one pull of that arm, and of one turn in that consensus
     gaps: list[float]
     consensus_regret: list[float]
+    cast: Cast
+    total_speed: float | None  # the swarm's wakes per unit of `rate`; None if the rule sets waits
+    is_weighted: bool
+    asks_at_random: bool  # rather than choose among its neighbours
+
+    @property
+    def learners(self) -> int:
+        """The robots whose regret counts."""
+        return self.graph.robots - len(self.cast.stubborn) - len(self.cast.liars)
 
     @property
     def options(self) -> int:
@@ -51,6 +61,10 @@ class Manifest(BaseModel):
             raise ValueError("its series differ in size")
         if len(self.times) < 2 or self.options < 1 or self.graph.robots < 1:
             raise ValueError("it describes an empty run")
+        if not all(
+            0 <= robot < self.graph.robots for robot in self.cast.stubborn + self.cast.liars
+        ):
+            raise ValueError("it gives a role to a robot that is not there")
         return self
 
 
@@ -72,5 +86,9 @@ def describe(plan: Plan, ode: Floats | None, why_no_ode: str | None) -> Manifest
         ode=None if ode is None else ode.tolist(),
         why_no_ode=why_no_ode,
         gaps=plan.gaps.tolist(),
+        cast=plan.cast,
+        total_speed=None if plan.rule.sets_waits else float(plan.cast.speeds(plan.graph).sum()),
+        is_weighted=plan.graph.weights is not None,
+        asks_at_random=not plan.rule.uses("ask_neighbour"),
         consensus_regret=plan.habits.regret_at_consensus(plan.graph).tolist(),
     )

@@ -20,6 +20,7 @@ class Series:
     winners: Opinions  # 0 where there was no consensus
     consensus_times: Floats
     turns: int
+    asks: int  # negative where they were not counted
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Tally:
     winners: Opinions
     consensus_times: Floats
     turns: int
+    asks: int  # negative where they were not counted
 
     @classmethod
     def of(cls, series: Series, manifest: Manifest) -> "Tally":
@@ -38,9 +40,11 @@ class Tally:
             # Robots that agree on a worse arm would have gone on pulling it.
             times = np.array(manifest.times[: regret.shape[1]])
             since = np.fmax(times - series.consensus_times[:, None], 0)
-            regret = regret + since * (rates * experiment.rate * manifest.graph.robots)[:, None]
+            regret = (
+                regret + since * (rates * experiment.rate * (manifest.total_speed or 0))[:, None]
+            )
         sums = _moments(series.counts.astype(float)), _moments(regret)
-        return cls(*sums, series.winners, series.consensus_times, series.turns)
+        return cls(*sums, series.winners, series.consensus_times, series.turns, series.asks)
 
     @classmethod
     def join(cls, parts: "list[Tally]") -> "Tally":
@@ -50,13 +54,14 @@ class Tally:
             np.concatenate([part.winners for part in parts]),
             np.concatenate([part.consensus_times for part in parts]),
             sum(part.turns for part in parts),
+            sum(part.asks for part in parts),
         )
 
     @classmethod
     def load(cls, path: Path, manifest: Manifest) -> "Tally":
         with reading(path), np.load(path) as saved:
-            arrays = [saved[field.name] for field in fields(cls)[:-1]]
-            tally = cls(arrays[0], arrays[1], arrays[2], arrays[3], int(saved["turns"]))
+            arrays = [saved[field.name] for field in fields(cls)]
+            tally = cls(arrays[0], arrays[1], arrays[2], arrays[3], int(arrays[4]), int(arrays[5]))
             if (
                 tally.counts.shape != (2, tally.samples, manifest.options + 1)
                 or tally.samples > len(manifest.times)

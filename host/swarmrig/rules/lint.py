@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from swarmrig.errors import suggest
 
-WORLD = ("random", "below", "ask", "pull")
-WAITING = ("ask", "pull")
-_MODULES = ("math", "swarmrig_robot.world")
+WAITING = ("ask", "ask_neighbour", "pull", "measure")
+WORLD = ("random", "below", "number", "swarm_size", "degree", *WAITING)
+_MODULES = ("math", "swarmrig_robot.world", "swarmrig_robot.bandits")
 _UNSUPPORTED: dict[type[ast.AST], str] = {
     ast.ClassDef: "a class",
     ast.Global: "'global' (emulated robots would share it; keep memory in `me`)",
@@ -25,13 +25,6 @@ _UNSUPPORTED: dict[type[ast.AST], str] = {
 def problems(tree: ast.Module) -> list[tuple[int, str]]:
     """(line, what is wrong), in the order of the file."""
     return sorted({*_signatures(tree), *_constructs(tree), *_calls(tree), *_shared_state(tree)})
-
-
-def world_calls(tree: ast.AST) -> Iterator[tuple[ast.Call, str]]:
-    for node in ast.walk(tree):
-        match node:
-            case ast.Call(func=ast.Attribute(value=ast.Name(id="world"), attr=method)):
-                yield node, method
 
 
 def _signatures(tree: ast.Module) -> Iterator[tuple[int, str]]:

@@ -82,6 +82,16 @@ class _Path:
         self.answers.append(self._heard[self.choose([1.0] * len(self._heard))])
         return self.answers[-1]
 
+    def number(self) -> int:
+        raise Intractable("it depends on the robot's place in the graph, or on measurements")
+
+    swarm_size = degree = number
+
+    async def measure(self, option: int) -> int:
+        return self.number()
+
+    ask_neighbour = measure
+
     async def pull(self, arm: int) -> float:
         check_arm(arm, self._options)
         self.arms.append(arm)

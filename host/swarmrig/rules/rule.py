@@ -55,10 +55,18 @@ class Rule:
     def has_undecided(self) -> bool:
         return bool(getattr(self.module, "UNDECIDED", True))
 
+    @property
+    def sets_waits(self) -> bool:
+        return "wait" in self.fields
+
+    def uses(self, method: str) -> bool:
+        """Of `world`."""
+        return method in self._attributes
+
     @cached_property
-    def pulls(self) -> bool:
+    def _attributes(self) -> set[str]:
         nodes = ast.walk(ast.parse(self.source))
-        return any(isinstance(node, ast.Attribute) and node.attr == "pull" for node in nodes)
+        return {node.attr for node in nodes if isinstance(node, ast.Attribute)}
 
     @cached_property
     def p(self) -> Parameters:
@@ -137,6 +145,7 @@ def _settle(name: str, module: ModuleType, given: Mapping[str, Any]) -> dict[str
         key = spellings[spelling]
         parameters[key] = _like(defaults[key], value, f"rule.{key}")
     for key, (low, high) in getattr(module, "LIMITS", {}).items():
+        high = parameters.get(high, high)  # another parameter may be the limit
         if not low <= parameters.get(key, low) <= high:
             raise InputError(f"rule.{key} = {parameters[key]}: it should be {low} to {high}.")
     return parameters
@@ -155,6 +164,12 @@ def _like(default: Number, value: object, key: str) -> Number:
 
 def _check_memory(rule: Rule) -> None:
     declared = vars(rule.memory(0))
+    if rule.uses("pull") and rule.uses("measure"):
+        raise InputError(f"{rule.path}: a rule can pull arms or measure qualities, but not both.")
+    if not isinstance(declared.get("wait", 0.0), float) or declared.get("wait", 0.0) < 0:
+        raise InputError(
+            f"{rule.path}: me.wait sets the clock, so start it as a float such as 1.0."
+        )
     for name, value in declared.items():
         values = value if isinstance(value, list) else [value]
         if not values or not all(isinstance(item, Number) for item in values):

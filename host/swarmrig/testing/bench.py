@@ -68,12 +68,13 @@ class Bench(ExitStack):
         patch = self.enter_context(pytest.MonkeyPatch.context())
         patch.setenv(FOLDER_VARIABLE, self.enter_context(TemporaryDirectory()))
         lab = Lab(host="127.0.0.1", port=free_port())
-        lab.save()
         boards = [self.enter_context(VirtualBoard()) for _ in range(self.file.virtual)]
         rule = find_rule(None, str(folder / self.file.rule), {}, 2) if self.file.rule else None
         body = folder / self.file.body if self.file.body else None
         kit = make_kit("bench", "", lambda board: lab_address(lab, board), rule, body)
-        for result in flash_fleet([Port(board.port) for board in boards], kit, [], lambda _: False):
+        for result in flash_fleet(
+            [Port(board.port) for board in boards], kit, lab, [], lambda _: False
+        ):
             if not result.is_ok:
                 raise RunError(f"virtual board {result.board_id}: {result.text}")
         self.boards = [board.id for board in boards]

@@ -11,6 +11,7 @@ from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.start import start_shares
 from swarmrig.rules.outcomes import Intractable, outcomes
 from swarmrig.rules.rule import Rule
+from swarmrig.theory.switching import Switching, switching_rates
 
 # From the shares, to their rates of change for robots that wake at rate 1
 Drift = Callable[[Floats], Floats]
@@ -21,10 +22,15 @@ def mean_field(plan: Plan) -> tuple[Floats | None, str | None]:
     experiment, rule = plan.experiment, plan.rule
     if experiment.clock != "poisson":
         return None, "the mean-field ODE is that of Poisson clocks"
-    if rule.fields:
+    if not plan.cast.is_uniform(plan.graph):
+        return None, "the mean-field ODE is that of robots that are all alike"
+    switching = switching_rates(experiment)
+    if rule.fields and not switching:
         return None, "the rule remembers more than its opinion"
     if rule.is_built_in and rule.name == "best-option":
         drift = best_option_drift(experiment.arms.p or [], rule.parameters["mu"])
+    elif switching:
+        drift = switching_drift(switching)
     else:
         try:
             drift = derived_drift(rule, experiment.arms.p or [])
@@ -44,6 +50,16 @@ def best_option_drift(chances: Sequence[float], mu: float) -> Drift:
         leaving = -undecided * (exploring.sum() + (1 - mu) * p @ y)
         rising = undecided * exploring + y * ((1 - mu) * p * undecided + p * y.sum() - p @ y)
         return np.concatenate([[leaving], rising])
+
+    return drift
+
+
+def switching_drift(switching: Switching) -> Drift:
+    def drift(shares: Floats) -> Floats:
+        heard = np.tile(shares.clip(0, 1), (len(shares), 1))
+        flows = shares[:, None] * switching(np.arange(len(shares)), heard, None)
+        change: Floats = flows.sum(axis=0) - flows.sum(axis=1)
+        return change
 
     return drift
 

@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -225,3 +226,20 @@ def test_blink_shows_which_board_is_which(new_board):
     assert main(["boards", "--blink", wanted.id.upper(), "--wait=60"]) == 0
     wait_until(lambda: wanted.log.count("pin 2 = 1") >= 3)
     assert "pin 2 = 1" not in other.log
+
+
+def test_a_board_outlasts_many_broker_restarts_in_one_run(new_board, mosquitto):
+    board = new_board()
+    assert flash([board]) == 0
+    with ExitStack() as broker:
+        broker.enter_context(open_broker("mosquitto", for_lab=True))
+        restarts = []
+
+        def restart_once_it_is_back(text, fraction):
+            if text.startswith("t =") and len(restarts) < min(board.log.count("online as"), 4):
+                broker.close()
+                restarts.append(broker.enter_context(open_broker("mosquitto", for_lab=True)))
+
+        settings = SMALL | {"topology": {"n": 30}, "pace": 10, "horizon": 80}
+        result = run("mqtt", **settings, **ENDLESS, progress=restart_once_it_is_back)
+    assert len(restarts) >= 2 and result.summary["reboots"] == 0 and "Memory" not in board.log

@@ -101,7 +101,7 @@ def test_nothing_is_erased_without_a_yes_and_one_failure_stops_no_other(new_boar
     assert flash([blank, used, good], "no-such-port") == 1
     rows = capsys.readouterr().out.splitlines()[-4:]
     assert [row.split()[0] for row in rows] == ["FAILED", "FAILED", "FAILED", "ok"]
-    assert "cannot open" in rows[0] and "erase the whole esp32" in rows[1] and "main.py" in rows[2]
+    assert "no such port" in rows[0] and "erase the whole esp32" in rows[1] and "main.py" in rows[2]
     assert blank.rom.erasures == 0 and mpremote(used, "cat", "main.py") == "print(1)"
 
 
@@ -176,3 +176,22 @@ def test_the_watchdog_resets_a_robot_that_hangs_but_not_one_that_is_being_flashe
         assert flash([board], "--watchdog=2", "--body", body) == 0
     wait_until(lambda: "cause 3" in board.log)
     assert mpremote(board, "exec", "import time; time.sleep(3); print('awake')").strip() == "awake"
+
+
+def test_a_failed_flash_leaves_the_lab_as_it_was_and_a_partial_one_names_the_rest(
+    new_board, capsys
+):
+    first, second = new_board(), new_board()
+    assert flash([first, second]) == 0
+    before = Lab.load()
+    assert flash([], "--tls", "no-such-port") == 1 and Lab.load() == before
+    assert flash([first], "--tls") == 0
+    assert f"flash them too: {second.id}" in capsys.readouterr().out
+
+
+def test_a_garbled_reply_fails_only_that_board(new_board, monkeypatch, capsys):
+    noisy, sound = new_board(), new_board()
+    send = noisy._to_host
+    monkeypatch.setattr(noisy, "_to_host", lambda data: send(data.replace(b"'micropy", b"'\xff")))
+    assert flash([noisy, sound]) == 1
+    assert "garbled" in capsys.readouterr().out and Lab.load().boards.keys() == {sound.id}

@@ -12,6 +12,7 @@ from numba import njit
 
 from swarmrig.engines.kernel import batches
 from swarmrig.engines.kernel.batches import Batch, all_hold, count_changes
+from swarmrig.engines.kernel.clocks import draw_wait, sift_down
 from swarmrig.engines.kernel.frontier import Frontier, find_frontier, spread_change, worthwhile_size
 from swarmrig.engines.kernel.machine import (
     INNER,
@@ -42,6 +43,8 @@ class Work(NamedTuple):
     opinions: Any
     memory: Any
     holders: Any
+    dues: Any  # with `sleepers`, a heap of the robots' own clocks
+    sleepers: Any
     counts: Any
     regret: Any
     # Consensus came at wake `rank` of the `wakes` in a stretch: (start, length, rank, wakes).
@@ -50,7 +53,7 @@ class Work(NamedTuple):
     cancelled: Any
 
 
-def build(tick: Any, has_memory: bool, name: str) -> Any:
+def build(tick: Any, has_memory: bool, sets_waits: bool, name: str) -> Any:
     def compiled(function: Any, **options: bool) -> Any:
         # Cached machine code is linked by name, so no two rules may share one.
         function.__qualname__ = f"{name}_{function.__name__}"
@@ -75,7 +78,7 @@ def build(tick: Any, has_memory: bool, name: str) -> Any:
         if len(work.orders):
             batches.take_in_order(world, work.orders[replicate], state.turns, batch, size)
         else:
-            batches.draw_batch(world, model.degree, batch, size)
+            batches.draw_batch(world, model.common_degree, batch, size)
         robots, neighbours = pointer(batch.robots), pointer(batch.neighbours)
         before, after = pointer(batch.before), pointer(batch.after)
         taken = agreed = 0
@@ -136,6 +139,48 @@ def build(tick: Any, has_memory: bool, name: str) -> Any:
         copy_back(work.states[replicate], state)
         return agreed
 
+    def own_wait(memory: Any, robot: int) -> Any:
+        return memory[robot].wait
+
+    def usual_wait(memory: Any, robot: int) -> Any:
+        return 1.0
+
+    mean_wait = compiled(own_wait if sets_waits else usual_wait, forceinline=True)
+
+    def wake_by_own_clocks(model: Model, work: Work, replicate: int, until: float) -> Any:
+        """Returns whether consensus came."""
+        state, p = stack_copy(work.states[replicate]), stack_copy(work.parameters[0])
+        world, holders, memory = make_world(model, state, work.opinions), work.holders, work.memory
+        dues, sleepers, speeds = work.dues, work.sleepers, model.uneven.speeds
+        is_periodic, agreed = model.uneven.is_periodic, False
+        for robot in range(-1 if state.is_scheduled else model.robots - 1, -1, -1):
+            dues[robot] = draw_wait(
+                state, mean_wait(memory, robot), speeds[robot], is_periodic, True
+            )
+            sleepers[robot] = robot
+            sift_down(dues, sleepers, robot)
+        state.is_scheduled = 1
+        while dues[0] <= until and not (agreed and model.stops) and not work.cancelled[0]:
+            state.time, robot, regret = dues[0], int(sleepers[0]), state.regret
+            old = np.int64(world.opinions[robot])
+            new = turn(world, memory, p, robot, -1)
+            state.turns += 1
+            if world.has_liars and world.is_liar[robot]:
+                state.regret = regret
+            if not 0 < mean_wait(memory, robot) < 1e9:
+                raise ValueError("me.wait must be above 0 and below 1e9")
+            dues[0] += draw_wait(state, mean_wait(memory, robot), speeds[robot], is_periodic, False)
+            sift_down(dues, sleepers, 0)
+            holders[old] -= 1
+            holders[new] += 1
+            if holders[new] == model.robots and new != old and new != 0:
+                agreed = True
+                _note_moment(work.moments[replicate], state.time, 0.0, 1, 1)
+        state.time = until
+        copy_back(work.states[replicate], state)
+        return agreed
+
+    wake_each = compiled(wake_by_own_clocks)
     wake_all = compiled(wake_batch)
     wake_few = compiled(wake_frontier)
 
@@ -180,7 +225,9 @@ def build(tick: Any, has_memory: bool, name: str) -> Any:
             for sample in range(len(model.times)):
                 until = model.times[sample]
                 while state.time < until and not (agreed and model.stops):
-                    if state.active >= 0 or (model.can_skip and state.turns >= next_look):
+                    if len(work.dues):
+                        agreed = wake_each(model, work, replicate, until)
+                    elif state.active >= 0 or (model.can_skip and state.turns >= next_look):
                         agreed = wake_few(model, work, frontier, replicate, until)
                         next_look = state.turns + look_every
                     else:

@@ -22,6 +22,7 @@ from swarmrig.engines.kernel.translate import LOSES_FRACTION, compile_tick
 from swarmrig.errors import InputError
 from swarmrig.files import cache_folder
 from swarmrig.rules.rule import Rule
+from swarmrig_robot import bandits
 
 # numba caches by file, so each rule gets a file of its own. `chain` is put in before it runs.
 _ENTRY = """\
@@ -44,7 +45,9 @@ def simulator(rule: Rule) -> Any:
             spec = spec_from_file_location(name, _entry_file(name))
             assert spec is not None and spec.loader is not None
             module = module_from_spec(spec)
-            vars(module)["chain"] = build(compile_tick(rule, name), bool(rule.fields), name)
+            vars(module)["chain"] = build(
+                compile_tick(rule, name), bool(rule.fields), rule.sets_waits, name
+            )
             spec.loader.exec_module(module)
             sys.modules[name] = module
     return sys.modules[name].simulate
@@ -100,7 +103,8 @@ def _records(values: list[dict[str, Any]]) -> Rows:
 
 @cache
 def _kernel_source() -> str:
-    return "".join(path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py")))
+    paths = [*sorted(Path(__file__).parent.glob("*.py")), Path(bandits.__file__)]
+    return "".join(path.read_text("utf-8") for path in paths)
 
 
 def _entry_file(name: str) -> Path:

@@ -18,7 +18,7 @@ from swarmrig.engines.kernel.compiling import (
     simulator,
 )
 from swarmrig.engines.kernel.frontier import new_frontier
-from swarmrig.engines.kernel.world import STATE, Model
+from swarmrig.engines.kernel.world import STATE, Model, Unevenness
 from swarmrig.experiment.plan import Plan
 from swarmrig.record.tally import Series
 
@@ -61,12 +61,22 @@ class Ideal:
         workers: int,
         digest: Callable[[Series], Digest],
         on_wait: Callable[[], None] = lambda: None,
+        wakes: float | None = None,
     ) -> Iterator[Digest]:
-        """`digest` runs on the worker. After `cancel`, the last series may be cut short."""
+        """`digest` runs on the worker. After `cancel`, the last series may be cut short.
+
+        `wakes` is how often a robot is likely to wake, where that is far short of the horizon.
+        """
         model = self._model
         values = max(len(model.times) * (model.options + 2), model.robots)
         size = max(
-            1, int(min(_CHUNK_WAKES / (model.robots * model.times[-1]), _CHUNK_VALUES / values))
+            1,
+            int(
+                min(
+                    _CHUNK_WAKES / (model.robots * (wakes or model.times[-1])),
+                    _CHUNK_VALUES / values,
+                )
+            ),
         )
         firsts = deque(range(0, count, size))
         pending: deque[Future[Digest]] = deque()
@@ -89,7 +99,7 @@ class Ideal:
     def _chunk(self, first: int, count: int) -> Series:
         plan, model = self._plan, self._model
         rng = seeds.generator(plan.seed, self._purpose, first)
-        is_periodic = plan.experiment.clock == "periodic"
+        is_periodic = plan.experiment.clock == "periodic" and plan.is_uniform
         phases = rng.random((count * is_periodic, model.robots))
         orders = phases.argsort(axis=1)
         phases.sort(axis=1)
@@ -116,6 +126,8 @@ class Ideal:
             winners.astype(np.uint8),
             np.where(winners > 0, times / plan.experiment.rate, np.nan),
             int(states["turns"].sum() + rng.poisson(states["idle_wakes"].sum())),
+            # Skipped wakes would have asked too, and are not counted.
+            -1 if model.can_skip else int(states["asks"].sum()),
         )
 
     def _work(
@@ -135,6 +147,8 @@ class Ideal:
             opinions=np.zeros(model.robots + 1, np.uint8),
             memory=np.zeros(model.robots if plan.rule.fields else 1, self._first_memory.dtype),
             holders=np.zeros(model.options + 1, np.int64),
+            dues=np.zeros(len(model.uneven.speeds)),
+            sleepers=np.zeros(len(model.uneven.speeds), np.int32),
             counts=np.zeros((count, len(model.times), model.options + 1), np.int32),
             regret=np.zeros((count, len(model.times))),
             moments=np.zeros((count, 4)),
@@ -152,14 +166,34 @@ def _model(plan: Plan, times: Floats) -> Model:
         robots=graph.robots,
         options=plan.options,
         complete=graph.complete and graph.robots > 1,
-        degree=least if least == most else 0,
+        common_degree=least if least == most else 0,
         offsets=np.zeros(2, np.int32) if graph.complete else graph.offsets,
         targets=graph.targets,
         thresholds=np.array([int(chance * 2**63) for chance in chances], np.uint64),
         gaps=plan.gaps.astype(float),
-        can_skip=has_frontier and bool(plan.habits.settled.any()),
+        can_skip=has_frontier and plan.is_uniform and bool(plan.habits.settled.any()),
         settled=plan.habits.settled.ravel(),
         idle_regret=plan.habits.regret.ravel().astype(float),
         stops=bool(experiment.stop_at_consensus),
         times=times * experiment.rate,
+        uneven=_unevenness(plan),
+    )
+
+
+def _unevenness(plan: Plan) -> Unevenness:
+    arms, graph, cast = plan.experiment.arms, plan.graph, plan.cast
+    is_liar = np.zeros((graph.robots + 1) * bool(cast.liars), np.uint8)
+    is_liar[cast.liars] = True
+    has_settled = arms.estimates == "equilibrium"
+    return Unevenness(
+        speeds=np.zeros(0) if plan.is_uniform else cast.speeds(graph),
+        is_periodic=plan.experiment.clock == "periodic",
+        cumulative_weights=np.zeros(0)
+        if graph.weights is None
+        else np.cumulative_sum(graph.weights, dtype=float, include_initial=True),
+        is_liar=is_liar,
+        lies=(cast.lies[0], cast.lies[1], cast.lies[2]),
+        qualities=np.array([value for values in arms.qualities for value in values], float),
+        quality_offsets=np.cumsum([0, *map(len, arms.qualities)]),
+        is_in_equilibrium=(np.arange(plan.options + 1) != arms.best) * np.uint8(has_settled),
     )

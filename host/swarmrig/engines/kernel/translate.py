@@ -1,7 +1,8 @@
 """A rule as numba can compile it: no `async` or `await`, and no store that loses a fraction."""
 
 import ast
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
 
 from numba import njit, types
@@ -9,27 +10,41 @@ from numba.core.errors import TypingError
 from numba.extending import overload, overload_method
 
 from swarmrig.rules.rule import Rule
+from swarmrig_robot import bandits
 from swarmrig_robot.world import ENDLESS
 
 LOSES_FRACTION = "this stores a fraction in a whole number"
 
-# A user's rule may index wrongly, divide by zero and make lists, as it could in Python.
-_GUARDED = {"boundscheck": True, "error_model": "python", "_nrt": True}
+# A user's rule may index wrongly or divide by zero, and must then fail as it would in Python.
+_GUARDED = {"boundscheck": True, "error_model": "python"}
 _MOST_ROUNDS = 1_000_000
 
 
 def compile_tick(rule: Rule, name: str) -> Any:
     """Each function keeps the rule's file and lines, so that numba's errors point there."""
     lists = [field for field, value in vars(rule.memory(0)).items() if isinstance(value, list)]
-    tree = ast.fix_missing_locations(_Translator(lists).visit(ast.parse(rule.source)))
+    options = {"_nrt": True} | ({} if rule.is_built_in else _GUARDED)
+    shared = Path(bandits.__file__)
+    helpers = _compile_module(shared.read_text("utf-8"), shared, lists, name, options)
+    scope = _compile_module(rule.source, rule.path, lists, name, options)
+    for key, value in scope.items():
+        if getattr(value, "__module__", None) == bandits.__name__:
+            scope[key] = helpers[value.__name__]
+    return scope["tick"]
+
+
+def _compile_module(
+    source: str, path: Path, lists: Collection[str], name: str, options: Mapping[str, object]
+) -> dict[str, Any]:
+    tree = ast.fix_missing_locations(_Translator(lists).visit(ast.parse(source)))
     scope: dict[str, Any] = {"__name__": name, "_fit": _fit}
-    exec(compile(tree, str(rule.path), "exec"), scope)
+    exec(compile(tree, str(path), "exec"), scope)
     for key, value in list(scope.items()):
         if getattr(value, "__globals__", None) is scope:
-            scope[key] = njit(value, forceinline=True, **({} if rule.is_built_in else _GUARDED))
+            scope[key] = njit(value, forceinline=True, **options)
         elif isinstance(value, list):
             scope[key] = tuple(value)  # numba takes no global list
-    return scope["tick"]
+    return scope
 
 
 def _fit(holder: Any, value: Any) -> Any:

@@ -3,6 +3,8 @@
 As a library, mpremote gets the settings through no argument and no temporary file.
 """
 
+import os
+import struct
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -17,6 +19,7 @@ with needing_extra("boards"):
     from mpremote.transport_serial import SerialTransport
 
 _REPLY_SECONDS = 2
+_BOOT_SCRIPT_SECONDS = 10  # a soft reset runs any boot.py
 _CHUNK_BYTES = 1024
 
 
@@ -86,6 +89,8 @@ def open_console(device: str, seconds: float) -> Iterator[Console]:
     except (TransportError, OSError) as error:
         cause = str(error).strip().splitlines()[-1:]
         raise RunError(f"lost the board ({''.join(cause):.80}). Flash it again.") from None
+    except (SyntaxError, ValueError, struct.error):
+        raise RunError("the board's reply was garbled. Check the cable, and flash again.") from None
 
 
 def _connect(device: str, seconds: float) -> Any:
@@ -96,7 +101,8 @@ def _connect(device: str, seconds: float) -> Any:
             transport = SerialTransport(device, timeout=_REPLY_SECONDS)
             was_opened = True
             try:
-                transport.enter_raw_repl(timeout_overall=_REPLY_SECONDS)
+                transport.enter_raw_repl(soft_reset=False, timeout_overall=_REPLY_SECONDS)
+                transport.enter_raw_repl(timeout_overall=_BOOT_SCRIPT_SECONDS)
             except BaseException:
                 transport.close()
                 raise
@@ -104,6 +110,8 @@ def _connect(device: str, seconds: float) -> Any:
         if time.monotonic() > deadline:
             if was_opened:
                 raise NoPrompt("MicroPython does not answer. Press RESET, and flash again.")
+            if os.name == "posix" and "://" not in device and not os.path.exists(device):
+                raise RunError("there is no such port.")
             raise RunError(
                 "cannot open the port. Close any serial monitor; on Linux, join the dialout group."
             )

@@ -1,6 +1,8 @@
 """Many boards at once. One that fails does not stop the others."""
 
 import io
+import sys
+import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stdout
@@ -10,7 +12,7 @@ from typing import TypeVar
 
 from swarmrig.errors import SwarmrigError
 from swarmrig.fleet.flashing.kit import Kit
-from swarmrig.fleet.flashing.steps import Findings, flash, inspect
+from swarmrig.fleet.flashing.steps import Findings, Outcome, flash, inspect
 from swarmrig.fleet.ports import Port
 from swarmrig.lab import Lab
 
@@ -31,11 +33,13 @@ class BoardResult:
 def flash_fleet(
     ports: list[Port],
     kit: Kit,
+    lab: Lab,
     images: list[Path],
     may_destroy: Callable[[list[Findings]], bool],
     must_erase: bool = False,
     is_dry_run: bool = False,
 ) -> list[BoardResult]:
+    """`lab` is saved with each board that is done, and not before: others may need it as it was."""
     results: dict[Port, BoardResult] = {}
     boards: list[Findings] = []
     for port, found in _each(ports, lambda port: inspect(port, kit, must_erase)):
@@ -53,7 +57,18 @@ def flash_fleet(
             results[board.port] = BoardResult(board.port, board.board_id, False, text)
             boards.remove(board)
     ports_by_id: dict[str, Port] = {}
-    for board, outcome in _each(boards, lambda board: flash(board, kit, images)):
+    saving = threading.Lock()
+
+    def flash_and_remember(board: Findings) -> Outcome:
+        outcome = flash(board, kit, images)
+        with saving:
+            mark = board.port.mark
+            lab.boards = {name: old * (old != mark) for name, old in lab.boards.items()}
+            lab.boards[outcome.board_id] = mark
+            lab.save()
+        return outcome
+
+    for board, outcome in _each(boards, flash_and_remember):
         port = board.port
         if isinstance(outcome, SwarmrigError):
             results[port] = BoardResult(port, board.board_id, False, str(outcome))
@@ -65,8 +80,6 @@ def flash_fleet(
         done = "installed MicroPython, " * bool(board.chip) + f"copied {outcome.copied} files"
         text = f"{done}, but {trouble}." if trouble else f"{done}, verified, joined the Wi-Fi"
         results[port] = BoardResult(port, outcome.board_id, not trouble, text)
-    if ports_by_id:
-        _remember(ports_by_id)
     return [results[port] for port in ports]
 
 
@@ -85,11 +98,8 @@ def _each(
 
     # mpremote prints whatever a board said when it finds no prompt.
     with redirect_stdout(io.StringIO()), ThreadPoolExecutor(_MOST_AT_ONCE) as pool:
-        return list(zip(items, pool.map(attempt, items), strict=True))
-
-
-def _remember(ports_by_id: dict[str, Port]) -> None:
-    lab, marks = Lab.load(), {name: port.mark for name, port in ports_by_id.items()}
-    lab.boards = {name: mark * (mark not in marks.values()) for name, mark in lab.boards.items()}
-    lab.boards |= marks
-    lab.save()
+        try:
+            return list(zip(items, pool.map(attempt, items), strict=True))
+        except KeyboardInterrupt:
+            print("Finishing the boards that are under way...", file=sys.stderr)
+            raise

@@ -15,6 +15,7 @@ WIFI_SECONDS = 25
 _FIND_SECONDS = 3
 _FIRST_BOOT_SECONDS = 30  # it formats its file system
 _MPY_VERSION = 6
+_OLDEST_FOR_TLS = (1, 25)  # the MQTT client needs `send` on a TLS socket
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ def inspect(port: Port, kit: Kit, must_erase: bool) -> Findings:
                     f"{implementation}, getattr(s.implementation, '_mpy', 0) & 255",
                     "import sys as s",
                 )
-                if name == "micropython" and version >= OLDEST and mpy == _MPY_VERSION:
+                oldest = _OLDEST_FOR_TLS if kit.login("").ca else OLDEST
+                if name == "micropython" and version >= oldest and mpy == _MPY_VERSION:
                     board_id, main = _identify(console), console.read(MAIN)
                     stale = _stale(console, kit, board_id)
                     return Findings(
@@ -60,7 +62,7 @@ def inspect(port: Port, kit: Kit, must_erase: bool) -> Findings:
                         stale=stale,
                         has_foreign_main=main not in (None, MAIN_SOURCE),
                     )
-                why_erase = f"{name} {dotted(version)} cannot load this firmware"
+                why_erase = f"{name} {dotted(version)} is too old or too different"
         except NoPrompt:
             why_erase = "no MicroPython answers"
     return Findings(port, chip=image.detect_chip(port.device), why_erase=why_erase)
@@ -83,7 +85,9 @@ def flash(findings: Findings, kit: Kit, images: list[Path]) -> Outcome:
 
 
 def _identify(console: Console) -> str:
-    return str(console.evaluate("machine.unique_id().hex()", "import machine, network"))
+    return str(
+        console.evaluate("network.WLAN(network.STA_IF).config('mac').hex()", "import network")
+    )
 
 
 def _stale(console: Console, kit: Kit, board_id: str) -> tuple[str, ...]:

@@ -142,11 +142,14 @@ class VirtualBoard:
         self._interrupt_if_wanted()
 
     def _interrupt_if_wanted(self) -> None:
-        if self._wants_interrupt and not self._is_starting:
-            self._wants_interrupt = False
-            if self._process and self._is_in_main:
-                _wait_until_asleep(self._process.pid)
-                self._process.send_signal(signal.SIGINT)
+        if not self._wants_interrupt or self._is_starting:
+            return
+        if self._process and self._process.stdout and self._is_in_main:
+            _wait_until_asleep(self._process.pid)
+            if select.select([self._process.stdout], [], [], 0)[0]:
+                return  # it may have left main, and a signal at the prompt would kill it
+            self._process.send_signal(signal.SIGINT)
+        self._wants_interrupt = False
 
     def _boot(self, cause: int) -> None:
         stays_raw, watchdog_at = self._is_raw and cause == SOFT_RESET, self._watchdog_at

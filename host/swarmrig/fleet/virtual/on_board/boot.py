@@ -43,8 +43,8 @@ def _mount() -> None:
 def _run_main() -> None:
     # Between these two marks no one reads the console, so Ctrl-C has to come as a signal.
     try:
-        print(end="\x0e")
         if os.getenv("BOARD_RUNS_MAIN") and "main.py" in os.listdir():
+            print(end="\x0e")
             with open("main.py") as file:
                 exec(file.read(), {"__name__": "__main__"})
     except BaseException as error:

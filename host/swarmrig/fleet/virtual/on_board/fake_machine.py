@@ -6,10 +6,6 @@ import time
 PWRON_RESET, HARD_RESET, WDT_RESET, DEEPSLEEP_RESET, SOFT_RESET = 1, 2, 3, 4, 5
 
 
-def unique_id() -> bytes:
-    return bytes.fromhex(os.getenv("BOARD_ID"))
-
-
 def reset_cause() -> int:
     return int(os.getenv("BOARD_RESET_CAUSE"))
 

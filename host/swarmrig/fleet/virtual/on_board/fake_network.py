@@ -8,6 +8,7 @@ STAT_IDLE, STAT_CONNECTING, STAT_GOT_IP = 1000, 1001, 1010
 STAT_NO_AP_FOUND, STAT_WRONG_PASSWORD = 201, 202
 
 _JOIN_MS = 100
+_SOFT_RESET = "5"
 
 
 class WLAN:
@@ -17,15 +18,19 @@ class WLAN:
     def __init__(self, interface: int = STA_IF) -> None:
         self._is_active = False
         self._power_saving = self.PM_PERFORMANCE
-        self._outcome = STAT_IDLE
-        self._began = 0
+        # A real connection outlives a soft reset, so suppose that there was one.
+        self._outcome = STAT_GOT_IP if os.getenv("BOARD_RESET_CAUSE") == _SOFT_RESET else STAT_IDLE
+        self._began = time.ticks_add(time.ticks_ms(), -_JOIN_MS)
 
     def active(self, is_active: bool) -> None:
         self._is_active = is_active
 
-    def config(self, pm: int) -> None:
+    def config(self, what: str = "", pm: int = PM_PERFORMANCE) -> bytes | None:
+        if what == "mac":
+            return bytes.fromhex(os.getenv("BOARD_ID"))
         self._need_radio()
         self._power_saving = pm
+        return None
 
     def connect(self, name: str, password: str) -> None:
         self._need_radio()

@@ -1,0 +1,58 @@
+import json
+import textwrap
+from argparse import Namespace
+from dataclasses import asdict
+
+from swarmrig.api import worker_count
+from swarmrig.cli.terminal import progress_bar
+from swarmrig.errors import naming
+from swarmrig.experiment.loading import parse_setting
+from swarmrig.experiment.plan import Plan
+from swarmrig.theory import ideal_plan, predict_plan
+from swarmrig.theory.mean_field import mean_field
+from swarmrig.theory.statement import Statement
+
+
+def main(options: Namespace) -> int:
+    with naming(options.file):
+        plan = ideal_plan(options.file, **dict(map(parse_setting, options.set)))
+    statements = predict_plan(plan)
+    ode, why_no_ode = mean_field(plan)
+    if ode is None:
+        statements["Mean field"] = Statement("Mean field", f"There is none: {why_no_ode}.")
+    else:
+        last = ", ".join(f"{share:.4g}" for share in ode[-1])
+        text = f"At t = {plan.times[-1]:g} the shares are {last}, undecided first."
+        curve = {"times": plan.times.tolist(), "shares": ode.tolist()}
+        statements["Mean field"] = Statement("Mean field", text, curve)
+    if options.sure is not None:
+        statements["Sizing"] = _sizing(plan, options.sure)
+    if options.json:
+        print(json.dumps({name: asdict(statement) for name, statement in statements.items()}))
+        return 0
+    print(f"{plan.rule.name}, {plan.graph.robots:,} robots, seed {plan.seed}")
+    for statement in statements.values():
+        print(textwrap.fill(f"{statement.name}: {statement.text}", 100, subsequent_indent="    "))
+    return 0
+
+
+def _sizing(plan: Plan, sure: float) -> Statement:
+    from swarmrig.analysis.sizing import size_swarm  # numba is slow to import
+
+    with progress_bar() as supervisor:
+        found = size_swarm(
+            plan, sure, worker_count(None), lambda n: supervisor.show(f"trying {n:,} robots")
+        )
+    low, high = found.chance_interval
+    text = f"{found.robots:,} robots agree on option {found.option} "
+    text += f"with chance {low:.4g} to {high:.4g}"
+    if found.time is None or found.time_interval is None:
+        text += f", which is not surely {sure:g}. No larger swarm was tried."
+    else:
+        early, late = found.time_interval
+        text += f", and with chance {sure:g} by t = {found.time:.3g} ({early:.3g} to {late:.3g})."
+    if found.robots_interval:
+        text += " The fewest that would do lies between {:,} and {:,}.".format(
+            *found.robots_interval
+        )
+    return Statement("Sizing", text + " Intervals are 95%.", asdict(found))

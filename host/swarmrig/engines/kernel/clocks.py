@@ -1,0 +1,28 @@
+"""A clock for each robot, in a heap, for swarms whose robots do not all wake alike."""
+
+import math
+from typing import Any
+
+from swarmrig.engines.kernel.machine import inlined, uniform
+
+
+@inlined
+def draw_wait(state: Any, mean: float, speed: float, is_periodic: bool, is_first: bool) -> Any:
+    if speed == 0:
+        return math.inf
+    if is_periodic:
+        return mean / speed * (uniform(state) if is_first else 1.0)
+    return -mean / speed * math.log(1 - uniform(state))
+
+
+@inlined
+def sift_down(dues: Any, robots: Any, place: int) -> None:
+    due, robot = dues[place], robots[place]
+    while 2 * place + 1 < len(dues):
+        child = 2 * place + 1
+        child += child + 1 < len(dues) and dues[child + 1] < dues[child]
+        if dues[child] >= due:
+            break
+        dues[place], robots[place] = dues[child], robots[child]
+        place = child
+    dues[place], robots[place] = due, robot

@@ -1,0 +1,95 @@
+"""How hard a graph is to cut in two: exactly when it is small, and otherwise between bounds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+from scipy.sparse.linalg import ArpackNoConvergence, eigsh
+
+from swarmrig.arrays import Floats
+from swarmrig.topology import Graph
+
+_EXACT = 20
+_DENSE = {True: 500, False: 2500}  # by whether it must be quick
+_SPARSE = 100_000
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """Each is (low, high). Both are least over sets S that hold at most half of the whole."""
+
+    isoperimetric: tuple[float, float]  # edges that leave S, for each robot in it
+    conductance: tuple[float, float]  # edges that leave S, for each end of an edge in it
+
+
+def adjacency(graph: Graph) -> csr_array:
+    if graph.complete:
+        return csr_array(1 - np.eye(graph.robots))
+    weights = np.ones(len(graph.targets)) if graph.weights is None else graph.weights
+    return csr_array((weights, graph.targets, graph.offsets), (graph.robots, graph.robots))
+
+
+def expansion(graph: Graph, is_quick: bool = False) -> Expansion:
+    """For an undirected graph with no weights."""
+    n = graph.robots
+    if graph.components > 1 or n == 1:
+        return Expansion((0, 0), (0, 0))
+    if graph.complete:
+        outside = n - n // 2
+        return Expansion((outside, outside), (outside / (n - 1), outside / (n - 1)))
+    if n <= _EXACT:
+        eta, phi = _least_ratios(graph, *_all_cuts(graph))
+        return Expansion((eta, eta), (phi, phi))
+    gap, order = _second_eigenpair(graph, is_quick)
+    eta, phi = _least_ratios(graph, *_sweep(graph, order))
+    # Cheeger's inequality, and the one edge that must leave any set in a connected graph
+    least_phi = max(gap / 2, 1 / graph.edges)
+    least_eta = max(least_phi * int(graph.degrees.min()), 1 / (n // 2))
+    return Expansion((min(least_eta, eta), eta), (min(least_phi, phi), phi))
+
+
+def _all_cuts(graph: Graph) -> tuple[Floats, Floats, Floats]:
+    """Of every set, as a bit mask: each robot in turn doubles the table."""
+    cuts, sizes, volumes = np.zeros((3, 1))
+    for robot, degree in enumerate(graph.degrees.tolist()):
+        mask = sum(1 << other for other in graph.targets[graph.offsets[robot] :][:degree].tolist())
+        inside = np.bitwise_count(np.arange(len(cuts)) & mask).astype(float)
+        cuts = np.append(cuts, cuts + degree - 2 * inside)
+        sizes, volumes = np.append(sizes, sizes + 1), np.append(volumes, volumes + degree)
+    return cuts[1:-1], sizes[1:-1], volumes[1:-1]
+
+
+def _second_eigenpair(graph: Graph, is_quick: bool) -> tuple[float, Floats]:
+    """The walk's spectral gap (0 if it is not found), and an order of the robots for cuts."""
+    scale = graph.degrees**-0.5
+    unknown = 0.0, np.arange(graph.robots, dtype=float)
+    if graph.robots > (_DENSE[True] if is_quick else _SPARSE):
+        return unknown
+    walk = diags_array(scale) @ adjacency(graph) @ diags_array(scale)
+    if graph.robots <= _DENSE[is_quick]:
+        values, vectors = np.linalg.eigh(walk.toarray())
+    else:
+        try:
+            start = np.random.default_rng(0).random(graph.robots)
+            values, vectors = eigsh(walk, 2, which="LA", maxiter=200, tol=1e-8, v0=start)
+        except ArpackNoConvergence:
+            return unknown
+    return max(1 - float(values[-2]) - 1e-7, 0), vectors[:, -2] * scale
+
+
+def _sweep(graph: Graph, keys: Floats) -> tuple[Floats, Floats, Floats]:
+    order = np.argsort(keys)
+    ranks = np.argsort(order)
+    own = np.repeat(ranks, graph.degrees)
+    change = np.bincount(own, np.sign(ranks[graph.targets] - own), graph.robots)
+    volumes = graph.degrees[order].cumsum(dtype=float)
+    return change.cumsum(dtype=float)[:-1], np.arange(1.0, graph.robots), volumes[:-1]
+
+
+def _least_ratios(
+    graph: Graph, cuts: Floats, sizes: Floats, volumes: Floats
+) -> tuple[float, float]:
+    smaller, lighter = (
+        np.minimum(x, all - x) for x, all in ((sizes, graph.robots), (volumes, 2 * graph.edges))
+    )
+    return float((cuts / smaller).min()), float((cuts / lighter).min())

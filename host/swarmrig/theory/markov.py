@@ -1,0 +1,139 @@
+"""The exact chance and time of consensus, from the whole Markov chain."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import comb
+
+import numpy as np
+from scipy.sparse import coo_array, csr_array, diags_array
+from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.linalg import splu
+from scipy.special import gammaln, xlogy
+
+from swarmrig.arrays import Floats, Ints
+from swarmrig.theory.expansion import adjacency
+from swarmrig.theory.statement import Setting
+from swarmrig.theory.switching import Switching
+
+# By whether it must be quick. Counts lie on a lattice of K dimensions, which factorises far better.
+_MOST_STATES = {True: 1100, False: 7000}
+_MOST_COUNTS = {True: 25_000, False: 330_000}
+
+
+@dataclass(frozen=True)
+class Consensus:
+    chances: list[float]  # index 0 is never
+    mean_time: float | None  # given that it comes
+    sd_time: float | None
+    states: int
+
+
+def exact_consensus(setting: Setting, switching: Switching) -> Consensus | None:
+    """None where the chain is too large."""
+    n, first = setting.graph.robots, 0 if setting.shares[0] else 1
+    kinds = setting.options + 1 - first
+    if setting.graph.complete and n > 1:
+        most = _MOST_COUNTS if kinds <= 3 else _MOST_STATES
+        if comb(n + kinds - 1, kinds - 1) > most[setting.is_quick] or (n + 1) ** kinds > 1 << 62:
+            return None
+        counts, moves, start = _chain_of_counts(setting, switching, first)
+    elif n <= 16 and kinds**n <= _MOST_STATES[setting.is_quick]:
+        counts, moves, start = _chain_of_states(setting, switching, first)
+    else:
+        return None
+    winners = np.where(counts[:, 1:].max(axis=1) == n, counts.argmax(axis=1), 0)
+    return _absorb(moves * setting.experiment.rate, winners, start, setting.options)
+
+
+def _chain_of_counts(
+    setting: Setting, switching: Switching, first: int
+) -> tuple[Ints, csr_array, Floats]:
+    n, size = setting.graph.robots, setting.options + 1
+    counts = np.zeros((1, size), np.int64)
+    counts[0, -1] = n
+    for option in range(first, size - 1):
+        choices = counts[:, -1] + 1
+        counts = np.repeat(counts, choices, axis=0)
+        counts[:, option] = np.arange(len(counts)) - np.repeat(choices.cumsum() - choices, choices)
+        counts[:, -1] -= counts[:, option]
+    places = (n + 1) ** np.arange(size - 1, -1, -1) * (np.arange(size) >= first)
+    keys, parts = counts @ places, []
+    for old in range(first, size):
+        rows = np.flatnonzero(counts[:, old])
+        heard = (counts[rows] - np.eye(size)[old]) / (n - 1)
+        rates = counts[rows, old, None] * switching(np.full(len(rows), old), heard, n - 1)
+        row, new = np.nonzero(rates)
+        parts.append(
+            (
+                rates[row, new],
+                rows[row],
+                np.searchsorted(keys, keys[rows[row]] + places[new] - places[old]),
+            )
+        )
+    if setting.experiment.start.shares is None:
+        start = (counts == (setting.shares * n).round()).all(axis=1).astype(float)
+    else:
+        start = np.exp(
+            gammaln(n + 1) + (xlogy(counts, setting.shares) - gammaln(counts + 1)).sum(axis=1)
+        )
+    return counts, _matrix(parts, len(counts)), start
+
+
+def _chain_of_states(
+    setting: Setting, switching: Switching, first: int
+) -> tuple[Ints, csr_array, Floats]:
+    n, size, given = setting.graph.robots, setting.options + 1, setting.experiment.start
+    places = (size - first) ** np.arange(n)
+    states = first + np.arange(places[-1] * (size - first))[:, None] // places % (size - first)
+    holds = np.eye(size)[states]
+    parts = []
+    for robot, weights in enumerate(adjacency(setting.graph).toarray()):
+        total, degree = weights.sum(), int(np.count_nonzero(weights))
+        heard = weights @ holds / total if degree else np.eye(size)[np.zeros(len(states), int)]
+        rates = switching(states[:, robot], heard, degree or None)
+        rates = rates * (1 if setting.graph.weights is None else total)
+        row, new = np.nonzero(rates)
+        parts.append((rates[row, new], row, row + (new - states[row, robot]) * places[robot]))
+    counts = holds.sum(axis=1).astype(int)
+    if given.shares is not None:
+        start = setting.shares[states].prod(axis=1)
+    else:
+        start = ((states == given.states) if given.states else (counts == given.counts)).all(
+            axis=1
+        ) * 1.0
+    return counts, _matrix(parts, len(states)), start / start.sum()
+
+
+def leaving_rates(moves: csr_array) -> csr_array:
+    """Minus the chain's generator."""
+    return csr_array(diags_array(moves.sum(axis=1)) - moves)
+
+
+def _matrix(parts: Sequence[tuple[Floats, Ints, Ints]], size: int) -> csr_array:
+    rates, rows, columns = (np.concatenate(column) for column in zip(*parts, strict=True))
+    return coo_array((rates, (rows, columns)), (size, size)).tocsr()
+
+
+def _absorb(moves: csr_array, winners: Ints, start: Floats, options: int) -> Consensus:
+    ends = np.flatnonzero(winners)
+    can_end = np.isfinite(dijkstra(moves.T, indices=ends, unweighted=True, min_only=True))
+    inner = np.flatnonzero(can_end & (winners == 0))
+    chances = np.bincount(winners[ends], start[ends], options + 1).astype(float)
+    first = second = 0.0
+    if len(inner):
+        leaving = leaving_rates(moves)[inner][:, inner]
+        # The mean time spent in each state, and then that weighted by the time of being there
+        solve = splu(leaving.T.tocsc(), permc_spec="MMD_AT_PLUS_A").solve
+        visits = solve(start[inner])
+        exits = moves[inner][:, ends]
+        chances += np.bincount(winners[ends], visits @ exits, options + 1)
+        timed = solve(visits)
+        first, second = float((timed @ exits).sum()), 2 * float((solve(timed) @ exits).sum())
+    total = float(chances.sum())
+    chances[0] = max(round(1 - total, 10), 0)
+    if not total:
+        return Consensus(chances.tolist(), None, None, len(start))
+    mean = first / total
+    return Consensus(
+        chances.clip(0, 1).tolist(), mean, max(second / total - mean**2, 0) ** 0.5, len(start)
+    )

@@ -1,0 +1,39 @@
+"""Cruise and Ganesh: the minority's chance of winning falls exponentially with the swarm's size."""
+
+import math
+from collections.abc import Iterator
+
+from scipy.integrate import quad
+from scipy.special import bdtrc
+
+from swarmrig.theory.statement import Setting, Statement, unless
+
+
+def statements(setting: Setting) -> Iterator[Statement]:
+    m, k = int(setting.parameters["m"]), int(setting.parameters["k"])
+    minority = float(setting.shares[1:].min())
+    assumptions = {
+        "a complete graph": setting.graph.complete,
+        "two options, both held at first, and no undecided robot": setting.options == 2
+        and minority > 0
+        and setting.shares[0] == 0,
+        "k of at least 2": k >= 2,
+    }
+    if refusal := unless("Error exponent", setting.as_modelled | assumptions):
+        yield refusal
+        return
+    exponent = error_exponent(m, k, minority)
+    text = (
+        f"From a share of {minority:g}, the minority's chance of winning falls as "
+        f"exp(-{exponent:.5g} n) up to a slower factor, and the time to consensus grows as ln n. "
+        "It is a limit, not a bound."
+    )
+    yield Statement("Error exponent", text, {"exponent": exponent})
+
+
+def error_exponent(m: int, k: int, minority: float) -> float:
+    def log_odds(x: float) -> float:
+        gains, losses = (1 - x) * bdtrc(k - 1, m, x), x * bdtrc(k - 1, m, 1 - x)
+        return math.log(max(losses, 1e-300) / max(gains, 1e-300))
+
+    return float(quad(log_odds, minority, 0.5)[0])

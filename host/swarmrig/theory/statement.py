@@ -1,0 +1,80 @@
+"""One thing that the theory says, and what it is said of."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from swarmrig.arrays import Floats
+from swarmrig.experiment.schema import Experiment
+from swarmrig.experiment.start import start_shares
+from swarmrig.theory.expansion import Expansion, expansion
+from swarmrig.topology import Graph
+
+
+@dataclass(frozen=True)
+class Statement:
+    name: str
+    text: str
+    values: dict[str, object] = field(default_factory=dict)
+    unmet: list[str] = field(default_factory=list)  # assumptions; with any, there are no values
+
+
+def unless(name: str, assumptions: dict[str, bool]) -> Statement | None:
+    """A bound whose assumptions fail is never worked out, so it cannot be taken for a guarantee."""
+    unmet = [text for text, holds in assumptions.items() if not holds]
+    return (
+        Statement(name, f"Does not apply: it needs {', and '.join(unmet)}.", {}, unmet)
+        if unmet
+        else None
+    )
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A resolved experiment. The theory never runs a rule's code."""
+
+    experiment: Experiment
+    graph: Graph
+    times: Floats
+    is_quick: bool = False  # leaves out what would take more than a moment
+
+    @property
+    def options(self) -> int:
+        return len(self.experiment.arms.means) or self.experiment.arms.count or 0
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        return self.experiment.rule.model_extra or {}
+
+    @cached_property
+    def shares(self) -> Floats:
+        return start_shares(self.experiment.start, self.options)
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether robots start independently of each other."""
+        return self.experiment.start.shares is not None or bool(self.shares.max() == 1)
+
+    @cached_property
+    def expansion(self) -> Expansion:
+        return expansion(self.graph, self.is_quick)
+
+    @property
+    def as_modelled(self) -> dict[str, bool]:
+        roles = self.experiment.roles
+        return {
+            "Poisson clocks": self.experiment.clock == "poisson",
+            "no stubborn or lying robots": not roles.stubborn and not roles.liars,
+        }
+
+    @property
+    def plain_graph(self) -> dict[str, bool]:
+        graph = self.graph
+        return {
+            "an undirected graph with no weights": not graph.directed and graph.weights is None,
+            "a connected graph": graph.components == 1 and graph.robots > 1,
+        }
+
+    @property
+    def regular_graph(self) -> dict[str, bool]:
+        degrees = self.graph.degrees
+        return self.plain_graph | {"a regular graph": bool(degrees.min() == degrees.max())}

@@ -1,0 +1,106 @@
+"""Ganesh, Hauert and Valla, for a better option A against a worse option B."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.integrate import solve_ivp
+from scipy.optimize import brentq
+
+from swarmrig.arrays import Floats
+from swarmrig.theory.statement import Setting, Statement, unless
+
+_MOST_VALUES = 200
+
+
+def statements(setting: Setting) -> Iterator[Statement]:
+    arms = setting.experiment.arms
+    two = {
+        "two options of different mean quality": len(set(arms.means)) == len(arms.means) == 2,
+        "fixed numbers of robots on each, and none undecided": setting.shares[0] == 0
+        and setting.experiment.start.shares is None,
+    }
+    if refusal := unless("Fixation", setting.as_modelled | two):
+        yield refusal
+        return
+    good, bad = arms.qualities[arms.best - 1], arms.qualities[2 - arms.best]
+    holders = round(setting.shares[arms.best] * setting.graph.robots)
+    exact = {"measurements with no noise": len({*good}) == len({*bad}) == 1}
+    yield _fixation(setting, exact, bad[0] / good[0], holders)
+    yield _time(setting, exact, good[0], bad[0])
+    yield _branching(setting, good, bad, holders)
+
+
+def extinction(good: list[float], bad: list[float], is_fresh: bool) -> float:
+    """The chance that one A robot's line dies out among very many B robots."""
+    lives, others = np.array(good), np.array(bad)
+
+    def excess(s: float) -> float:
+        """E[1 / (1 + (1 - s) x)] = s, with its root at 1 divided out"""
+        offspring = lives / others.mean()
+        return float(np.mean(offspring / (1 + (1 - s) * offspring))) - 1
+
+    settled = float(brentq(excess, 0, 1)) if excess(1) > 0 else 1.0
+    if not is_fresh:
+        return settled
+    # With fresh estimates, B robots wake more often at first. Follow that, then work backwards.
+    end = 40 * float(others.max())
+
+    def renew(time: float, shares: Floats) -> Floats:
+        return np.asarray((shares / others).mean() - shares / others)
+
+    accuracy = {"method": "LSODA", "rtol": 1e-8, "atol": 1e-10}
+    held = solve_ivp(
+        renew, (0, end), np.full(len(bad), 1 / len(bad)), dense_output=True, **accuracy
+    ).sol  # type: ignore[call-overload]
+
+    def die_out(time: float, s: Floats) -> Floats:
+        births = (held(time) / others).sum() * (1 - s.mean())
+        return np.asarray(s * (1 / lives + births) - 1 / lives)
+
+    at_end = 1 / (1 + (1 - settled) * lives / others.mean())
+    return float(solve_ivp(die_out, (end, 0), at_end, **accuracy).y[:, -1].mean())  # type: ignore[call-overload]
+
+
+def _fixation(setting: Setting, exact: dict[str, bool], ratio: float, holders: int) -> Statement:
+    n, degrees = setting.graph.robots, setting.graph.degrees
+    if not unless("", setting.regular_graph | exact):
+        chance = (ratio**holders - ratio**n) / (1 - ratio**n)
+        return Statement(
+            "Fixation", f"The worse option wins with chance {chance:.5g}.", {"chance_worse": chance}
+        )
+    ratio *= degrees.max() / max(degrees.min(), 1)
+    nearly = {"a nearly regular graph (qA dmin > qB dmax)": bool(ratio < 1)}
+    return unless("Fixation", setting.plain_graph | exact | nearly) or Statement(
+        "Fixation",
+        f"The worse option wins with chance at most {ratio**holders:.5g}.",
+        {"chance_worse_at_most": float(ratio**holders)},
+    )
+
+
+def _time(setting: Setting, exact: dict[str, bool], good: float, bad: float) -> Statement:
+    if refusal := unless("Time", setting.regular_graph | exact):
+        return refusal
+    n, degree = setting.graph.robots, int(setting.graph.degrees[0])
+    drift = setting.expansion.isoperimetric[0] * (1 / bad - 1 / good) * setting.experiment.rate
+    time = 2 * degree * (1 + math.log(n / 2)) / drift
+    return Statement(
+        "Time", f"The mean time to consensus is at most {time:.4g}.", {"mean_time_at_most": time}
+    )
+
+
+def _branching(setting: Setting, good: list[float], bad: list[float], holders: int) -> Statement:
+    name = "Branching approximation"
+    assumptions = {
+        "a complete graph": setting.graph.complete,
+        "at most a tenth of the robots on the better option": 10 * holders <= setting.graph.robots,
+        f"at most {_MOST_VALUES} values for a quality": max(len(good), len(bad)) <= _MOST_VALUES,
+    }
+    if refusal := unless(name, assumptions):
+        return refusal
+    dies = extinction(good, bad, setting.experiment.arms.estimates == "fresh")
+    text = (
+        f"One robot's line on the better option dies out with chance {dies:.4g}, so the worse "
+        f"option wins with chance about {dies**holders:.4g}."
+    )
+    return Statement(name, text, {"extinction": dies, "chance_worse_about": dies**holders})
