@@ -33,6 +33,6 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_key_of_an_experiment_is_documented():
-    page = (ROOT / "docs/experiments.md").read_text("utf-8")
+    page = "".join(page.read_text("utf-8") for page in PAGES)
     keys = {key for table in vars(schema).values() for key in getattr(table, "model_fields", ())}
     assert not {key for key in keys if not re.search(rf"[`.\[]{key}\b", page)}

@@ -99,3 +99,63 @@ def errors(summary, case):
         abs(summary["consensus"][1] - case.chance) / chance_error,
         abs(summary["mean_consensus_time"] - case.mean_time) / (case.sd_time / sqrt(count)),
     )
+
+
+OTHER_RULES = {
+    "voter, star": Case(
+        {
+            "rule": {"name": "voter"},
+            "arms": {"count": 2},
+            "topology": {"kind": "star", "n": 6},
+            "start": {"states": [1, 1, 2, 2, 2, 2]},
+        },
+        0.6,
+        2.08333333,
+        1.46328524,
+    ),
+    "polling (2, 2)": Case(
+        {
+            "rule": {"name": "polling", "m": 2, "k": 2},
+            "arms": {"count": 2},
+            "topology": {"n": 100},
+            "start": {"counts": [0, 40, 60]},
+        },
+        0.02193765,
+        7.11662932,
+        2.02290219,
+    ),
+    "polling (3, 2)": Case(
+        {
+            "rule": {"name": "polling", "m": 3, "k": 2},
+            "arms": {"count": 2},
+            "topology": {"n": 100},
+            "start": {"counts": [0, 40, 60]},
+        },
+        0.07697882,
+        7.26997393,
+        2.38131564,
+    ),
+    "weighted voter, ring": Case(
+        {
+            "rule": {"name": "weighted-voter"},
+            "arms": {"quality": [2.0, 1.0]},
+            "topology": {"kind": "ring", "n": 8},
+            "start": {"states": [1, 1, 2, 2, 2, 2, 2, 2]},
+        },
+        0.75294118,
+        8.04705882,
+        5.88865545,
+    ),
+    "weighted voter, star": Case(
+        {
+            "rule": {"name": "weighted-voter"},
+            "arms": {"quality": [2.0, 1.0]},
+            "topology": {"kind": "star", "n": 8},
+            "start": {"states": [2, 1, 1, 2, 2, 2, 2, 2]},
+        },
+        0.33347563,
+        3.09372011,
+        2.25350444,
+    ),
+}
+CASES = BEST_OPTION | OTHER_RULES

@@ -39,9 +39,9 @@ def check_rule(path: Path, options: int, parameters: Mapping[str, Any]) -> Itera
     except RunError as error:
         yield f"skipped  MicroPython: {error}"
     else:
-        _compare(rule, expected, on_micropython(rule, program), "MicroPython")
+        compare(rule, expected, on_micropython(rule, program), "MicroPython")
         yield "ok       MicroPython: the same memory after every turn"
-    _compare(rule, expected, on_kernel(rule), "the kernel")
+    compare(rule, expected, on_kernel(rule), "the kernel")
     plan = _small_plan(rule)
     list(Ideal(plan, plan.times, "check").replicates(1, 1, lambda series: None))
     yield "ok       kernel: the same memory after every turn, and every index in bounds"
@@ -57,7 +57,7 @@ def _small_plan(rule: Rule) -> Plan:
     return make_plan(load_experiment({"engine": "kernel", "rule": table, "arms": arms}))
 
 
-def _compare(rule: Rule, expected: list[Snapshot], got: Iterable[Snapshot], runtime: str) -> None:
+def compare(rule: Rule, expected: list[Snapshot], got: Iterable[Snapshot], runtime: str) -> None:
     for turn, (ours, theirs) in enumerate(zip(expected, got, strict=True)):
         differing = [k for k, value in ours["me"].items() if not _same(value, theirs["me"][k])]
         if not differing and ours["calls"] == theirs["calls"]:

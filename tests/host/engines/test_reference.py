@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import t
 
 from support import reference
-from support.reference import BEST_OPTION, LIMIT, errors
+from support.reference import BEST_OPTION, CASES, LIMIT, errors
 from support.running import ROOT, run, write
 from swarmrig.topology import Graph
 
@@ -19,10 +19,11 @@ def run_case(engine, case, **changes):
 
 
 @pytest.mark.parametrize("engine", REPLICATES)
-@pytest.mark.parametrize("name", BEST_OPTION)
+@pytest.mark.parametrize("name", CASES)
 def test_consensus_chance_and_time(engine, name):
-    case = BEST_OPTION[name]
-    summary = run_case(engine, case)
+    case = CASES[name]
+    is_large = case.settings["topology"].get("n") == 100
+    summary = run_case(engine, case, replicates=REPLICATES[engine] // (10 if is_large else 1))
     assert max(errors(summary, case)) < LIMIT
     # These times have a kurtosis below 13, which bounds the error of their deviation.
     margin = LIMIT * np.sqrt(3 / summary["replicates"])
