@@ -35,11 +35,11 @@ def load_experiment(source: Source = None, overrides: Mapping[str, Any] = {}) ->
     if isinstance(source, Experiment):
         settings = source.given()
     elif source is None or isinstance(source, Mapping):
-        settings = _plain(source or {})
+        settings = _plain(_with_graph_saved(source or {}))
     else:
         settings = _read(Path(source))
     changes: dict[str, Any] = {}
-    for key, value in _plain(overrides).items():
+    for key, value in _plain(_with_graph_saved(overrides)).items():
         table, dot, inner = key.partition(".")
         is_part = dot or isinstance(value, dict)
         if is_part and isinstance(earlier := changes.get(table, {}), dict):
@@ -85,8 +85,20 @@ def _read(path: Path) -> dict[str, Any]:
     return settings
 
 
+def _with_graph_saved(settings: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A graph or matrix from Python becomes a file, which a run's folder can then keep."""
+    topology = settings.get("topology")
+    if topology is None or isinstance(topology, str | int | float | list | Table):
+        return settings
+    from swarmrig.topology.objects import as_settings
+
+    return {**settings, "topology": as_settings(topology)}
+
+
 def _plain(value: Any) -> Any:
     """A copy in the types that TOML gives, with keys in their one spelling."""
+    if isinstance(value, Table):
+        return value.given()
     if isinstance(value, Mapping):
         plain = {key_name(str(key)): _plain(item) for key, item in value.items()}
         if len(plain) < len(value):

@@ -73,7 +73,7 @@ class Arms(Table):
 
 class Topology(Table):
     kind: Annotated[Kind | None, Keyword] = None
-    edges: list[Annotated[list[Name], Field(min_length=2, max_length=2)]] | None = None
+    edges: list[Annotated[list[Name | float], Field(min_length=2, max_length=3)]] | None = None
     file: str | None = None
     positions: str | None = None
     n: Count | None = None
@@ -83,11 +83,11 @@ class Topology(Table):
     radius: Positive | None = None
     width: Count | None = None
     size: Count | None = None
-    directed: bool = False
+    directed: bool | None = None
     columns: list[Count | str] | None = None
     header: bool | None = None
     exact_names: bool = False
-    weight: Count | str | None = None
+    weight: Count | str | bool | None = None
     format: Annotated[str | None, Keyword] = None
 
 

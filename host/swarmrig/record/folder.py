@@ -13,6 +13,7 @@ from zipfile import BadZipFile
 import numpy as np
 import tomli_w
 
+from swarmrig.arrays import Floats
 from swarmrig.errors import InputError
 from swarmrig.experiment.loading import PATH_KEYS
 from swarmrig.experiment.schema import Experiment
@@ -36,6 +37,7 @@ SUMMARY = "summary.json"
 FIGURE = "figure.png"
 REPORT = "report.html"
 
+_GRAPH_ARRAYS = ("offsets", "targets", "positions", "weights")
 _MOST_KERNEL_EDGES = 1_000_000  # a kernel run has no turns to look up in its graph
 
 
@@ -83,6 +85,14 @@ class RunFolder:
         rule = experiment.rule.model_copy(update={"file": str(self / experiment.rule.file)})
         return experiment.model_copy(update={"rule": rule})
 
+    def names(self) -> list[str] | None:
+        """The robots' names, where the topology gave them any."""
+        names = self.read_json(NAMES)
+        with reading(self / NAMES):
+            if names is not None and [*map(type, names)] != [str] * self.manifest.graph.robots:
+                raise ValueError("it does not hold one name for each robot")
+        return names and list(names)
+
     def graph(self) -> Graph:
         facts = self.manifest.graph
         if facts.complete:
@@ -93,11 +103,16 @@ class RunFolder:
                 offsets=arrays["offsets"].astype(np.int32),
                 targets=arrays["targets"].astype(np.int32),
                 directed=facts.directed,
-                names=self.read_json(NAMES),
-                positions=arrays.get("positions"),
+                names=self.names(),
+                positions=_floats(arrays.get("positions")),
+                weights=_floats(arrays.get("weights")),
             )
             graph.check()
         return graph
+
+
+def _floats(array: Any) -> Floats | None:
+    return None if array is None else np.asarray(array, float)
 
 
 @contextmanager
@@ -141,8 +156,8 @@ def create_folder(out: Path | None, name: str, manifest: Manifest, graph: Graph)
     manifest = manifest.model_copy(update={"experiment": Experiment.model_validate(settings)})
     folder = RunFolder(path, manifest)
     if not graph.complete and (settings["engine"] != "kernel" or graph.edges <= _MOST_KERNEL_EDGES):
-        placed: dict[str, Any] = {} if graph.positions is None else {"positions": graph.positions}
-        np.savez(path / GRAPH, offsets=graph.offsets, targets=graph.targets, **placed)
+        arrays = {key: getattr(graph, key) for key in _GRAPH_ARRAYS}
+        np.savez(path / GRAPH, **{key: array for key, array in arrays.items() if array is not None})
         if graph.names:
             folder.write_json(NAMES, graph.names)
     folder.write(MANIFEST, manifest.model_dump_json().encode())

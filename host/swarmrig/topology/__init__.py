@@ -1,19 +1,16 @@
 """Who may ask whom."""
 
-from pathlib import Path
-
 from swarmrig import seeds
 from swarmrig.errors import InputError
 from swarmrig.experiment.schema import Topology
 from swarmrig.topology.generate import KEYS, generate, with_defaults
 from swarmrig.topology.graph import Graph
-from swarmrig.topology.layouts import inline_graph, read_edge_list, read_positions
 
 __all__ = ["Graph", "build_graph"]
 
 _SOURCE_KEYS = {
     "edges": {"n", "directed", "exact_names"},
-    "file": {"directed", "columns", "header", "exact_names"},
+    "file": {"directed", "columns", "header", "exact_names", "weight", "format"},
     "positions": {"radius", "columns", "header"},
 }
 
@@ -30,12 +27,10 @@ def build_graph(table: Topology, seed: int, most_robots: int) -> tuple[Graph, To
             f"{', '.join(sorted(usable))}. Remove it."
         )
     _check_size("topology.n", table.n or 0, most_robots)
-    if table.edges is not None:
-        graph = inline_graph(table.edges, table)
-    elif table.file is not None:
-        graph = read_edge_list(Path(table.file), table)
-    elif table.positions is not None:
-        graph = read_positions(Path(table.positions), table)
+    if source:
+        from swarmrig.topology.formats import read_graph  # the readers are slow to import
+
+        graph = read_graph(table)
     else:
         table = with_defaults(table)
         graph = generate(table, seeds.generator(seed, "graph"))

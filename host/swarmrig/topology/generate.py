@@ -4,12 +4,11 @@ import math
 
 import numpy as np
 
-from swarmrig.arrays import Ints
+from swarmrig.arrays import Floats, Ints
 from swarmrig.errors import InputError
 from swarmrig.experiment.schema import Topology
 from swarmrig.topology import random_graphs
 from swarmrig.topology.graph import Graph, check_edge_count
-from swarmrig.topology.layouts import within_radius
 
 # The keys that each kind takes besides n
 KEYS = {
@@ -57,6 +56,18 @@ def generate(table: Topology, rng: np.random.Generator) -> Graph:
     graph = Graph.from_edges(n, sources, targets)
     # A small ring or torus meets itself; that is no fault in the user's input.
     return Graph(n, offsets=graph.offsets, targets=graph.targets)
+
+
+def within_radius(positions: Floats, radius: float, names: list[str] | None = None) -> Graph:
+    from scipy.spatial import KDTree  # slow to import, and most graphs do without
+
+    tree = KDTree(positions)
+    reach = radius * (1 + 1e-9)  # rounding must not part robots exactly one radius apart
+    sample = positions[:: max(1, len(positions) // 500)]
+    degree = float(np.mean(tree.query_ball_point(sample, reach, return_length=True))) - 1
+    check_edge_count(degree * len(positions) / 2)
+    pairs = tree.query_pairs(reach, output_type="ndarray")
+    return Graph.from_edges(len(positions), pairs[:, 0], pairs[:, 1], False, names, positions)
 
 
 def _edges(table: Topology, n: int, rng: np.random.Generator) -> tuple[Ints, Ints]:

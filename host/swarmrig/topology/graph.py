@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from swarmrig import limits
-from swarmrig.arrays import Floats, Ints
+from swarmrig.arrays import Flags, Floats, Ints
 from swarmrig.errors import InputError
 
 
@@ -23,10 +23,11 @@ class Graph:
     targets: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
     directed: bool = False
     names: list[str] | None = None
-    positions: Floats | None = None
+    positions: Floats | None = None  # NaN for a robot that the file does not place
     weights: Floats | None = None  # of each target: the rate at which the robot asks it
     repeated_edges: int = 0
     self_loops: int = 0
+    notes: tuple[str, ...] = ()  # what the user should know about how their file was read
 
     @classmethod
     def from_edges(
@@ -82,6 +83,11 @@ class Graph:
             return np.broadcast_to(self.robots - 1, self.robots)
         return np.diff(self.offsets)
 
+    def pairs(self) -> Ints:
+        """[edge, end]. An undirected edge comes once. Not for a complete graph."""
+        ends = np.column_stack([np.repeat(np.arange(self.robots), self.degrees), self.targets])
+        return ends if self.directed else ends[ends[:, 0] < ends[:, 1]]
+
     @cached_property
     def isolated(self) -> int:
         """How many robots have no one to ask."""
@@ -98,7 +104,7 @@ class Graph:
 
     def check(self) -> None:
         """For arrays read from disk: the kernel indexes with them unchecked."""
-        offsets, targets = self.offsets, self.targets
+        offsets, targets, weights, places = self.offsets, self.targets, self.weights, self.positions
         if (
             offsets.shape != (self.robots + 1,)
             or targets.shape != (offsets[-1],)
@@ -106,6 +112,8 @@ class Graph:
             or self.degrees.min() < 0
             or not 0 <= targets.min(initial=0) <= targets.max(initial=0) < self.robots
             or len(self.names or offsets[1:]) != self.robots
+            or (weights is not None and (weights.shape != targets.shape or unfit(weights).any()))
+            or (places is not None and places.shape not in ((self.robots, 2), (self.robots, 3)))
         ):
             raise ValueError("its arrays do not make a graph")
 
@@ -144,6 +152,10 @@ def pair_keys(high: Ints, low: Ints) -> Ints:
     keys <<= 32
     keys |= low
     return keys
+
+
+def unfit(weights: Floats) -> Flags:
+    return ~(np.isfinite(weights) & (weights > 0))
 
 
 def check_edge_count(edges: float) -> None:
