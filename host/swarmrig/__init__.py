@@ -6,9 +6,18 @@ from typing import TYPE_CHECKING
 from swarmrig.errors import InputError, RunError, SwarmrigError
 
 if TYPE_CHECKING:
-    from swarmrig.api import Interrupted, Result, load, run
+    from swarmrig.api import Interrupted, Result, compare, load, run
 
-__all__ = ["InputError", "Interrupted", "Result", "RunError", "SwarmrigError", "load", "run"]
+__all__ = [
+    "InputError",
+    "Interrupted",
+    "Result",
+    "RunError",
+    "SwarmrigError",
+    "compare",
+    "load",
+    "run",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -3,44 +3,25 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from swarmrig.analysis.reading import NothingRecorded, Reading, read_run
-from swarmrig.analysis.summary import Summary, summarise
+from swarmrig.analysis.summary import summarise
 from swarmrig.analysis.verdict import Verdict, judge, without_ideal
-from swarmrig.arrays import Rows
 from swarmrig.engines.job import Job
 from swarmrig.errors import InputError, RunError
 from swarmrig.experiment.loading import Source, load_experiment
 from swarmrig.experiment.plan import Plan, make_plan
+from swarmrig.files import new_file, refuse_to_overwrite
 from swarmrig.record import folder as folders
-from swarmrig.record.folder import SUMMARY, TURNS, VERDICT, RunFolder
+from swarmrig.record.folder import SUMMARY, VERDICT, RunFolder
 from swarmrig.record.manifest import describe
-from swarmrig.record.rows import ROW
-from swarmrig.record.turns import read_rows
-from swarmrig.report import words
+from swarmrig.result import PathLike
+from swarmrig.result import Result as Result
 from swarmrig.supervisor import OnProgress, Supervisor
 from swarmrig.theory.mean_field import mean_field
-
-PathLike = str | os.PathLike[str]
-
-
-@dataclass(frozen=True)
-class Result:
-    folder: Path
-    summary: Summary = field(repr=False)
-
-    def turns(self) -> Rows:
-        """The record, as a structured array. A kernel run has none."""
-        return np.concatenate([np.zeros(0, ROW), *read_rows(self.folder / TURNS)])
-
-    def __str__(self) -> str:
-        return "\n".join(words.describe(self.summary))
 
 
 class Interrupted(KeyboardInterrupt):
@@ -64,8 +45,9 @@ def run(
 ) -> Result:
     """Runs an experiment file or a mapping of its keys; with neither, Figure 1 of the paper.
 
-    Overrides are keys of the file: `engine="kernel"`, `topology={"n": 500}`. `report=False` leaves
-    out the verdict, the figure and the page, which `swarmrig report` can add later.
+    Overrides are keys of the file: `engine="kernel"`, `topology={"n": 500}`. `topology` may also be
+    a networkx graph, an adjacency matrix or a data frame. `report=False` leaves out the verdict,
+    the figure and the page, which `swarmrig report` can add later.
     """
     supervisor = Supervisor(progress)
     return run_supervised(experiment, overrides, supervisor, out, broker, workers, report)
@@ -112,7 +94,21 @@ def load(path: PathLike) -> Result:
     verdict = _stored_verdict(folder) or without_ideal(
         folder.manifest, reading, "`swarmrig report` has not been run"
     )
-    return Result(folder.path, summarise(folder, reading, verdict))
+    return Result(folder.path, summarise(folder, reading, verdict), folder, reading.tally, verdict)
+
+
+def compare(*runs: Result | PathLike, out: PathLike = "comparison.html") -> Path:
+    """Writes one page that shows results, or runs' folders, side by side."""
+    from swarmrig.report.comparison import comparison_page  # matplotlib is slow to import
+
+    if not runs:
+        raise InputError("there is nothing to compare. Give some runs.")
+    refuse_to_overwrite(path := Path(out))
+    results = [each if isinstance(each, Result) else load(each) for each in runs]
+    page = comparison_page([(each.stored, each.summary, each.verdict) for each in results])
+    with new_file(path) as file:
+        file.write(page.encode())
+    return path
 
 
 def rebuild_report(path: PathLike, supervisor: Supervisor) -> Result:
@@ -188,7 +184,7 @@ def _conclude(folder: RunFolder, reading: Reading, verdict: Verdict, draws: bool
         from swarmrig.report.page import write_report  # matplotlib is slow to import
 
         write_report(folder, summary, verdict)
-    return Result(folder.path, summary)
+    return Result(folder.path, summary, folder, reading.tally, verdict)
 
 
 @contextmanager

@@ -1,11 +1,15 @@
-"""Reading the user's files, with errors that name them."""
+"""Reading and writing the user's files, with errors that name them."""
 
 import gzip
 import io
 import os
+import secrets
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
+from typing import BinaryIO
 
 from platformdirs import user_cache_path
 
@@ -33,6 +37,30 @@ def read_text(path: Path, most_bytes: int) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def refuse_to_overwrite(path: Path) -> None:
+    if os.path.lexists(path):
+        raise InputError(f"{path} already exists. Remove it, or choose another --out.")
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[BinaryIO]:
+    """The file appears only when it is whole, and never in place of another."""
+    refuse_to_overwrite(path)
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = draft.open("xb")
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}. Choose another --out.") from None
+    try:
+        with file:
+            yield file
+        refuse_to_overwrite(path)
+        draft.rename(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def short_digest(text: str) -> str:

@@ -1,1 +1,1 @@
-"""A summary as words, as a figure and as a page."""
+"""A run as words, figures, pages and exported files."""

@@ -13,25 +13,53 @@ from matplotlib.typing import LineStyleType
 from swarmrig.analysis.summary import Summary
 from swarmrig.analysis.verdict import Verdict
 from swarmrig.arrays import Floats
+from swarmrig.report.opinions import COLOURS, opinion_colours, opinion_label
 from swarmrig.report.words import counted
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart
-UNDECIDED = "#7f7f7f"
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+DASHED: LineStyleType = (0, (4, 2))
+REGRET = "Pseudo-regret per robot"
 
-_DASHED: LineStyleType = (0, (4, 2))
 _KEY = "#222222"
 
 
-def shares_figure(summary: Summary, verdict: Verdict, chances: list[float] | None) -> Figure:
-    figure, axes = _blank("Share of robots")
+def main_figure(
+    summary: Summary, verdict: Verdict, chances: list[float] | None, figure: Figure | None = None
+) -> Figure:
+    """figure.png. A rule with rewards but no ODE is judged by its regret, so that is shown too."""
+    return shares_figure(summary, verdict, chances, figure, is_about_regret(summary))
+
+
+def is_about_regret(summary: Summary) -> bool:
+    return summary["ode"] is None and summary["regret"] is not None
+
+
+def shares_figure(
+    summary: Summary,
+    verdict: Verdict,
+    chances: list[float] | None,
+    figure: Figure | None = None,
+    with_regret: bool = False,
+) -> Figure:
+    figure, height = figure or Figure(), 6.3 if with_regret else 3.9
+    figure.set_size_inches(6, height)
+    axes, *below = figure.subplots(1 + with_regret, squeeze=False)[:, 0]
+    handles = draw_shares(axes, summary, verdict, chances)
+    if with_regret:
+        draw_regret(below[0], summary)
+    bottom = 0.66 + 0.195 * -(-len(handles) // 3)  # inches, for the legend's rows
+    figure.subplots_adjust(0.11, bottom / height, 0.97, 1 - 0.31 / height, hspace=0.28)
+    figure.legend(handles=handles, loc="lower center", ncols=3, frameon=False, fontsize=8.5)
+    return figure
+
+
+def draw_shares(
+    axes: Axes, summary: Summary, verdict: Verdict, chances: list[float] | None
+) -> list[Artist]:
+    """Returns the entries of a legend."""
+    dress(axes, "Share of robots")
     times, shares = np.array(summary["times"]), np.array(summary["shares"])
     ode = None if summary["ode"] is None else np.array(summary["ode"])
     margins = summary["shares_margin"]
-    largest = np.argsort(-shares[:, 1:].max(axis=0), kind="stable")[: len(COLOURS)] + 1
-    colours = dict(zip(sorted(largest.tolist()), COLOURS, strict=False))
-    if shares[:, 0].any():
-        colours[0] = UNDECIDED
     shade, shade_label = None, "95% interval"
     if verdict.times:
         shade = (np.array(verdict.times), np.array(verdict.low), np.array(verdict.high))
@@ -39,41 +67,58 @@ def shares_figure(summary: Summary, verdict: Verdict, chances: list[float] | Non
     elif margins is not None:
         shade = (times, shares - margins, shares + margins)
     handles: list[Artist] = []
-    for opinion, colour in colours.items():
+    for opinion, colour in opinion_colours(shares).items():
         if shade is not None:
             at, low, high = shade
             axes.fill_between(at, low[:, opinion], high[:, opinion], color=colour, alpha=0.15, lw=0)
         if ode is not None:
-            axes.plot(times, ode[:, opinion], color=colour, lw=1.1, ls=_DASHED)
-        label = _label(opinion, chances)
+            axes.plot(times, ode[:, opinion], color=colour, lw=1.1, ls=DASHED)
+        label = opinion_label(opinion, chances)
         handles += axes.plot(times, shares[:, opinion], color=colour, lw=1.7, label=label)
     mean = f", mean of {summary['replicates']:,}" if summary["replicates"] > 1 else ""
     handles.append(Line2D([], [], color=_KEY, lw=1.7, label=f"swarm{mean}"))
     if ode is not None:
-        handles.append(Line2D([], [], color=_KEY, lw=1.1, ls=_DASHED, label="mean-field ODE"))
+        handles.append(Line2D([], [], color=_KEY, lw=1.1, ls=DASHED, label="mean-field ODE"))
     if shade is not None:
         handles.append(Patch(color=_KEY, alpha=0.15, lw=0, label=shade_label))
-    rows = -(-len(handles) // 3)
-    figure.subplots_adjust(bottom=0.17 + 0.05 * rows)
-    figure.legend(handles=handles, loc="lower center", ncols=3, frameon=False, fontsize=8.5)
     options = shares.shape[1] - 1
     shown = f", the {len(COLOURS)} largest of {options} options" * (options > len(COLOURS))
-    title = f"{summary['rule']}, {counted(summary['robots'], 'robot')}{shown}"
-    axes.set_title(title, loc="left", fontsize=10, parse_math=False)
+    axes.set_title(title_of(summary) + shown, loc="left", fontsize=10, parse_math=False)
     axes.set_ylim(-0.02, 1.02)
-    _crop_to_the_action(axes, times, shares if ode is None else np.hstack([shares, ode]))
-    return figure
+    crop_to_the_action(axes, times, shares if ode is None else np.hstack([shares, ode]))
+    return handles
 
 
 def regret_figure(summary: Summary) -> Figure:
-    figure, axes = _blank("Pseudo-regret per robot")
-    times, regret = summary["times"], np.array(summary["regret"])
-    if (margin := summary["regret_margin"]) is not None:
-        axes.fill_between(times, regret - margin, regret + margin, color=_KEY, alpha=0.15, lw=0)
-    axes.plot(times, regret, color=COLOURS[0], lw=1.7)
-    axes.set_ylim(bottom=0)
-    _crop_to_the_action(axes, np.array(times), regret[:, None] / (regret[-1] or 1))
+    figure = Figure(figsize=(6, 3.9))
+    figure.subplots_adjust(left=0.11, right=0.97, bottom=0.13, top=0.92)
+    draw_regret(figure.add_subplot(), summary)
     return figure
+
+
+def draw_regret(axes: Axes, summary: Summary) -> None:
+    dress(axes, REGRET)
+    times, regret = summary["times"], np.array(summary["regret"])
+    draw_curve(axes, times, regret, summary["regret_margin"], _KEY)
+    axes.set_ylim(bottom=0)
+    crop_to_the_action(axes, np.array(times), regret[:, None] / (regret[-1] or 1))
+
+
+def draw_curve(
+    axes: Axes,
+    times: list[float],
+    curve: Floats,
+    margin: list[float] | None,
+    colour: str,
+    dashes: str = "-",
+) -> Line2D:
+    if margin:
+        axes.fill_between(times, curve - margin, curve + margin, color=colour, alpha=0.15, lw=0)
+    return axes.plot(times, curve, color=colour, lw=1.7, ls=dashes)[0]
+
+
+def title_of(summary: Summary) -> str:
+    return f"{summary['rule']}, {counted(summary['robots'], 'robot')}"
 
 
 def to_png(figure: Figure, dpi: int) -> bytes:
@@ -82,23 +127,19 @@ def to_png(figure: Figure, dpi: int) -> bytes:
     return buffer.getvalue()
 
 
-def _blank(label: str) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(6, 3.9))
-    figure.subplots_adjust(left=0.11, right=0.97, bottom=0.13, top=0.92)
-    axes = figure.add_subplot(xlabel="Model time (s)", ylabel=label, xmargin=0)
+def dress(axes: Axes, label: str) -> None:
+    axes.set(xlabel="Model time (s)", ylabel=label, xmargin=0)
     axes.spines[["top", "right"]].set_visible(False)
     axes.tick_params(labelsize=9)
-    return figure, axes
 
 
-def _crop_to_the_action(axes: Axes, times: Floats, curves: Floats) -> None:
+def settling_time(times: Floats, curves: Floats) -> float:
+    """From when the curves are level, or the last time if they never move."""
     moving = np.flatnonzero(abs(curves - curves[-1]).max(axis=1) > 1e-3)
-    if len(moving) and 5 * (settled := times[moving[-1] + 1]) < times[-1]:
+    return float(times[moving[-1] + 1 if len(moving) else -1])
+
+
+def crop_to_the_action(axes: Axes, times: Floats, curves: Floats) -> None:
+    if 5 * (settled := settling_time(times, curves)) < times[-1]:
         axes.set_xlim(0, 2 * settled)
         axes.set_xlabel(f"{axes.get_xlabel()}; level from here to {times[-1]:g}")
-
-
-def _label(opinion: int, chances: list[float] | None) -> str:
-    if not opinion:
-        return "undecided"
-    return f"arm {opinion} (p = {chances[opinion - 1]:g})" if chances else f"option {opinion}"

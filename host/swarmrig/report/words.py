@@ -14,8 +14,12 @@ def describe(summary: Summary) -> list[str]:
 
 def setting(summary: Summary) -> str:
     broker = f" ({summary['broker']} broker)" if summary["broker"] else ""
-    size = ", ".join(counted(summary[key], key[:-1]) for key in ("robots", "edges", "components"))
-    return f"{summary['rule']} on {summary['engine']}{broker}: {size}, seed {summary['seed']}."
+    where = f"{summary['rule']} on {summary['engine']}{broker}"
+    return f"{where}: {size(summary)}, seed {summary['seed']}."
+
+
+def size(summary: Summary) -> str:
+    return ", ".join(counted(summary[key], key[:-1]) for key in ("robots", "edges", "components"))
 
 
 def outcome(summary: Summary) -> str:

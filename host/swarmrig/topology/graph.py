@@ -83,6 +83,11 @@ class Graph:
             return np.broadcast_to(self.robots - 1, self.robots)
         return np.diff(self.offsets)
 
+    def links(self) -> csr_array:
+        """The adjacency matrix, without weights. Not for a complete graph."""
+        ones = np.broadcast_to(1.0, len(self.targets))
+        return csr_array((ones, self.targets, self.offsets), (self.robots, self.robots))
+
     def pairs(self) -> Ints:
         """[edge, end]. An undirected edge comes once. Not for a complete graph."""
         ends = np.column_stack([np.repeat(np.arange(self.robots), self.degrees), self.targets])
@@ -97,8 +102,7 @@ class Graph:
     def components(self) -> int:
         if self.complete:
             return 1
-        ones = np.broadcast_to(1.0, len(self.targets))
-        matrix = csr_array((ones, self.targets, self.offsets), (self.robots, self.robots))
+        matrix = self.links()
         # On a symmetric matrix both kinds agree, and "strong" needs no transposed copy.
         return connected_components(matrix, connection="weak" if self.directed else "strong")[0]
 

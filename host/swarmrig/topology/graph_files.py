@@ -123,7 +123,7 @@ def _node_link(text: str) -> Network:
     ends = [(_key(link["source"]), _key(link["target"]), link) for link in links]
     # Without ids, D3's links give a node's place in the list or else its name.
     by_name = any(not end[0].isdecimal() for end in ends[:1])
-    nodes = {
+    nodes: dict[Hashable, Attributes] = {
         _key(node.get("id", node.get("name") if by_name else place)): node
         for place, node in enumerate(listed)
     }
@@ -131,7 +131,7 @@ def _node_link(text: str) -> Network:
         raise ValueError("two nodes have one id")
     for unknown in sorted({end for edge in ends for end in edge[:2]} - nodes.keys())[:1]:
         raise ValueError(f"a link names {unknown!r}, which is no node's id")
-    return Network({**nodes}, [*ends], data.get("directed") is True)
+    return Network(nodes, [*ends], data.get("directed") is True)
 
 
 def _key(node: Any) -> str:
@@ -174,9 +174,9 @@ def _weights(path: Path, network: Network, weight: int | str | bool) -> Floats:
     name = "weight" if weight is True else weight
     weights = []
     for source, target, attributes in network.edges:
-        value = attributes[name] if name in attributes else _lowered(attributes).get(name.lower())
+        value: Any = attributes.get(name, _lowered(attributes).get(name.lower()))
         try:
-            weights.append(float(value))  # type: ignore[arg-type]
+            weights.append(float(value))
         except (TypeError, ValueError, OverflowError):
             known = {key for edge in network.edges for key in edge[2]} - {"source", "target"}
             advice = "Give every edge a number."
@@ -195,12 +195,11 @@ def _position(node: Attributes) -> tuple[float, float]:
     for inner in ("graphics", "viz", "position"):
         if isinstance(values.get(inner), dict):
             values |= _lowered(values[inner])
-    pairs = [(values.get(x), values.get(y)) for x, y in _AXES]
+    pairs: list[Any] = [(values.get(x), values.get(y)) for x, y in _AXES]
     for pair in (*pairs, values.get("pos"), values.get("position")):
+        parts: Any = pair.strip("()[]!").split(",") if isinstance(pair, str) else pair
         try:
-            x, y = map(
-                float, (pair.strip("()[]!").split(",") if isinstance(pair, str) else pair)[:2]
-            )  # type: ignore[index, arg-type]
+            x, y = map(float, parts[:2])
         except (TypeError, ValueError, KeyError, OverflowError):
             continue
         if abs(x) < 1e100 and abs(y) < 1e100:

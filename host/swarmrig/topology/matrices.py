@@ -41,9 +41,9 @@ def read_if_matrix(rows: Rows, settings: Topology) -> Listing | None:
     top = (rows[row] for row in range(min(len(rows), MOST_LEADING_ROWS)))
     if any(sum(is_heading(plain(cell)) for cell in row) >= 2 for row in top):
         return None
-    if not all(map(_is_entry, rows[-1][1:])) or (found := _square(rows)) is None:
+    if not all(map(_is_entry, rows[-1][1:])) or (square := _square(rows)) is None:
         return None
-    matrix, names = found
+    matrix, names = square
     is_plain = not matrix.diagonal().any() or (matrix.data == 1).all()
     is_evident = matrix.shape[0] > 2 and (is_plain or (matrix.shape[0] > 3 and _mirrors(matrix)))
     return _listing(rows.path, matrix, names, settings) if is_evident else None
@@ -53,12 +53,12 @@ def read_matrix_market(path: Path, text: str, settings: Topology) -> Listing:
     from scipy.io import mminfo, mmread
 
     try:
-        height, width, entries, _, field, _ = mminfo(io.StringIO(text))
+        height, width, entries, _, field, _ = mminfo(io.BytesIO(text.encode()))
         # The reader sets memory aside on the header's word.
         if height != width or height > max(limits.ROBOTS.values()) or field == "complex":
             raise ValueError(f"a {field} matrix of {height:,} by {width:,} makes no graph")
         check_edge_count(entries / 2)
-        matrix = csr_array(mmread(io.StringIO(text)), dtype=float)
+        matrix = csr_array(mmread(io.BytesIO(text.encode()), spmatrix=False)).astype(float)
     except (ValueError, OverflowError) as error:
         raise InputError(f"{path} cannot be read as Matrix Market: {error}. Correct it.") from None
     return _listing(path, matrix, None, settings)
@@ -128,7 +128,7 @@ def _entries(body: Rows, labelled: int) -> csr_array:
 
 
 def _mirrors(matrix: csr_array) -> bool:
-    return not (matrix != matrix.T).nnz
+    return not (matrix - matrix.T).count_nonzero()
 
 
 def _listing(path: Path, matrix: csr_array, names: list[str] | None, settings: Topology) -> Listing:

@@ -68,7 +68,7 @@ def _matrix_market(matrix: Any) -> str:
     if matrix.ndim != 2 or len(set(matrix.shape)) > 1 or matrix.dtype.kind not in "biuf":
         raise InputError(
             f"topology: an adjacency matrix is square and holds numbers, and this has the shape "
-            f'{matrix.shape} and holds {matrix.dtype}. For a list of edges, pass {{"edges": array}}.'
+            f'{matrix.shape} and holds {matrix.dtype}. For edges, pass {{"edges": array}}.'
         )
     buffer = io.BytesIO()
     mmwrite(buffer, coo_array(matrix, dtype=float), symmetry="general")

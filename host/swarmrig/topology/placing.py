@@ -33,8 +33,7 @@ def place(graph: Graph) -> Floats:
 
 
 def _links(graph: Graph) -> csr_array:
-    shape = graph.robots, graph.robots
-    links = csr_array((np.ones(len(graph.targets)), graph.targets, graph.offsets), shape)
+    links = graph.links().copy()
     return csr_array(links + links.T) if graph.directed else links
 
 
@@ -61,7 +60,7 @@ def _filled_in(points: Points, links: csr_array) -> Points:
     extent = max(np.ptp(points[known].real), np.ptp(points[known].imag)) or 1
     nudges = 0.02 * extent * np.exp(1j * _GOLDEN_ANGLE * np.arange(len(points)))
     while (reached := ~known & ((counts := links @ known.astype(float)) > 0)).any():
-        points[reached] = (links @ points)[reached] / counts[reached] + nudges[reached]
+        points[reached] = np.asarray(links @ points)[reached] / counts[reached] + nudges[reached]
         known |= reached
     corner = complex(points[known].real.min(), points[known].imag.min() - 0.05 * extent)
     points[~known] = corner + np.linspace(0, extent, int((~known).sum()))
@@ -93,7 +92,7 @@ def _by_hops(links: csr_array) -> Points:
         return _evenly(robots)
     hops, nearest = [], np.full(robots, np.inf)
     for _ in range(min(_PIVOTS, robots)):
-        hops.append(dijkstra(links, indices=int(nearest.argmax()), unweighted=True))
+        hops.append(dijkstra(links, indices=[int(nearest.argmax())], unweighted=True)[0])
         nearest = np.minimum(nearest, hops[-1])
     squares = np.square(hops)
     squares -= squares.mean(axis=0)

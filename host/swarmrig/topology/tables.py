@@ -57,14 +57,14 @@ def as_table(rows: Rows, header: bool | None, is_heading: Callable[[str], object
     width = _usual(data.widths)
     names = rows[first - 1] if first and rows.widths[first - 1] >= width else None
     width = len(names) if names and len(names) >= data.widths.max() else width
-    for row in np.flatnonzero(data.widths > width if names else data.widths != width)[:1]:
+    for row in np.flatnonzero(data.widths > width if names else data.widths != width)[:1].tolist():
         problem = f"{data.widths[row]} values, where other rows have {width}. Correct it."
         raise data.error(row, problem)
-    if first:
+    if names:
         # Tables that were pasted together repeat their header, which names no robot.
-        for row in np.flatnonzero(pc.equal(data.column(0), rows[first - 1][0]).to_numpy(False)):
-            if names and data[row] == names:
-                raise data.error(row, "the header is repeated here. Remove this row.")
+        for again in np.flatnonzero(pc.equal(data.column(0), names[0]).to_numpy(False)).tolist():
+            if data[again] == names:
+                raise data.error(again, "the header is repeated here. Remove this row.")
     return TextTable(names if names and len(names) == width else None, data, width)
 
 

@@ -1,0 +1,116 @@
+"""A run's results in Python: arrays, data frames, a plot and a notebook's display."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from swarmrig.analysis.summary import Summary
+from swarmrig.analysis.verdict import Verdict
+from swarmrig.arrays import Floats, Opinions, Rows
+from swarmrig.errors import InputError, suggest
+from swarmrig.record.folder import TURNS, RunFolder
+from swarmrig.record.rows import ROW
+from swarmrig.record.tally import Tally
+from swarmrig.record.turns import read_rows
+from swarmrig.report import tables, words
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """What `run` and `load` return. Plotting and pandas are imported only when they are used."""
+
+    folder: Path
+    summary: Summary = field(repr=False)
+    stored: RunFolder = field(repr=False)
+    tally: Tally = field(repr=False)
+    verdict: Verdict = field(repr=False)
+
+    @property
+    def times(self) -> Floats:
+        return np.array(self.summary["times"])
+
+    @property
+    def shares(self) -> Floats:
+        """[time, opinion], averaged over replicates. Opinion 0 is undecided."""
+        return np.array(self.summary["shares"])
+
+    @property
+    def ode(self) -> Floats | None:
+        """The mean-field shares, where the rule has an ODE."""
+        return None if self.summary["ode"] is None else np.array(self.summary["ode"])
+
+    @property
+    def regret(self) -> Floats | None:
+        """Mean pseudo-regret per robot at each time, where there are rewards."""
+        return None if self.summary["regret"] is None else np.array(self.summary["regret"])
+
+    @property
+    def winners(self) -> Opinions:
+        """The option that each replicate agreed on, or 0."""
+        return self.tally.winners
+
+    @property
+    def consensus_times(self) -> Floats:
+        """When each replicate agreed, or NaN."""
+        return np.where(self.winners > 0, self.tally.consensus_times, np.nan)
+
+    @property
+    def names(self) -> list[str]:
+        """Each robot's name, by its number in `turns()`."""
+        return self.stored.names() or [*map(str, range(self.summary["robots"]))]
+
+    def turns(self) -> Rows:
+        """The record, as a structured array. A kernel run has none."""
+        return np.concatenate([np.zeros(0, ROW), *read_rows(self.stored / TURNS)])
+
+    def frame(self, table: Literal["series", "turns", "replicates"] = "series") -> Any:
+        """A pandas data frame, with the columns that `export` writes."""
+        import pyarrow as pa
+
+        makers = {
+            "series": lambda: [tables.series_table(self.summary)],
+            "turns": lambda: tables.turn_tables(self.stored, self.stored.names()),
+            "replicates": lambda: [tables.replicates_table(self.tally)],
+        }
+        if table not in makers:
+            raise InputError(f"there is no table {table!r}. {suggest(table, makers)}")
+        return pa.concat_tables(makers[table]()).to_pandas()  # type: ignore[no-untyped-call]
+
+    def plot(self, ax: "Axes | None" = None) -> "Figure":
+        """Draws figure.png as a new pyplot figure, or only the shares on your own axes."""
+        from matplotlib import pyplot
+
+        from swarmrig.report.figures import draw_shares, main_figure
+
+        chances = self.stored.manifest.experiment.arms.p
+        if ax is None:
+            return main_figure(self.summary, self.verdict, chances, pyplot.figure())
+        handles = draw_shares(ax, self.summary, self.verdict, chances)
+        ax.legend(handles=handles, frameon=False, fontsize=8)
+        figure = ax.get_figure(root=True)
+        assert figure is not None
+        return figure
+
+    def export(self, format: str = "csv", out: PathLike | None = None) -> list[Path]:
+        """Writes "csv", "parquet" or "gif" files, by default into export/ in the run's folder."""
+        from swarmrig.report.export import export
+
+        target = self.folder / "export" if out is None else Path(out)
+        return export(self.stored, self.summary, self.tally, format, target)
+
+    def __str__(self) -> str:
+        return "\n".join(words.describe(self.summary))
+
+    def _repr_html_(self) -> str:
+        from swarmrig.report.page import notebook_display
+
+        return notebook_display(self.stored, self.summary, self.verdict)
