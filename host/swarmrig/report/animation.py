@@ -72,7 +72,7 @@ def write_animation(folder: RunFolder, summary: Summary, file: BinaryIO) -> None
 def _draw_graph(axes: Axes, sketch: Sketch) -> PathCollection:
     axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), aspect=1, xticks=[], yticks=[], frame_on=False)
     axes.set_xlabel(sketch.omissions.replace(". ", ".\n"), fontsize=8)
-    width = 45 * sketch.radius
+    width = max(0.3, 45 * sketch.radius)
     axes.add_collection(LineCollection([*sketch.points[sketch.edges]], colors="#bbb", lw=width))
     x, y = sketch.points.T
     return axes.scatter(x, y, s=(560 * sketch.radius) ** 2, lw=0, animated=True)

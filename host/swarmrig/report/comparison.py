@@ -1,5 +1,6 @@
 """One page that shows several runs side by side."""
 
+import json
 from collections.abc import Callable, Sequence
 from itertools import cycle, product
 from typing import Any
@@ -71,8 +72,12 @@ def _dotted(settings: dict[str, Any], prefix: str = "") -> dict[str, str]:
     flat: dict[str, str] = {}
     for key, value in settings.items():
         is_table = isinstance(value, dict)
-        flat |= _dotted(value, f"{key}.") if is_table else {prefix + key: str(value)}
+        flat |= _dotted(value, f"{key}.") if is_table else {prefix + key: _shown(value)}
     return flat
+
+
+def _shown(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _regret(summary: Summary) -> str | None:

@@ -1,9 +1,11 @@
 """As much of a run's graph as a picture can show, placed in the unit square."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
+from scipy.spatial import KDTree
 
 from swarmrig.arrays import Floats, Ints
 from swarmrig.record.folder import GRAPH, RunFolder
@@ -22,10 +24,11 @@ class Sketch:
     points: Floats  # [shown robot, axis]
     edges: Ints  # [shown edge, end], as places in `points`
 
-    @property
+    @cached_property
     def radius(self) -> float:
-        """Of a robot's dot."""
-        return float(np.clip(0.14 / np.sqrt(len(self.robots)), 0.004, 0.018))
+        """Of a robot's dot: small enough that most do not overlap."""
+        gaps = np.asarray(KDTree(self.points).query(self.points, [2])[0])
+        return float(np.clip(0.4 * np.median(gaps), 0.004, 0.015))
 
     @property
     def omissions(self) -> str:

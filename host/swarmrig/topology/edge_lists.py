@@ -102,7 +102,7 @@ def _weight_column(table: TextTable, weight: int | str | bool | None) -> int | N
     if table.width != 3:
         raise InputError(
             f"topology.weight: no column of {table.rows.path} is headed weight. "
-            "Give the column's name or number."
+            f"Give the column's name or number.{_if_a_matrix(table)}"
         )
     return 2
 
@@ -123,9 +123,12 @@ def _end_columns(table: TextTable, settings: Topology, weights: list[int]) -> li
     advice = "Say which two hold the ends of an edge, such as topology.columns = [1, 2]."
     if table.width == 3:
         advice += " If the third is a weight, set topology.weight = 3 instead."
-    if abs(len(table.rows) - table.width) <= 1:
-        advice += ' If it is an adjacency matrix, set topology.format = "matrix".'
-    raise InputError(f"{table.rows.path} has {table.width} columns. {advice}")
+    raise InputError(f"{table.rows.path} has {table.width} columns. {advice}{_if_a_matrix(table)}")
+
+
+def _if_a_matrix(table: TextTable) -> str:
+    is_near_square = abs(len(table.rows) - table.width) <= 2
+    return ' If it is an adjacency matrix, set topology.format = "matrix".' * is_near_square
 
 
 def _named(ends: Texts, settings: Topology, weights: Floats | None) -> Listing:

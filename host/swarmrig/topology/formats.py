@@ -54,6 +54,8 @@ def read_graph(settings: Topology) -> Graph:
 
 
 def _read_file(path: Path, text: str, settings: Topology) -> Listing:
+    if not text or text.isspace():
+        raise InputError(f"{path} is empty: it has no rows of data.")
     opening = text[:_OPENING_CHARACTERS]
     kind = _chosen(settings.format) if settings.format else _evident(path, opening)
     for key in sorted(settings.given().keys() & FORMATS["edges"] - FORMATS[kind or "edges"]):

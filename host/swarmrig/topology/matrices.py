@@ -23,7 +23,7 @@ _NO_EDGE = r"|0|-|(?i:false)"
 
 
 def read_matrix(rows: Rows, settings: Topology) -> Listing:
-    found = _with_both_labels(rows) or _square(rows)
+    found = _with_both_labels(rows, settings.header) or _square(rows)
     if found is None:
         raise InputError(
             f"{rows.path} is no adjacency matrix: it has {len(rows):,} rows and up to "
@@ -36,16 +36,17 @@ def read_if_matrix(rows: Rows, settings: Topology) -> Listing | None:
     """None unless the table cannot sensibly be a list of edges."""
     if rows.widths.max() < 3 or abs(len(rows) - rows.widths.max()) > MOST_LEADING_ROWS:
         return None
-    if found := _with_both_labels(rows):
+    if found := _with_both_labels(rows, settings.header):
         return _listing(rows.path, *found, settings)
     top = (rows[row] for row in range(min(len(rows), MOST_LEADING_ROWS)))
     if any(sum(is_heading(plain(cell)) for cell in row) >= 2 for row in top):
         return None
-    if not all(map(_is_entry, rows[-1][1:])) or (square := _square(rows)) is None:
+    last = rows[-1][not _is_entry(rows[-1][0]) :]
+    if len(last) < 3 or not all(map(_is_entry, last)) or (square := _square(rows)) is None:
         return None
     matrix, names = square
     is_plain = not matrix.diagonal().any() or (matrix.data == 1).all()
-    is_evident = matrix.shape[0] > 2 and (is_plain or (matrix.shape[0] > 3 and _mirrors(matrix)))
+    is_evident = is_plain or (len(last) > 3 and _mirrors(matrix))
     return _listing(rows.path, matrix, names, settings) if is_evident else None
 
 
@@ -64,21 +65,40 @@ def read_matrix_market(path: Path, text: str, settings: Topology) -> Listing:
     return _listing(path, matrix, None, settings)
 
 
-def _with_both_labels(rows: Rows) -> tuple[csr_array, list[str]] | None:
+def _with_both_labels(rows: Rows, header: bool | None) -> tuple[csr_array, list[str]] | None:
     """The same names along the top and down the side, in any order."""
-    for top in range(min(len(rows) - 2, MOST_LEADING_ROWS)):
+    for top in range(0 if header is False else min(len(rows) - 2, MOST_LEADING_ROWS)):
         body = rows.below(top + 1)
         corner = rows.widths[top] - len(body)
         widest = body.widths.max() - len(body)
         if corner not in (0, 1) or widest > 1 or (not corner and widest < 1):
             continue
-        if corner and len(body) < 3 and is_number(rows[top][0]):
-            continue  # three weighted edges can look like this
         across, down = canonical(pa.array(rows[top][corner:])), canonical(body.column(0))
-        if Counter(across) == Counter(down):
-            places = {name: place for place, name in enumerate(_checked(body, across))}
-            return csr_array(_entries(body, 1)[:, [places[name] for name in down]]), down
+        if Counter(across) != Counter(down):
+            continue
+        if corner and not header and all(map(_is_entry, rows[top])) and not _are_names(rows, top):
+            return None
+        places = {name: place for place, name in enumerate(_checked(body, across))}
+        return csr_array(_entries(body, 1)[:, [places[name] for name in down]]), down
     return None
+
+
+def _are_names(rows: Rows, top: int) -> bool:
+    """For a row of numbers that the first column repeats, as it does in any symmetric matrix."""
+    corner, *numbers = canonical(pa.array(rows[top]))
+    if len(set(numbers)) < len(numbers) or not all(map(str.isdecimal, numbers)):
+        return False
+    if is_number(corner) and (len(numbers) < 3 or corner in numbers):
+        return False
+    if not corner and (_counts(numbers) or rows.column(1)[top + 1].as_py()):
+        return True
+    raise rows.error(
+        top, "cannot tell whether these are names or entries. Set topology.header to true or false."
+    )
+
+
+def _counts(cells: list[str]) -> bool:
+    return any(cells == [str(start + n) for n in range(len(cells))] for start in (0, 1))
 
 
 def _square(rows: Rows) -> tuple[csr_array, list[str] | None] | None:
@@ -89,10 +109,10 @@ def _square(rows: Rows) -> tuple[csr_array, list[str] | None] | None:
     if not size or not 0 <= first <= MOST_LEADING_ROWS:
         return None
     body, above = rows.below(first), [rows[row] for row in range(first)]
-    counting = [[str(number + start) for number in range(size)] for start in (0, 1)]
-    if (body.widths != size + labelled).any() or any(
-        all(map(_is_entry, row[labelled:] or row)) and row not in counting for row in above
-    ):
+    numeric = [row for row in above if all(map(_is_entry, row[labelled:] or row))]
+    has_stray_rows = not all(len(row) == size and _counts(row) for row in numeric)
+    begins_with_words = not any(map(_is_entry, body[0]))
+    if has_stray_rows or begins_with_words or (body.widths != size + labelled).any():
         return None
     names = None
     if labelled:

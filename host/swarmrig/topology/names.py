@@ -8,15 +8,21 @@ import pyarrow.compute as pc
 
 from swarmrig.arrays import Ints
 from swarmrig.errors import InputError
-from swarmrig.topology.rows import Texts, matches
+from swarmrig.topology.rows import SPREADSHEET_ERROR, Texts, is_number, matches
 
 _WHOLE = r"0|[1-9]\d{0,17}"
+_WITH_EXPONENT = r"-?\d([.,]\d+)?[eE]\+(0?\d|1[0-4])"
+_MISSING = r"(?i:nan|n/?a|null|none|-?inf|-|\?)"
 
 
 def canonical(spellings: Texts) -> list[str]:
-    """Spreadsheets may save the robot 7 as 7.0, and an accent may be one character or two."""
-    names = pc.replace_substring_regex(spellings, rf"^(-?(?:{_WHOLE}))[.,]0+$", r"\1")
-    return [normalize("NFC", name) for name in names.to_pylist()]
+    """The robot 7 may be saved as 7.0 or 7e+00, and an accent as one character or two."""
+    trimmed = pc.replace_substring_regex(spellings, rf"^(-?(?:{_WHOLE}))[.,]0+$", r"\1")
+    names = [normalize("NFC", name) for name in trimmed.to_pylist()]
+    for place in np.flatnonzero(matches(spellings, _WITH_EXPONENT)):
+        if (number := float(names[place].replace(",", "."))).is_integer():
+            names[place] = str(int(number))
+    return names
 
 
 def in_order(names: list[str]) -> Ints:
@@ -24,11 +30,16 @@ def in_order(names: list[str]) -> Ints:
     texts = pa.array(names, pa.string())
     if matches(texts, _WHOLE).all():
         return np.argsort(texts.cast(pa.int64()).to_numpy())
-    padded = pc.replace_substring_regex(texts, r"\d+", "\x01" + "0" * 17 + r"\0")
-    keys = pc.replace_substring_regex(padded, r"\x010*(\d{18})", "\x01\\1")
+    # Names tend to share a stem, and padding a million of them by pattern would take seconds.
+    stems = pc.ascii_rtrim(texts, "0123456789").dictionary_encode()
+    padded = pc.replace_substring_regex(stems.dictionary, r"\d+", "\x01" + "0" * 17 + r"\0")
+    padded = pc.replace_substring_regex(padded, r"\x010*(\d{18})", "\x01\\1")
+    lengths = pc.utf8_length(stems.dictionary).take(stems.indices).to_numpy().tolist()
+    ends = pa.array([name[length:] for name, length in zip(names, lengths, strict=True)])
+    ends = pc.ascii_lpad(ends, 18, "0")
+    keys = pc.binary_join_element_wise(padded.take(stems.indices), ends, "\x01")
     by = [("key", "ascending"), ("name", "ascending")]
-    order: Ints = pc.sort_indices(pa.table({"key": keys, "name": texts}), by).to_numpy()
-    return order.astype(np.int64)
+    return np.array(pc.sort_indices(pa.table({"key": keys, "name": texts}), by), np.int64)
 
 
 def distinct(spellings: Texts, exact: bool) -> tuple[list[str], Ints]:
@@ -37,6 +48,12 @@ def distinct(spellings: Texts, exact: bool) -> tuple[list[str], Ints]:
     places = seen.indices.to_numpy()
     if matches(seen.dictionary, _WHOLE).all():  # the usual large file needs none of the rest
         return seen.dictionary.to_pylist(), places
+    if not exact:
+        _refuse_placeholders(seen.dictionary)
+    if matches(seen.dictionary, r"[ -~]*[a-df-zA-DF-Z][ -~]*|[eE]\d*").all():
+        folded = pc.ascii_rtrim(pc.ascii_lower(seen.dictionary), ".")
+        if len(folded.unique()) == len(folded):  # nor do plain words that differ clearly
+            return seen.dictionary.to_pylist(), places
     names = canonical(seen.dictionary)
     if len(set(names)) < len(names):
         merged = pa.array(names).dictionary_encode()
@@ -44,6 +61,19 @@ def distinct(spellings: Texts, exact: bool) -> tuple[list[str], Ints]:
     if not exact:
         _refuse_lookalikes(names)
     return names, places
+
+
+def _refuse_placeholders(names: Texts) -> None:
+    """NaN among numbers is a gap in the data. Among words it may well be a name."""
+    odd = names.filter(matches(names, SPREADSHEET_ERROR))
+    if not len(odd) and (missing := matches(names, _MISSING)).any():
+        is_numbered = all(map(is_number, names.filter(~missing).to_pylist()))
+        odd = names.filter(missing & is_numbered)
+    if len(odd):
+        raise InputError(
+            f"topology: {odd[0].as_py()!r} looks like a missing value, not a robot. Correct it, "
+            "or set topology.exact_names = true if it is a name."
+        )
 
 
 def _refuse_lookalikes(names: list[str]) -> None:

@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Set
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,7 +24,9 @@ def as_settings(topology: Any) -> dict[str, Any]:
         if "file" in settings:
             raise InputError("topology.graph and topology.file clash. Keep only one.")
         settings |= _graph_settings(settings.pop("graph"))
-    if not isinstance(settings.get("positions", ""), str | Path):
+    if isinstance(edges := settings.get("edges"), Set | Iterator):  # such as networkx's G.edges
+        settings["edges"] = list(edges)
+    if not isinstance(settings.get("positions"), str | Path | int | float | None):
         settings["positions"] = _saved("positions.csv", _positions_csv(settings["positions"]))
     return settings
 
@@ -34,7 +36,11 @@ def _graph_settings(graph: Any) -> dict[str, Any]:
         return {"file": _saved("graph.json", _node_link(graph))}
     if hasattr(graph, "to_csv"):
         if set(graph.index) == set(getattr(graph, "columns", ())):
-            return {"file": _saved("matrix.csv", graph.to_csv()), "format": "matrix"}
+            return {
+                "file": _saved("matrix.csv", graph.to_csv()),
+                "format": "matrix",
+                "header": True,
+            }
         text = graph.to_csv(index=False)
         return {"file": _saved("edges.csv", text), "format": "edges", "header": True}
     if issparse(graph) or isinstance(graph, np.ndarray):

@@ -19,6 +19,7 @@ Texts = Any  # an Arrow array of strings
 
 SAMPLE_ROWS = 200
 MOST_LEADING_ROWS = 20
+SPREADSHEET_ERROR = r"#(N/A|NAME\?|(DIV/0|REF|VALUE|NUM|NULL)!)"
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
@@ -91,33 +92,56 @@ def read_rows(path: Path, text: str) -> Rows:
     lines = pc.split_pattern(pa.array([text]), "\n").flatten()
     if "#" in text or "{" in text:
         lines = pc.replace_substring_regex(lines, _TRAILER, "")
-    kept = np.flatnonzero(~pc.match_substring_regex(lines, _NO_DATA).to_numpy(False))
-    if not len(kept):
+    is_data = ~pc.match_substring_regex(lines, _NO_DATA).to_numpy(False)
+    if not is_data.any():
         raise InputError(f"{path} has no rows of data.")
-    lines = lines.take(kept)
-    sample = lines[-SAMPLE_ROWS if len(lines[-1].as_py()) < 1000 else -5 :]
     try:
+        data = lines.filter(is_data)
+        sample = data[-SAMPLE_ROWS if len(data[-1].as_py()) < 1000 else -5 :]
         separator = max(_SEPARATORS, key=lambda s: _fit(_split(sample, s).to_pylist()))
-        rows = _split(lines, separator)
+        rows = _split(data, separator)
+        if named := _no_comments(lines, np.flatnonzero(~is_data), rows.flatten(), separator):
+            is_data[named] = True
+            rows = _split(lines.filter(is_data), separator)
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as a table: {error}.") from None
-    if len(rows) != len(lines):
+    if len(rows) != is_data.sum():
         raise InputError(f"{path} has a quotation mark that does not close on its line.")
-    return Rows(path, pc.utf8_trim_whitespace(rows.flatten()), rows.offsets.to_numpy(), kept + 1)
+    return Rows(path, rows.flatten(), rows.offsets.to_numpy(), np.flatnonzero(is_data) + 1)
+
+
+def _no_comments(lines: Texts, skipped: Ints, cells: Texts, separator: str) -> list[int]:
+    """The skipped lines that begin with a name such as #7, to judge by the other rows."""
+    marked = skipped[matches(lines.take(skipped), r'[\s"]*[#%][^\s,;|"].*')].tolist()
+    names = set(cells.filter(matches(cells, "[#%].+")).to_pylist()) if marked else set()
+    errors = skipped[matches(lines.take(skipped), rf'[\s"]*{SPREADSHEET_ERROR}.*')].tolist()
+    firsts = (_split(lines[n : n + 1], separator)[0][0].as_py() for n in marked if names)
+    return [*errors, *(n for n, first in zip(marked, firsts, strict=False) if first in names)]
 
 
 def _split(lines: Texts, separator: str) -> Any:
+    """A list of trimmed cells for each line."""
     lines = pc.utf8_rtrim(lines, separator + " \t\xa0")
-    if not pc.any(pc.match_substring(lines, '"')).as_py():
-        if separator == " ":
-            return pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines))
-        return pc.split_pattern(lines, separator)
+    if _any(pc.ends_with(lines, '""')):
+        lines = pc.replace_substring_regex(lines, f'([{separator}] *("")?)+$', "")
     if separator == " ":
-        lines = pc.replace_substring(pc.utf8_ltrim_whitespace(lines), "\t", " ")
-    lines = pc.replace_substring_regex(lines, f'([{separator}] *("")?)+$', "")
-    reader = csv.reader(lines.to_pylist(), delimiter=separator, skipinitialspace=True)
-    # Tuples of strings, unlike lists, are soon left alone by the garbage collector.
-    return pa.array(list(map(tuple, reader)), pa.list_(pa.string()))
+        lines = pc.utf8_ltrim_whitespace(pc.replace_substring(lines, "\t", " "))
+        rows = pc.ascii_split_whitespace(lines)
+    else:
+        rows = pc.split_pattern(lines, separator)
+    cells = rows.flatten()
+    if _any(pc.match_substring(lines, '"')):
+        if matches(cells, '[^"]*|"[^"]*"').all():
+            cells = pc.ascii_trim(cells, '"')
+        else:  # quotes hold a separator or more quotes, which takes the slower parser
+            reader = csv.reader(lines.to_pylist(), delimiter=separator, skipinitialspace=True)
+            rows = pa.array(list(map(tuple, reader)), pa.list_(pa.string()))
+            cells = rows.flatten()
+    return pa.ListArray.from_arrays(rows.offsets, pc.utf8_trim_whitespace(cells))
+
+
+def _any(flags: Any) -> bool:
+    return bool(pc.any(flags).as_py())
 
 
 def _fit(rows: list[list[str]]) -> tuple[int, int]:

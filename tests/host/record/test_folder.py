@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -69,3 +70,11 @@ def test_a_later_format_asks_for_an_upgrade():
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 999}))
     with pytest.raises(InputError, match="Upgrade swarmrig"):
         swarmrig.load(path.parent)
+
+
+def test_the_folder_keeps_a_graphs_weights():
+    folder = run("kernel", topology={"edges": [["a", "b", 0.5], ["b", "c", 2]]}).stored
+    assert folder.graph().weights.tolist() == [0.5, 0.5, 2, 2]
+    np.savez(folder / "graph.npz", offsets=[0, 1, 3, 4], targets=[1, 0, 2, 1], weights=[1, 1])
+    with pytest.raises(swarmrig.InputError, match="damaged"):
+        folder.graph()
