@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from swarmrig import limits
 from swarmrig.arrays import Floats
 from swarmrig.errors import InputError, suggest
 from swarmrig.experiment.schema import Topology
@@ -104,8 +105,12 @@ def _pajek(text: str) -> Network:
     if [section.lower() for section in sections] not in (["*edges"], ["*arcs"]):
         raise ValueError("it needs one section of either *Edges or *Arcs")  # networkx skips others
     lines = [line for line in text.splitlines() if line.strip() and not line.startswith("%")]
+    start = next(n for n, line in enumerate(lines) if line.lower().startswith("*vertices"))
+    count = int(lines[start].split()[1])
+    if lines[start + 1].startswith("*") and count <= max(limits.ROBOTS.values()):
+        lines[start + 1 : start + 1] = [f"{n} {n}" for n in range(1, count + 1)]  # they go unlisted
     graph = networkx.parse_pajek(lines)
-    if len(graph) != int(re.findall(r"(?im)^\*vertices\s+(\d+)", text)[0]):
+    if len(graph) != count:
         raise ValueError("each vertex needs a line, and a label of its own")
     return _from_networkx(graph)
 

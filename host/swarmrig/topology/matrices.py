@@ -1,6 +1,7 @@
 """Adjacency matrices: as a table, with or without names, and as Matrix Market files."""
 
 import io
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -53,13 +54,17 @@ def read_if_matrix(rows: Rows, settings: Topology) -> Listing | None:
 def read_matrix_market(path: Path, text: str, settings: Topology) -> Listing:
     from scipy.io import mminfo, mmread
 
+    # scipy reads 0,5 as 0, and crashes on a stray character with no line end after it.
+    if stray := re.search(r"(?m)^(?!%)[-+.eE\d \t]*[^-+.eE\d \t\n].*", text, re.ASCII):
+        raise InputError(f"{path}: {stray[0]!r:.60} is not a row of numbers such as 1 2 0.5.")
+    content = (text + "\n").encode()
     try:
-        height, width, entries, _, field, _ = mminfo(io.BytesIO(text.encode()))
+        height, width, entries, _, field, _ = mminfo(io.BytesIO(content))
         # The reader sets memory aside on the header's word.
         if height != width or height > max(limits.ROBOTS.values()) or field == "complex":
             raise ValueError(f"a {field} matrix of {height:,} by {width:,} makes no graph")
         check_edge_count(entries / 2)
-        matrix = csr_array(mmread(io.BytesIO(text.encode()), spmatrix=False)).astype(float)
+        matrix = csr_array(mmread(io.BytesIO(content), spmatrix=False)).astype(float)
     except (ValueError, OverflowError) as error:
         raise InputError(f"{path} cannot be read as Matrix Market: {error}. Correct it.") from None
     return _listing(path, matrix, None, settings)
@@ -97,6 +102,11 @@ def _are_names(rows: Rows, top: int) -> bool:
     )
 
 
+def _are_ids(cells: list[str], size: int) -> bool:
+    are_whole = len(cells) == len(set(cells)) == size and all(map(str.isdecimal, cells))
+    return are_whole and (size > 3 or _counts(cells))
+
+
 def _counts(cells: list[str]) -> bool:
     return any(cells == [str(start + n) for n in range(len(cells))] for start in (0, 1))
 
@@ -110,7 +120,7 @@ def _square(rows: Rows) -> tuple[csr_array, list[str] | None] | None:
         return None
     body, above = rows.below(first), [rows[row] for row in range(first)]
     numeric = [row for row in above if all(map(_is_entry, row[labelled:] or row))]
-    has_stray_rows = not all(len(row) == size and _counts(row) for row in numeric)
+    has_stray_rows = numeric and not (numeric == above[-1:] and _are_ids(above[-1], size))
     begins_with_words = not any(map(_is_entry, body[0]))
     if has_stray_rows or begins_with_words or (body.widths != size + labelled).any():
         return None

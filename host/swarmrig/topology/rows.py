@@ -24,7 +24,7 @@ SPREADSHEET_ERROR = r"#(N/A|NAME\?|(DIV/0|REF|VALUE|NUM|NULL)!)"
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 # A blank row, a comment, or Excel's note of the separator
-_NO_DATA = r"""^[\s\x{a0},;|"\x1a]*($|#|%|//|sep=.$)"""
+_NO_DATA = r"""^[\s\v\pZ\x1c-\x1f\x85,;|"\x1a]*($|#|%|//|sep=.$)"""
 # A comment after the data, or the attributes that networkx writes there
 _TRAILER = r"([ \t]+#\s.*|[ \t,;]+\{('.*)?\}[ \t]*)$"
 

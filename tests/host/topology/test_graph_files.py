@@ -79,3 +79,8 @@ def test_json_without_ids_links_nodes_by_place_or_by_name(ends):
 def test_a_broken_file_or_setting_names_the_cause(content, settings, words):
     with pytest.raises(InputError, match=words):
         read(content, **settings)
+
+
+def test_pajek_may_leave_its_vertices_unlisted():
+    graph = read("*Vertices 3\n*Edges\n1 2\n")
+    assert edges_of(graph) == {("1", "2")} and graph.robots == 3

@@ -68,7 +68,14 @@ def test_a_broken_matrix_names_the_cause(content, words):
         read(content, format="matrix")
 
 
-@pytest.mark.parametrize("size", ["3 4 0", "99999999999 99999999999 0", "3 3 99999999999", "3 3 1"])
-def test_a_matrix_market_header_is_not_taken_on_trust(size):
+@pytest.mark.parametrize(
+    "body", ["3 4 0", "9999999999 9999999999 0", "3 3 9999999999", "3 3 1", "2 2 1\n1 2 0,5"]
+)
+def test_a_matrix_market_file_is_not_taken_on_trust(body):
     with pytest.raises(InputError):
-        read(f"{MARKET} real general\n{size}\n")
+        read(f"{MARKET} real general\n{body}")
+
+
+def test_numbered_robots_may_head_the_columns_in_any_order():
+    graph = read("7,3,20,5\n0,1,0,0\n1,0,0,0\n0,0,0,1\n0,0,1,0\n")
+    assert edges_of(graph) == {("3", "7"), ("5", "20")}
