@@ -20,15 +20,26 @@ def build_parser() -> ArgumentParser:
         return commands.add_parser(name, help=text, description=sentence, allow_abbrev=False)
 
     run = command("run", "run an experiment; with no file, Figure 1 of the paper")
-    run.add_argument("file", nargs="?", type=Path, metavar="FILE")
-    run.add_argument("--engine", metavar="E", help="mqtt, virtual or kernel")
-    run.add_argument("--seed", type=int, metavar="S")
-    run.add_argument("--replicates", type=int, metavar="R")
-    _add_workers(run)
-    _add_settings(run, "set any key of the file, such as topology.n=500")
-    run.add_argument("--broker", metavar="URL", help=f"{_BROKER} (default: a private one)")
-    run.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder in runs/")
+    _add_experiment(run, "default: a new folder in runs/")
+    run.add_argument("--watch", action="store_true", help="show the run live in a browser")
+    _add_view(run)
     _add_json(run)
+
+    sweep = command("sweep", "run a grid of experiments into one table, with plots")
+    sweep.add_argument(
+        "--vary",
+        action="append",
+        required=True,
+        metavar="KEY=A,B,C",
+        help="a key and its values, or KEY=START:STOP:STEP; repeat it for a grid",
+    )
+    _add_experiment(sweep, "an earlier sweep there is resumed (default: a folder in runs/)")
+    sweep.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    sweep.add_argument("--json", action="store_true", help="print the table alone, as JSON")
+
+    watch = command("watch", "show a run in a browser, live or played back")
+    watch.add_argument("run", type=Path, metavar="RUN")
+    _add_view(watch)
 
     init = command("init", "write a commented experiment or rule to start from")
     init.add_argument("example", nargs="?", default="experiment", metavar="EXAMPLE")
@@ -139,6 +150,22 @@ def _add_fleet_commands(command: Callable[[str, str], ArgumentParser]) -> None:
     robots.add_argument("--broker", required=True, metavar="URL")
     robots.add_argument("--count", type=int, default=100, metavar="N", help="default: 100")
     robots.add_argument("--rule", type=Path, metavar="FILE", help="your own rule")
+
+
+def _add_experiment(parser: ArgumentParser, out: str) -> None:
+    parser.add_argument("file", nargs="?", type=Path, metavar="FILE")
+    parser.add_argument("--engine", metavar="E", help="mqtt, virtual or kernel")
+    parser.add_argument("--seed", type=int, metavar="S")
+    parser.add_argument("--replicates", type=int, metavar="R")
+    _add_workers(parser)
+    _add_settings(parser, "set any key of the file, such as topology.n=500")
+    parser.add_argument("--broker", metavar="URL", help=f"{_BROKER} (default: a private one)")
+    parser.add_argument("--out", type=Path, metavar="DIR", help=out)
+
+
+def _add_view(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, default=0, help="of the live view (default: any free)")
+    parser.add_argument("--no-browser", action="store_true", help="only print the view's address")
 
 
 def _add_listener(parser: ArgumentParser) -> None:

@@ -1,0 +1,64 @@
+import json
+import sys
+import time
+from argparse import Namespace
+
+from swarmrig.cli.run import overrides_of
+from swarmrig.cli.terminal import progress_bar
+from swarmrig.supervisor import OnProgress
+from swarmrig.sweep.axes import parse_vary
+from swarmrig.sweep.running import HEAT_MAP, LINES, Sweep, sweep_supervised
+from swarmrig.sweep.table import CSV, PARQUET
+
+_LOG_SECONDS = 10
+_MOST_FAILURES = 10
+
+
+def main(options: Namespace) -> int:
+    vary, overrides = parse_vary(options.vary), overrides_of(options)
+    where = options.out, options.scheduler, options.workers, options.broker
+    try:
+        with progress_bar() as supervisor:
+            supervisor.on_progress = supervisor.on_progress or _log()
+            sweep = sweep_supervised(options.file, vary, overrides, supervisor, *where)
+    except KeyboardInterrupt:
+        print("Finished cells are kept. The same command resumes.", file=sys.stderr)
+        raise
+    print(_as_json(sweep) if options.json else _as_text(sweep))
+    for failure in sweep.failures[:_MOST_FAILURES]:
+        print(f"swarmrig: failed: {failure}", file=sys.stderr)
+    if len(sweep.failures) > _MOST_FAILURES:
+        print("swarmrig: the table's error column has the other failures.", file=sys.stderr)
+    return int(bool(sweep.failures))
+
+
+def _log() -> OnProgress:
+    """Without a terminal, as in a batch job, progress is an occasional line."""
+    last = time.monotonic()
+
+    def show(text: str, fraction: float | None) -> None:
+        nonlocal last
+        if fraction is None or time.monotonic() - last > _LOG_SECONDS:
+            print(text, file=sys.stderr)
+            last = time.monotonic()
+
+    return show
+
+
+def _as_json(sweep: Sweep) -> str:
+    rows = sweep.table.astype(object).where(sweep.table.notna(), None).to_dict("records")
+    counts = {"failed": len(sweep.failures), "reused": sweep.reused, "outdated": sweep.outdated}
+    return json.dumps({"folder": str(sweep.folder), **counts, "cells": rows})
+
+
+def _as_text(sweep: Sweep) -> str:
+    total, failed = len(sweep.table), len(sweep.failures)
+    ran = total - failed - sweep.reused
+    lines = [f"Cells: {ran:,} run, {sweep.reused:,} finished earlier, {failed:,} failed."]
+    if sweep.outdated:
+        lines.append(f"Earlier cells left out, as settings or files changed: {sweep.outdated:,}.")
+    if len(seeds := sweep.table["seed"].dropna().unique()) == 1:
+        lines.append(f"Seed: {seeds[0]}")
+    plots = [str(path) for name in (LINES, HEAT_MAP) if (path := sweep.folder / name).exists()]
+    lines.append(f"Table: {sweep.folder / CSV}, {sweep.folder / PARQUET}")
+    return "\n".join([*lines, f"Plots: {', '.join(plots)}"])

@@ -1,0 +1,120 @@
+"""What varies in a sweep, from the command line or from Python."""
+
+import json
+import math
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+from swarmrig.errors import InputError
+from swarmrig.experiment.loading import key_name, parse_setting
+
+MOST_CELLS = 100_000
+
+_NUMBER = r"\s*(-?\d*\.?\d+(?:[eE]-?\d{1,2})?)\s*"
+_RANGE = re.compile(":".join([_NUMBER] * 3))
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Usually one key. Several keys change together, and each step has a value for each."""
+
+    keys: tuple[str, ...]
+    steps: list[tuple[Any, ...]]
+
+    @property
+    def name(self) -> str:
+        return ", ".join(self.keys)
+
+    @property
+    def labels(self) -> list[str]:
+        return [", ".join(map(label, step)) for step in self.steps]
+
+
+def label(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def parse_vary(texts: Iterable[str]) -> dict[str, list[Any]]:
+    """Each text is KEY=A,B,C. Values are as for --set, or START:STOP:STEP."""
+    vary: dict[str, list[Any]] = {}
+    for text in texts:
+        key, equals, values = text.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"--vary {text}: write KEY=A,B,C, such as rule.mu=0.1,0.2,0.5.")
+        if key in vary:
+            raise InputError(f"--vary {key} is given twice. Put all its values in one list.")
+        vary[key] = _parse_values(text, values)
+    return vary
+
+
+def make_axes(vary: Mapping[str, Iterable[Any]], fixed: Mapping[str, Any]) -> list[Axis]:
+    if not vary:
+        raise InputError("nothing varies. Give a key and its values, such as rule.mu=0.1,0.2,0.5.")
+    axes = [_axis(name, values) for name, values in vary.items()]
+    keys = [key for axis in axes for key in axis.keys]
+    for key in keys:
+        if keys.count(key) > 1 or key in map(key_name, fixed):
+            raise InputError(f"{key} is varied, and also set or varied again. Give it only once.")
+    if math.prod(len(axis.steps) for axis in axes) > MOST_CELLS:
+        raise InputError(f"the grid is past the limit of {MOST_CELLS:,} cells. Use fewer values.")
+    return axes
+
+
+def _axis(name: str, values: Iterable[Any]) -> Axis:
+    keys = tuple(map(key_name, name.split(",")))
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        raise InputError(f"{name} = {values!r:.60}: to vary it, give a list of values.")
+    steps = [_plain(value) for value in islice(values, MOST_CELLS + 1)]
+    if not steps:
+        raise InputError(f"{name} has no values to vary over. Give one or more.")
+    if len(keys) > 1 and any(not isinstance(s, list) or len(s) != len(keys) for s in steps):
+        raise InputError(f"{name}: give lists of {len(keys)} values, one for each of these keys.")
+    axis = Axis(keys, [tuple(step) if len(keys) > 1 else (step,) for step in steps])
+    if len(set(axis.labels)) < len(steps):
+        raise InputError(f"{name} lists a value twice. Give each once, and add replicates.")
+    return axis
+
+
+def _plain(value: Any) -> Any:
+    def convert(item: Any) -> Any:
+        if hasattr(item, "tolist"):
+            return item.tolist()
+        if isinstance(item, os.PathLike):
+            return os.fspath(item)
+        raise InputError(f"cannot vary over {item!r:.60}. Give numbers, text, lists or tables.")
+
+    return json.loads(json.dumps(value, default=convert))
+
+
+def _parse_values(text: str, values: str) -> list[Any]:
+    if not _RANGE.search(values) or re.search("[\"']", values):
+        try:
+            return list(tomllib.loads(f"values = [{values}]")["values"])
+        except tomllib.TOMLDecodeError:
+            pass  # bare words, most likely
+    pieces = values.split(",")
+    if re.search(r"[\[{\"]", values) or not all(map(str.strip, pieces)):
+        raise InputError(
+            f"--vary {text}: put one comma between values, close each bracket, and quote any "
+            'text that is inside brackets, as in {kind="ring"}.'
+        )
+    return [value for piece in pieces for value in _expand(text, piece)]
+
+
+def _expand(text: str, piece: str) -> Sequence[Any]:
+    if not (match := _RANGE.fullmatch(piece)):
+        return [parse_setting(f"value={piece}")[1]]
+    # In decimal, so that three steps of 0.1 are 0.3.
+    start, stop, step = map(Decimal, match.groups())
+    if not step or not 0 <= (stop - start) / step < MOST_CELLS:
+        raise InputError(
+            f"--vary {text}: START:STOP:STEP must reach STOP in under {MOST_CELLS:,} steps."
+        )
+    kind = int if start == int(start) and step == int(step) else float
+    return [kind(start + step * count) for count in range(int((stop - start) / step) + 1)]

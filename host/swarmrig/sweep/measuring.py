@@ -1,0 +1,80 @@
+"""Runs one cell, wherever that may be, and boils its summary down to a row."""
+
+from copy import deepcopy
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from swarmrig import api
+from swarmrig.analysis.intervals import fraction_interval
+from swarmrig.analysis.summary import Summary
+from swarmrig.errors import InputError, RunError, SwarmrigError
+from swarmrig.experiment.loading import PATH_KEYS
+from swarmrig.experiment.schema import Arms
+from swarmrig.record.folder import open_folder
+from swarmrig.sweep.cells import Cell
+
+Row = dict[str, Any]
+
+_SETTING = ("engine", "rule", "seed", "replicates", "robots", "edges", "components")
+_CHECKS = ("ode_distance", "turns", "missed", "timeouts", "log_gaps", "verdict")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    row: Row = field(default_factory=dict)
+    error: str | None = None
+    is_bad_input: bool = False
+
+
+def run_cell(cell: Cell, scratch: Path, workers: int = 1, broker: str | None = None) -> Outcome:
+    """`scratch` holds the cell's files, and its run for as long as that lasts."""
+    settings = deepcopy(cell.settings)
+    for table, key in PATH_KEYS:
+        if name := settings.get(table, {}).get(key):
+            settings[table][key] = str(scratch / name)
+    try:
+        if cell.version != Cell.version:
+            raise RunError(f"a worker has swarmrig {Cell.version}. Install {cell.version} there.")
+        with TemporaryDirectory(dir=scratch) as out:
+            result = api.run(settings, out=out, workers=workers, broker=broker, report=False)
+            return Outcome(_row(result.summary, open_folder(result.folder).manifest.experiment.arms))
+    except Exception as error:
+        text = str(error) if isinstance(error, SwarmrigError) else repr(error)
+        text = text.partition("\nThe record so far")[0]  # it has gone with the scratch folder
+        for name, path in cell.files.items():
+            text = text.replace(str(scratch / name), path)
+        return Outcome(error=text, is_bad_input=isinstance(error, InputError))
+
+
+def _row(summary: Summary, arms: Arms) -> Row:
+    facts: Row = dict(summary)
+    count = summary["replicates"]
+    endings = np.rint(np.array(summary["consensus"]) * count).astype(int)
+    row = {name: facts[name] for name in _SETTING}
+
+    def fraction(name: str, hits: int | None) -> None:
+        if hits is None:
+            mean(name, None, None)
+        else:
+            low, high = fraction_interval(np.array([hits]), count)[0].tolist()
+            row.update({name: int(hits) / count, f"{name}_low": low, f"{name}_high": high})
+
+    def mean(name: str, value: float | None, margin: float | None) -> None:
+        row.update({name: value, f"{name}_low": None, f"{name}_high": None})
+        if value is not None and margin is not None:
+            row.update({f"{name}_low": value - margin, f"{name}_high": value + margin})
+
+    worth = np.array(arms.p or getattr(arms, "quality", None) or [])
+    fraction("success", endings[1:][worth == worth.max()].sum() if len(worth) else None)
+    mean("mean_consensus_time", facts["mean_consensus_time"], facts["mean_consensus_time_margin"])
+    mean("regret", (summary["regret"] or [None])[-1], (summary["regret_margin"] or [None])[-1])
+    for option, hits in enumerate(endings):
+        fraction(f"consensus_{option}", hits)
+    margins = summary["shares_margin"]
+    for opinion, share in enumerate(summary["shares"][-1]):
+        mean(f"share_{opinion}", share, margins[-1][opinion] if margins else None)
+    return row | {name: facts[name] for name in _CHECKS}

@@ -1,0 +1,133 @@
+"""Line plots and heat maps: a column of panels a measure, and a row for each further setting."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from swarmrig.arrays import Floats
+from swarmrig.errors import InputError, suggest
+from swarmrig.report.figures import COLOURS
+from swarmrig.sweep.axes import Axis
+
+_TITLES = {
+    "success": "Chance of consensus on the best option",
+    "consensus_1": "Chance of consensus on option 1",
+    "mean_consensus_time": "Mean time to consensus (s)",
+    "regret": "Pseudo-regret per robot",
+}
+_MOST_ROWS = 12
+_MOST_LINES = 20
+_MOST_TICKS = 10
+_LONGEST_LABEL = 28
+_MARKERS = "os^Dvp"
+_ENDS = ("", "_low", "_high")
+
+
+def line_figure(table: Any, axes: Sequence[Axis], measures: Sequence[str] = ()) -> Figure:
+    """The first axis runs along x, and the second has a line for each value."""
+    figure, panels = _panels(table, axes, measures)
+    names = _short_labels(axes[1]) if len(axes) > 1 else [""]
+    few = len(names) <= len(COLOURS)
+    colours = COLOURS if few else colormaps["viridis"](np.linspace(0, 0.9, len(names)))
+    numbers = _numbers(axes[0])
+    x = np.arange(len(axes[0].steps)) if numbers is None else numbers
+    order = np.argsort(x)
+    for panel, measure, row in panels:
+        value, low, high = (_grid(table, axes, measure + end)[order, :, row] for end in _ENDS)
+        for line in _spread(len(names), _MOST_LINES):
+            style = {"color": colours[line], "marker": _MARKERS[line % len(_MARKERS)], "ms": 3.5}
+            # Names have nothing between them, so they get points, side by side, and no line.
+            at = x[order] + (numbers is None) * 0.5 * ((line + 0.5) / len(names) - 0.5)
+            panel.plot(at, value[:, line], ls="" if numbers is None else "-", **style)
+            panel.vlines(at, low[:, line], high[:, line], color=colours[line], lw=1)
+        panel.set_ylabel(_TITLES.get(measure, measure))
+        panel.spines[["top", "right"]].set_visible(False)
+        if numbers is None:
+            _name_ticks(panel.xaxis, axes[0], most=4 * _MOST_TICKS)
+        elif numbers.min() > 0 and numbers.max() / numbers.min() >= 50:
+            panel.set_xscale("log")
+    if len(axes) > 1:
+        shown = [names[line] for line in _spread(len(names), _MOST_LINES)]
+        lines = figure.axes[0].lines
+        figure.legend(
+            lines, shown, title=axes[1].name, loc="outside right upper", frameon=False, fontsize=8
+        )
+    return figure
+
+
+def heat_figure(table: Any, axes: Sequence[Axis], measures: Sequence[str] = ()) -> Figure:
+    """The first axis runs along x, and the second along y. A cell with no value is grey."""
+    if len(axes) < 2:
+        raise InputError("a heat map needs two keys that vary. Use lines for one.")
+    figure, panels = _panels(table, axes, measures)
+    shades = colormaps["viridis"].with_extremes(bad="#dddddd")
+    for panel, measure, row in panels:
+        values = _grid(table, axes, measure)
+        image = panel.imshow(values[:, :, row].T, shades, origin="lower", aspect="auto")
+        image.set_clim(np.nanmin(values), np.nanmax(values))  # one scale for all rows
+        figure.colorbar(image, label=_TITLES.get(measure, measure), ticks=MaxNLocator(5))
+        panel.set_ylabel(axes[1].name)
+        _name_ticks(panel.xaxis, axes[0])
+        _name_ticks(panel.yaxis, axes[1])
+    return figure
+
+
+def _panels(
+    table: Any, axes: Sequence[Axis], measures: Sequence[str]
+) -> tuple[Figure, Iterator[tuple[Axes, str, int]]]:
+    known = [name for name in table.select_dtypes("number") if table[name].notna().any()]
+    for measure in set(measures) - set(known):
+        raise InputError(f"the table has no values of {measure!r}. {suggest(measure, known)}")
+    first = "success" if "success" in known else "consensus_1"
+    measures = measures or [m for m in (first, "mean_consensus_time", "regret") if m in known]
+    if not measures:
+        raise InputError("no cell has a result to plot. See the table's error column.")
+    further = ([f"{axis.name} = {text}" for text in _short_labels(axis)] for axis in axes[2:])
+    titles = list(islice(product(*further), _MOST_ROWS + 1))
+    rows = min(len(titles), _MOST_ROWS)
+    figure = Figure(figsize=(4.2 * len(measures) + 1, 3.8 * rows), layout="constrained")
+    if len(titles) > rows:
+        figure.suptitle(f"The first {rows} settings of the further keys; the table has all")
+    grid = figure.subplots(rows, len(measures), squeeze=False)
+    for (row, _), panel in np.ndenumerate(grid):
+        panel.set_title(", ".join(titles[row]), loc="left", fontsize=9)
+        panel.set_xlabel(axes[0].name)
+    return figure, ((panel, measures[at], row) for (row, at), panel in np.ndenumerate(grid))
+
+
+def _grid(table: Any, axes: Sequence[Axis], name: str) -> Floats:
+    """A column as [first axis, second axis, all the others]."""
+    column = table[name].to_numpy(float, na_value=np.nan) if name in table else np.nan
+    second = len(axes[1].steps) if len(axes) > 1 else 1
+    return np.broadcast_to(column, len(table)).reshape(len(axes[0].steps), second, -1)
+
+
+def _numbers(axis: Axis) -> Floats | None:
+    values = [step[0] for step in axis.steps]
+    is_numeric = set(map(type, values)) <= {int, float} and len(set(values)) == len(values)
+    return np.array(values, float) if is_numeric else None
+
+
+def _short_labels(axis: Axis) -> list[str]:
+    numbers = _numbers(axis)
+    texts = axis.labels if numbers is None else [f"{number:.7g}" for number in numbers]
+    cut = [t if len(t) <= _LONGEST_LABEL else "…" + t[1 - _LONGEST_LABEL :] for t in texts]
+    return [text.replace("$", r"\$") for text in cut]  # matplotlib would read it as mathematics
+
+
+def _name_ticks(ruler: Any, axis: Axis, most: int = _MOST_TICKS) -> None:
+    texts = _short_labels(axis)
+    places = _spread(len(texts), most)
+    is_crowded = ruler.axis_name == "x" and sum(len(texts[at]) + 2 for at in places) > 40
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    ruler.set_ticks(places, [texts[at] for at in places], fontsize=8, **slant)
+
+
+def _spread(count: int, most: int) -> range:
+    return range(0, count, -(-count // most))

@@ -1,0 +1,189 @@
+"""A sweep from its grid to its table and plots."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from swarmrig.api import PathLike, worker_count
+from swarmrig.errors import InputError, RunError
+from swarmrig.experiment.loading import Source
+from swarmrig.files import short_digest
+from swarmrig.supervisor import OnProgress, Supervisor
+from swarmrig.sweep.axes import Axis, label, make_axes
+from swarmrig.sweep.cells import Cell, make_cells
+from swarmrig.sweep.cluster import run_on_cluster
+from swarmrig.sweep.journal import Journal
+from swarmrig.sweep.local import run_here
+from swarmrig.sweep.measuring import Outcome
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LINES = "lines.png"
+HEAT_MAP = "heatmap.png"
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    folder: Path
+    table: Any = field(repr=False)  # a pandas DataFrame with one row a cell
+    axes: list[Axis] = field(repr=False)
+    failures: list[str]  # for each failed cell, its settings and what went wrong
+    reused: int  # cells that an earlier sweep in this folder had finished
+    outdated: int  # cells in the folder that were run with other settings or files
+
+    def plot(self, *measures: str) -> "Figure":
+        """Lines with 95% intervals, of these columns or of the usual ones."""
+        from swarmrig.sweep.plots import line_figure  # matplotlib is slow to import
+
+        return line_figure(self.table, self.axes, measures)
+
+    def heat_map(self, *measures: str) -> "Figure":
+        from swarmrig.sweep.plots import heat_figure
+
+        return heat_figure(self.table, self.axes, measures)
+
+    def _repr_html_(self) -> str:
+        return str(self.table.to_html(max_rows=30, max_cols=20))
+
+
+def run_sweep(
+    experiment: Source = None,
+    /,
+    vary: Mapping[str, Iterable[Any]] = {},
+    *,
+    out: PathLike | None = None,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    broker: str | None = None,
+    progress: OnProgress | None = None,
+    **overrides: Any,
+) -> Sweep:
+    """Runs the experiment for every combination of values, as in `{"rule.mu": [0.1, 0.5]}`.
+
+    Other arguments are as for `swarmrig.run`. The same call again resumes, and a failed cell does
+    not raise: see `failures`.
+    """
+    supervisor = Supervisor(progress)
+    return sweep_supervised(experiment, vary, overrides, supervisor, out, scheduler, workers, broker)
+
+
+def sweep_supervised(
+    source: Source,
+    vary: Mapping[str, Iterable[Any]],
+    overrides: Mapping[str, Any],
+    supervisor: Supervisor,
+    out: PathLike | None = None,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    broker: str | None = None,
+) -> Sweep:
+    if scheduler is not None and workers is not None:
+        raise InputError("--workers: a cluster brings its own. Remove it, or --scheduler.")
+    file = Path(source) if isinstance(source, str | os.PathLike) else None
+    cores, axes = worker_count(workers), make_axes(vary, overrides)
+    cells, contents = make_cells(source, overrides, axes)
+    if all(cell.refusal for cell in cells):
+        raise _refusal(file, str(cells[0].refusal))
+    if broker is not None and not any(c.needs_the_clock for c in cells if not c.refusal):
+        raise InputError("--broker: no cell uses the mqtt engine. Remove it.")
+    folder = _own_folder(file, cells) if out is None else Path(out)
+    journal = Journal(folder)
+    cells = [cell.seeded(journal.seed) for cell in cells]
+    wanted = {cell.key: cell for cell in cells if not cell.refusal}
+    reused = sum(cell.key in journal.rows for cell in cells)
+    outdated = len(journal.rows.keys() - wanted.keys())
+    left = [cell for key, cell in wanted.items() if key not in journal.rows]
+
+    free = [cell for cell in left if not cell.needs_the_clock]
+    stages = [
+        run_here(free, contents, cores)
+        if scheduler is None
+        else run_on_cluster(free, contents, scheduler, supervisor.show),
+        # One at a time and here: they keep real time, and may need this lab's boards.
+        run_here([cell for cell in left if cell.needs_the_clock], contents, 1, broker),
+    ]
+    failed: dict[str, Outcome] = {}
+    meter = _Meter(supervisor, len(wanted), len(left))
+    try:
+        for stage in stages:
+            with closing(stage):
+                for cell, outcome in stage:
+                    if outcome.error is None:
+                        journal.add(cell, outcome.row)
+                    else:
+                        failed[cell.key] = outcome
+                    meter.count(len(failed))
+    finally:
+        journal.discard_if_empty()
+
+    def outcome_of(cell: Cell) -> Outcome:
+        if cell.refusal:
+            return Outcome(error=cell.refusal, is_bad_input=True)
+        return failed.get(cell.key) or Outcome(journal.rows[cell.key])
+
+    outcomes = list(map(outcome_of, cells))
+    if all(outcome.error for outcome in outcomes):
+        commonest = Counter(str(outcome.error) for outcome in outcomes).most_common(1)[0][0]
+        if all(outcome.is_bad_input for outcome in outcomes):
+            raise _refusal(file, commonest)
+        raise RunError(f"every cell failed: {commonest}")
+    supervisor.show("writing the table and the plots")
+    return _conclude(folder, axes, cells, outcomes, reused, outdated)
+
+
+def _conclude(
+    folder: Path,
+    axes: list[Axis],
+    cells: Sequence[Cell],
+    outcomes: Sequence[Outcome],
+    reused: int,
+    outdated: int,
+) -> Sweep:
+    from swarmrig.sweep.table import make_table, write_table  # workers have no use for pandas
+
+    failures = [
+        " ".join(f"{key}={label(value)}" for key, value in cell.varied.items()) + f": {error}"
+        for cell, outcome in zip(cells, outcomes, strict=True)
+        if (error := outcome.error)
+    ]
+    sweep = Sweep(folder, make_table(cells, outcomes), axes, failures, reused, outdated)
+    write_table(sweep.table, folder)
+    sweep.plot().savefig(folder / LINES, dpi=150)
+    (folder / HEAT_MAP).unlink(missing_ok=True)
+    if len(axes) > 1:
+        sweep.heat_map().savefig(folder / HEAT_MAP, dpi=150)
+    return sweep
+
+
+def _own_folder(file: Path | None, cells: Sequence[Cell]) -> Path:
+    """Named after the work, so that the same command finds it again."""
+    digest = short_digest("".join(cell.key for cell in cells))
+    return Path("runs", f"{file.stem if file else 'run'}-sweep-{digest}")
+
+
+def _refusal(file: Path | None, text: str) -> InputError:
+    return InputError(text if file is None or str(file) in text else f"{file}: {text}")
+
+
+class _Meter:
+    def __init__(self, supervisor: Supervisor, total: int, left: int) -> None:
+        self._supervisor, self._total, self._left = supervisor, total, left
+        self._done, self._began = 0, time.monotonic()
+        supervisor.show(f"{total - left:,} of {total:,} cells", 1 - left / total)
+
+    def count(self, failures: int) -> None:
+        self._done += 1
+        self._left -= 1
+        seconds = (time.monotonic() - self._began) / self._done * self._left
+        done, failed = self._total - self._left, f", {failures:,} failed" * bool(failures)
+        self._supervisor.show(
+            f"{done:,} of {self._total:,} cells{failed}, {timedelta(seconds=round(seconds))} left",
+            done / self._total,
+        )

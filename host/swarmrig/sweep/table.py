@@ -1,0 +1,51 @@
+"""One row a cell, as a data frame and on disk."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from swarmrig.sweep.axes import label
+from swarmrig.sweep.cells import Cell
+from swarmrig.sweep.measuring import Outcome
+
+CSV = "table.csv"
+PARQUET = "table.parquet"
+
+_TEXT = ("engine", "rule", "verdict", "error")
+
+
+def make_table(cells: Sequence[Cell], outcomes: Sequence[Outcome]) -> Any:
+    varied = {key: _column([cell.varied[key] for cell in cells]) for key in cells[0].varied}
+    # The widest row first, so that the columns of its extra options stand with their kind.
+    rows = sorted((outcome.row for outcome in outcomes), key=len, reverse=True)
+    names = dict.fromkeys(name for row in rows for name in row if name not in varied)
+    measured = {name: [outcome.row.get(name) for outcome in outcomes] for name in names}
+    measured["error"] = [outcome.error for outcome in outcomes]
+    return pd.DataFrame(varied | {name: _typed(name, cells) for name, cells in measured.items()})
+
+
+def write_table(table: Any, folder: Path) -> None:
+    table.to_parquet(folder / PARQUET, index=False)
+    inert = table.copy()
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        # A spreadsheet would take such text for a formula.
+        inert[name] = table[name].str.replace(re.compile(r"^(?=\s*[=+\-@])"), "'", regex=True)
+    inert.to_csv(folder / CSV, index=False)
+
+
+def _column(values: list[Any]) -> list[Any]:
+    """Numbers stay numbers. Lists, tables and mixtures become text, as one would type them."""
+    kinds = set(map(type, values))
+    is_numeric = kinds <= {int, float} and all(abs(value) < 2**63 for value in values)
+    return values if is_numeric or kinds == {bool} else list(map(label, values))
+
+
+def _typed(name: str, values: list[Any]) -> Any:
+    if name in _TEXT:
+        return pd.Series(values, dtype="string")
+    # A failed cell must not turn a column of seeds into floats.
+    is_whole = any(isinstance(value, int) for value in values)
+    return pd.Series(values, dtype="Int64" if is_whole else float)
