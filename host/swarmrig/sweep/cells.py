@@ -56,7 +56,8 @@ def make_cells(
 
     def make(varied: dict[str, Any]) -> Cell:
         experiment = load_experiment(source, {**overrides, **varied})
-        settings, files = experiment.given() | {"engine": experiment.engine}, {}
+        settings: dict[str, Any] = {**experiment.given(), "engine": experiment.engine}
+        files = {}
         for table, key in PATH_KEYS:
             if path := settings.get(table, {}).get(key):
                 name = settings[table][key] = take(Path(path))

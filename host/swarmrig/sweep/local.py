@@ -13,9 +13,9 @@ from subprocess import Popen
 from threading import Lock
 
 from swarmrig.sweep.cells import Cell, write_files
-from swarmrig.watch.child import end_child, start_child
 from swarmrig.sweep.measuring import Outcome
 from swarmrig.tether import Tether
+from swarmrig.watch.child import end_child, start_child
 
 _ATTEMPTS = 2
 

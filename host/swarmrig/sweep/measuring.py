@@ -41,7 +41,9 @@ def run_cell(cell: Cell, scratch: Path, workers: int = 1, broker: str | None = N
             raise RunError(f"a worker has swarmrig {Cell.version}. Install {cell.version} there.")
         with TemporaryDirectory(dir=scratch) as out:
             result = api.run(settings, out=out, workers=workers, broker=broker, report=False)
-            return Outcome(_row(result.summary, open_folder(result.folder).manifest.experiment.arms))
+            return Outcome(
+                _row(result.summary, open_folder(result.folder).manifest.experiment.arms)
+            )
     except Exception as error:
         text = str(error) if isinstance(error, SwarmrigError) else repr(error)
         text = text.partition("\nThe record so far")[0]  # it has gone with the scratch folder
@@ -63,18 +65,19 @@ def _row(summary: Summary, arms: Arms) -> Row:
             low, high = fraction_interval(np.array([hits]), count)[0].tolist()
             row.update({name: int(hits) / count, f"{name}_low": low, f"{name}_high": high})
 
-    def mean(name: str, value: float | None, margin: float | None) -> None:
+    def mean(name: str, value: float | None, margin: float | None, most: float = np.inf) -> None:
         row.update({name: value, f"{name}_low": None, f"{name}_high": None})
         if value is not None and margin is not None:
-            row.update({f"{name}_low": value - margin, f"{name}_high": value + margin})
+            low, high = max(value - margin, 0.0), min(value + margin, most)
+            row.update({f"{name}_low": low, f"{name}_high": high})
 
     worth = np.array(arms.p or getattr(arms, "quality", None) or [])
     fraction("success", endings[1:][worth == worth.max()].sum() if len(worth) else None)
     mean("mean_consensus_time", facts["mean_consensus_time"], facts["mean_consensus_time_margin"])
-    mean("regret", (summary["regret"] or [None])[-1], (summary["regret_margin"] or [None])[-1])
+    mean("regret", *((facts[name] or [None])[-1] for name in ("regret", "regret_margin")))
     for option, hits in enumerate(endings):
         fraction(f"consensus_{option}", hits)
     margins = summary["shares_margin"]
     for opinion, share in enumerate(summary["shares"][-1]):
-        mean(f"share_{opinion}", share, margins[-1][opinion] if margins else None)
+        mean(f"share_{opinion}", share, margins[-1][opinion] if margins else None, most=1.0)
     return row | {name: facts[name] for name in _CHECKS}

@@ -41,10 +41,10 @@ def line_figure(table: Any, axes: Sequence[Axis], measures: Sequence[str] = ()) 
     for panel, measure, row in panels:
         value, low, high = (_grid(table, axes, measure + end)[order, :, row] for end in _ENDS)
         for line in _spread(len(names), _MOST_LINES):
-            style = {"color": colours[line], "marker": _MARKERS[line % len(_MARKERS)], "ms": 3.5}
+            style = _MARKERS[line % len(_MARKERS)] + "-" * (numbers is not None)
             # Names have nothing between them, so they get points, side by side, and no line.
             at = x[order] + (numbers is None) * 0.5 * ((line + 0.5) / len(names) - 0.5)
-            panel.plot(at, value[:, line], ls="" if numbers is None else "-", **style)
+            panel.plot(at, value[:, line], style, color=colours[line], ms=3.5)
             panel.vlines(at, low[:, line], high[:, line], color=colours[line], lw=1)
         panel.set_ylabel(_TITLES.get(measure, measure))
         panel.spines[["top", "right"]].set_visible(False)

@@ -71,7 +71,9 @@ def run_sweep(
     not raise: see `failures`.
     """
     supervisor = Supervisor(progress)
-    return sweep_supervised(experiment, vary, overrides, supervisor, out, scheduler, workers, broker)
+    return sweep_supervised(
+        experiment, vary, overrides, supervisor, out, scheduler, workers, broker
+    )
 
 
 def sweep_supervised(

@@ -1,0 +1,43 @@
+"""The ideal model's band, for a run that has no verdict yet or whose verdict is of a mean."""
+
+from typing import Any
+
+from swarmrig.analysis.verdict import Verdict
+from swarmrig.experiment.plan import make_plan
+from swarmrig.record.folder import VERDICT, RunFolder, reading
+
+Curves = dict[str, Any]
+
+_MOST_WAKES = 1e7  # of one replicate; the band takes hundreds
+
+
+def stored_band(folder: RunFolder) -> Curves | None:
+    """The verdict's own, where it is of the same curves as the page shows."""
+    experiment = folder.manifest.experiment
+    if experiment.replicates > 1 and experiment.engine != "kernel":
+        return None
+    with reading(folder / VERDICT):
+        stored = folder.read_json(VERDICT)
+        verdict = stored and Verdict.model_validate(stored)
+    return (
+        verdict.model_dump(include={"times", "low", "high"}) if verdict and verdict.times else None
+    )
+
+
+def can_draw_band(folder: RunFolder) -> bool:
+    """Never for a user's rule: that would execute code from the folder."""
+    experiment = folder.manifest.experiment
+    wakes = folder.manifest.graph.robots * experiment.rate * experiment.horizon
+    return experiment.rule.file is None and experiment.engine != "kernel" and wakes <= _MOST_WAKES
+
+
+def drawn_band(folder: RunFolder) -> Curves:
+    from swarmrig.analysis.band import draw_band  # numba is slow to import
+    from swarmrig.engines.kernel.ideal import Ideal
+
+    plan = make_plan(folder.manifest.experiment, folder.graph())
+    # A band is drawn around a run, so one more ideal replicate stands in for it.
+    [counts] = Ideal(plan, plan.times, "watch").replicates(1, 1, lambda series: series.counts[0])
+    band = draw_band(plan, counts / plan.graph.robots, 1, plan.wakes, 0, 1, lambda: None)
+    curves = {"times": plan.times[band.samples], "low": band.low, "high": band.high}
+    return {name: values.tolist() for name, values in curves.items()}
