@@ -41,6 +41,33 @@ def micropython():
     return shutil.which("micropython") or pytest.skip(f"needs MicroPython: {INSTALL_MICROPYTHON}")
 
 
+@pytest.fixture(scope="module")
+def browser():
+    """For one module only: while Playwright runs, its thread has an event loop."""
+    from playwright.sync_api import expect, sync_playwright
+
+    programs = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    program = next(programs, None) or pytest.skip("needs Chromium: apt install chromium")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-quic"]
+        yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab. A script's error, a dialog or a request that leaves this machine fails the test."""
+    tab, trouble = browser.new_page(viewport={"width": 1280, "height": 860}), []
+    local = ("http://127.0.0.1:", "file:", "data:")
+    tab.set_default_timeout(60_000)
+    tab.on("pageerror", lambda error: trouble.append(error))
+    tab.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+    tab.on("request", lambda request: request.url.startswith(local) or trouble.append(request.url))
+    yield tab
+    tab.close()
+    assert not trouble
+
+
 @pytest.fixture(scope="session")
 def bundle(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bundle")

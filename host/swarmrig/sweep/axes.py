@@ -25,7 +25,8 @@ class Axis:
     """Usually one key. Several keys change together, and each step has a value for each."""
 
     keys: tuple[str, ...]
-    steps: list[tuple[Any, ...]]
+    steps: list[list[Any]]  # as the table shows them
+    values: list[list[Any]]  # as the experiment gets them; the same, unless they were given names
 
     @property
     def name(self) -> str:
@@ -33,11 +34,11 @@ class Axis:
 
     @property
     def labels(self) -> list[str]:
-        return [", ".join(map(label, step)) for step in self.steps]
+        return [", ".join(dict.fromkeys(map(label, step))) for step in self.steps]
 
 
 def label(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def parse_vary(texts: Iterable[str]) -> dict[str, list[Any]]:
@@ -66,16 +67,19 @@ def make_axes(vary: Mapping[str, Iterable[Any]], fixed: Mapping[str, Any]) -> li
     return axes
 
 
-def _axis(name: str, values: Iterable[Any]) -> Axis:
+def _axis(name: str, given: Iterable[Any]) -> Axis:
     keys = tuple(map(key_name, name.split(",")))
-    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
-        raise InputError(f"{name} = {values!r:.60}: to vary it, give a list of values.")
-    steps = [_plain(value) for value in islice(values, MOST_CELLS + 1)]
-    if not steps:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"{name} = {given!r:.60}: to vary it, give a list of values.")
+    is_named = isinstance(given, Mapping)
+    items = given.values() if isinstance(given, Mapping) else map(_plain, given)
+    values = [item if len(keys) > 1 else [item] for item in islice(items, MOST_CELLS + 1)]
+    if not values:
         raise InputError(f"{name} has no values to vary over. Give one or more.")
-    if len(keys) > 1 and any(not isinstance(s, list) or len(s) != len(keys) for s in steps):
+    if any(not isinstance(step, list | tuple) or len(step) != len(keys) for step in values):
         raise InputError(f"{name}: give lists of {len(keys)} values, one for each of these keys.")
-    axis = Axis(keys, [tuple(step) if len(keys) > 1 else (step,) for step in steps])
+    steps = [[_plain(title)] * len(keys) for title in given] if is_named else values
+    axis = Axis(keys, steps, values)
     if len(set(axis.labels)) < len(steps):
         raise InputError(f"{name} lists a value twice. Give each once, and add replicates.")
     return axis
@@ -87,7 +91,7 @@ def _plain(value: Any) -> Any:
             return item.tolist()
         if isinstance(item, os.PathLike):
             return os.fspath(item)
-        raise InputError(f"cannot vary over {item!r:.60}. Give numbers, text, lists or tables.")
+        raise InputError(f"a table cannot show {item!r:.60}. Name each value: {{'big': ...}}.")
 
     return json.loads(json.dumps(value, default=convert))
 

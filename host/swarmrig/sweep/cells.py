@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from hashlib import sha256
 from importlib.metadata import version
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ class Cell:
     @cached_property
     def key(self) -> str:
         """Changes with anything that could change the result."""
-        identity = json.dumps([self.version, self.settings], sort_keys=True)
+        identity = json.dumps([self.version, self.settings], sort_keys=True, default=str)
         return sha256(identity.encode()).hexdigest()[:32]
 
     @property
@@ -54,8 +54,8 @@ def make_cells(
         contents[name] = content
         return name
 
-    def make(varied: dict[str, Any]) -> Cell:
-        experiment = load_experiment(source, {**overrides, **varied})
+    def make(varied: dict[str, Any], changes: dict[str, Any]) -> Cell:
+        experiment = load_experiment(source, {**overrides, **changes})
         settings: dict[str, Any] = {**experiment.given(), "engine": experiment.engine}
         files = {}
         for table, key in PATH_KEYS:
@@ -66,10 +66,11 @@ def make_cells(
 
     cells = []
     keys = [key for axis in axes for key in axis.keys]
-    for steps in product(*(axis.steps for axis in axes)):
-        varied = dict(zip(keys, (value for step in steps for value in step), strict=True))
+    shown, meant = product(*(a.steps for a in axes)), product(*(a.values for a in axes))
+    for pair in zip(shown, meant, strict=True):
+        varied, changes = (dict(zip(keys, chain(*steps), strict=True)) for steps in pair)
         try:
-            cells.append(make(varied))
+            cells.append(make(varied, changes))
         except InputError as error:
             cells.append(Cell(varied, refusal=str(error)))
     return cells, contents

@@ -28,7 +28,7 @@ def run_on_cluster(
         needs = [{name: files[name] for name in cell.files} for cell in cells]
         futures = client.map(_run_with_files, cells, needs, key="swarmrig-cell", pure=False)
         waiting = dict(zip(futures, cells, strict=True))
-        for future in as_completed(futures):
+        for future in as_completed(futures, loop=client.loop):
             try:
                 outcome = future.result()
             except CancelledError:
