@@ -1,4 +1,5 @@
 import json
+import logging
 import sys
 import time
 from argparse import Namespace
@@ -17,6 +18,8 @@ _MOST_FAILURES = 10
 def main(options: Namespace) -> int:
     vary, overrides = parse_vary(options.vary), overrides_of(options)
     where = options.out, options.scheduler, options.workers, options.broker
+    # It would print a traceback for a lost scheduler, which we report in a sentence.
+    logging.getLogger("distributed.client").disabled = True
     try:
         with progress_bar() as supervisor:
             supervisor.on_progress = supervisor.on_progress or _log()

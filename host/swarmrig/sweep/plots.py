@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from swarmrig.arrays import Floats
 from swarmrig.errors import InputError, suggest
-from swarmrig.report.figures import COLOURS
+from swarmrig.report.opinions import COLOURS
 from swarmrig.sweep.axes import Axis
 
 _TITLES = {

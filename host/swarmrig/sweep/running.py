@@ -10,10 +10,11 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from swarmrig.api import PathLike, worker_count
+from swarmrig.api import worker_count
 from swarmrig.errors import InputError, RunError
 from swarmrig.experiment.loading import Source
 from swarmrig.files import short_digest
+from swarmrig.result import PathLike
 from swarmrig.supervisor import OnProgress, Supervisor
 from swarmrig.sweep.axes import Axis, label, make_axes
 from swarmrig.sweep.cells import Cell, make_cells

@@ -1,12 +1,12 @@
 """One row a cell, as a data frame and on disk."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from swarmrig.report.tables import as_text
 from swarmrig.sweep.axes import label
 from swarmrig.sweep.cells import Cell
 from swarmrig.sweep.measuring import Outcome
@@ -24,16 +24,15 @@ def make_table(cells: Sequence[Cell], outcomes: Sequence[Outcome]) -> Any:
     names = dict.fromkeys(name for row in rows for name in row if name not in varied)
     measured = {name: [outcome.row.get(name) for outcome in outcomes] for name in names}
     measured["error"] = [outcome.error for outcome in outcomes]
-    return pd.DataFrame(varied | {name: _typed(name, cells) for name, cells in measured.items()})
+    return pd.DataFrame(varied | {name: _typed(name, each) for name, each in measured.items()})
 
 
 def write_table(table: Any, folder: Path) -> None:
     table.to_parquet(folder / PARQUET, index=False)
     inert = table.copy()
     for name in table.select_dtypes(exclude=["number", "bool"]):
-        # A spreadsheet would take such text for a formula.
-        inert[name] = table[name].str.replace(re.compile(r"^(?=\s*[=+\-@])"), "'", regex=True)
-    inert.to_csv(folder / CSV, index=False)
+        inert[name] = table[name].map(as_text, na_action="ignore")
+    inert.rename(columns=as_text).to_csv(folder / CSV, index=False)
 
 
 def _column(values: list[Any]) -> list[Any]:

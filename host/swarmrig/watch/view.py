@@ -13,7 +13,7 @@ import numpy as np
 from swarmrig.analysis.reading import NothingRecorded, read_run
 from swarmrig.errors import SwarmrigError
 from swarmrig.record.folder import MANIFEST, SUMMARY, TALLY, TURNS, VERDICT, RunFolder, open_folder
-from swarmrig.report.figures import COLOURS, UNDECIDED
+from swarmrig.report.opinions import COLOURS, UNDECIDED
 from swarmrig.topology import Graph
 from swarmrig.topology.placing import place
 from swarmrig.watch.expecting import Curves, can_draw_band, drawn_band, stored_band

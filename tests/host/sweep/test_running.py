@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import psutil
@@ -129,6 +130,12 @@ def test_a_cell_whose_worker_is_killed_is_tried_again():
     vary = {"horizon": [1, 300, 301]}
     sweep = run_sweep(ENDLESS, vary, progress=kill_the_worker, **SMALL)
     assert len(killed) == 1 and not sweep.failures and sweep.table["turns"].notna().all()
+
+
+def test_pythons_graphs_can_be_varied_by_name():
+    graphs = {"ring": nx.cycle_graph(6), "karate": nx.karate_club_graph()}
+    table = run_sweep(None, {"topology": graphs}, engine="virtual", seed=1, workers=1).table
+    assert table[["topology", "edges"]].to_numpy().tolist() == [["ring", 6], ["karate", 78]]
 
 
 def test_a_script_needs_no_main_guard():
