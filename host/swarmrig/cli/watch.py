@@ -1,12 +1,13 @@
 import sys
+import time
 import webbrowser
 from argparse import Namespace
-from contextlib import suppress
 from threading import Thread
 from typing import TextIO
 
 from swarmrig.errors import RunError
 from swarmrig.record.folder import open_folder
+from swarmrig.supervisor import Supervisor
 from swarmrig.watch.launching import LiveView, watching
 
 
@@ -25,6 +26,10 @@ def announce(view: LiveView, options: Namespace, stream: TextIO) -> None:
 
 
 def serve_until_interrupted(view: LiveView) -> None:
-    with suppress(KeyboardInterrupt):
+    supervisor = Supervisor()
+    with supervisor.catching_signals():
         print("Ctrl-C ends the live view.", file=sys.stderr, flush=True)
-        raise RunError(f"the live view stopped, with status {view.process.wait()}.")
+        while not supervisor.stopping:
+            if (status := view.process.poll()) is not None:
+                raise RunError(f"the live view stopped, with status {status}.")
+            time.sleep(0.1)
