@@ -29,6 +29,10 @@ if TYPE_CHECKING:
 LINES = "lines.png"
 HEAT_MAP = "heatmap.png"
 
+# The time remaining is shown after this many cells, or this long.
+_CELLS_TO_ESTIMATE = 5
+_SLOW_SECONDS = 30
+
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
@@ -178,15 +182,17 @@ def _refusal(file: Path | None, text: str) -> InputError:
 class _Meter:
     def __init__(self, supervisor: Supervisor, total: int, left: int) -> None:
         self._supervisor, self._total, self._left = supervisor, total, left
-        self._done, self._began = 0, time.monotonic()
+        self._times = [time.monotonic()]
         supervisor.show(f"{total - left:,} of {total:,} cells", 1 - left / total)
 
     def count(self, failures: int) -> None:
-        self._done += 1
+        self._times.append(time.monotonic())
         self._left -= 1
-        seconds = (time.monotonic() - self._began) / self._done * self._left
-        done, failed = self._total - self._left, f", {failures:,} failed" * bool(failures)
-        self._supervisor.show(
-            f"{done:,} of {self._total:,} cells{failed}, {timedelta(seconds=round(seconds))} left",
-            done / self._total,
-        )
+        done = self._total - self._left
+        text = f"{done:,} of {self._total:,} cells" + f", {failures:,} failed" * bool(failures)
+        # From the later half of the cells, because the first ones also wait for the compiler.
+        times = self._times[(len(self._times) - 1) // 2 :]
+        if len(self._times) > _CELLS_TO_ESTIMATE or times[-1] - self._times[0] > _SLOW_SECONDS:
+            seconds = (times[-1] - times[0]) / (len(times) - 1) * self._left
+            text += f", {timedelta(seconds=round(seconds))} left"
+        self._supervisor.show(text, done / self._total)
