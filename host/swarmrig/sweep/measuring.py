@@ -20,7 +20,7 @@ from swarmrig.sweep.cells import Cell
 Row = dict[str, Any]
 
 _SETTING = ("engine", "rule", "seed", "replicates", "robots", "edges", "components")
-_CHECKS = ("ode_distance", "turns", "missed", "timeouts", "log_gaps", "verdict")
+_CHECKS = ("ode_distance", "turns", "asks", "missed", "timeouts", "log_gaps", "verdict")
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def _row(summary: Summary, arms: Arms) -> Row:
             low, high = max(value - margin, 0.0), min(value + margin, most)
             row.update({f"{name}_low": low, f"{name}_high": high})
 
-    worth = np.array(getattr(arms, "means", arms.p) or [])
+    worth = np.array(arms.means)
     fraction("success", endings[1:][worth == worth.max()].sum() if len(worth) else None)
     mean("mean_consensus_time", facts["mean_consensus_time"], facts["mean_consensus_time_margin"])
     mean("regret", *((facts[name] or [None])[-1] for name in ("regret", "regret_margin")))

@@ -132,6 +132,16 @@ def test_a_cell_whose_worker_is_killed_is_tried_again():
     assert len(killed) == 1 and not sweep.failures and sweep.table["turns"].notna().all()
 
 
+def test_rules_without_rewards_have_no_regret_and_quality_decides_success():
+    rules = {
+        "plain": ({"name": "voter"}, {"count": 2}),
+        "weighted": ({"name": "weighted-voter"}, {"quality": [1, 5]}),
+    }
+    table = run_sweep(None, {"rule,arms": rules}, **SMALL).table
+    assert table["regret"].isna().all() and table["success"].isna().tolist() == [True, False]
+    assert table["success"][1] == table["consensus_2"][1] > 0
+
+
 def test_pythons_graphs_can_be_varied_by_name():
     graphs = {"ring": nx.cycle_graph(6), "karate": nx.karate_club_graph()}
     table = run_sweep(None, {"topology": graphs}, engine="virtual", seed=1, workers=1).table
