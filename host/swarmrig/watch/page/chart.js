@@ -19,15 +19,16 @@ export function drawChart(canvas, history, time, shares, opinions, band) {
   pen.rect(LEFT, 0, x(end) - LEFT, height);
   pen.clip();
   const past = history.shares.slice(0, countUpTo(setting.times, time));
+  pen.globalAlpha = Math.min(0.14, 0.3 / opinions.length); // the bands may all overlap
+  for (const opinion of band ? opinions : []) {
+    const [low, high] = [band.low, band.high].map((rows) => curve(band.times, rows, opinion));
+    pen.fillStyle = colour(setting, opinion);
+    trace(pen, [...low, ...high.reverse()]);
+    pen.fill();
+  }
+  pen.globalAlpha = 1;
   for (const opinion of opinions) {
-    pen.strokeStyle = pen.fillStyle = colour(setting, opinion);
-    if (band) {
-      const [low, high] = [band.low, band.high].map((rows) => curve(band.times, rows, opinion));
-      trace(pen, [...low, ...high.reverse()]);
-      pen.globalAlpha = 0.14;
-      pen.fill();
-      pen.globalAlpha = 1;
-    }
+    pen.strokeStyle = colour(setting, opinion);
     if (setting.ode) stroke(pen, curve(setting.times, setting.ode, opinion), 1.2, [5, 4]);
     stroke(pen, [...curve(setting.times, past, opinion), [x(time), y(shares[opinion])]], 2.4);
   }

@@ -83,8 +83,10 @@ async function followRobot() {
     const details = await ask("robot", query).catch(() => sleep(IDLE_MS));
     if (!details || chosen?.robot !== query.robot) continue;
     answered = details.behind ? "" : question;
+    const isNew = !chosen.health;
     chosen = { robot: query.robot, ...details };
     showChosen();
+    if (isNew) $("facts").scrollIntoView({ block: "nearest" });
   }
 }
 

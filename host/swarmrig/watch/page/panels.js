@@ -23,7 +23,7 @@ export function timeText(setting, time) {
 export function showSetting(setting) {
   const { name, rule, robots, edges, engine, seed, graph } = setting;
   document.title = `${name}: swarmrig`;
-  say("title", `${rule}, ${whole(robots)} robots`);
+  say("title", `${rule}, ${whole(robots)} ${robots === 1 ? "robot" : "robots"}`);
   say("setting", `${name} · ${engine} engine · ${whole(edges)} edges · seed ${seed}`);
   $("swarm").hidden = $("robots").hidden = !graph;
   $("links").hidden = engine === "kernel";
