@@ -3,7 +3,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-NAMES = ("mqtt", "kernel", "virtual", "commands", "verdict", "audit", "firmware")
+NAMES = ("mqtt", "kernel", "virtual", "commands", "rules", "sweep", "verdict", "audit", "firmware")
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for its planted faults and its rigs
 os.environ["OPENBLAS_NUM_THREADS"] = "1"

@@ -7,11 +7,10 @@ import select
 import sys
 import time
 
-import chumicro_sockets
-
 from swarmrig_protocol import topics
 from swarmrig_protocol.messages import BLINK, COMMAND, MALFORMED, REBOOT
 from swarmrig_robot.body import Body
+from swarmrig_robot.dialling import Dialled
 from swarmrig_robot.link import Link
 from swarmrig_robot.robot import Robot
 
@@ -20,9 +19,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 _LONGEST_SLEEP_MS = 1000
-_DIAL_TIMEOUT_MS = 5000
-_IPPROTO_TCP = 6
-_TCP_NODELAY = 1
 
 
 class Clock:
@@ -99,24 +95,14 @@ class Node:
 
     def dial(self) -> "Any":
         gc.collect()
-        host, port, ca = self._settings["host"], self._settings["port"], self._settings.get("ca")
-        context = chumicro_sockets.ssl_context_with_ca(ca) if ca else None
-        connector = chumicro_sockets.connector(host, port, tls=bool(ca), context=context)
-        plain = None
-        for _ in range(_DIAL_TIMEOUT_MS // 2):
-            connector.tick(0)
-            if connector.state == "failed":
-                break
-            if plain is None and connector.socket is not None:  # before TLS hides it
-                plain = connector.socket
-                plain.setsockopt(_IPPROTO_TCP, _TCP_NODELAY, 1)
-            if connector.state == "ready":
-                self._poller = select.poll()
-                self._poller.register(connector.socket.sock, select.POLLIN)
-                return connector.socket
-            time.sleep_ms(2)
-        connector.cancel()
-        raise OSError(f"cannot reach the broker at {host}:{port}: {connector.last_error}")
+        host, port = self._settings["host"], self._settings["port"]
+        try:
+            dialled = Dialled(host, port, self._settings.get("ca"))
+        except OSError as error:
+            raise OSError(f"cannot reach the broker at {host}:{port}: {error}")
+        self._poller = select.poll()
+        self._poller.register(dialled.stream, select.POLLIN)
+        return dialled
 
     def restart(self) -> None:
         self.robot.restart(self._clock.now())

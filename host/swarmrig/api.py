@@ -1,8 +1,7 @@
 """Running an experiment from start to report, and opening a stored run."""
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from swarmrig.analysis.reading import NothingRecorded, Reading, read_run
 from swarmrig.analysis.summary import summarise
 from swarmrig.analysis.verdict import Verdict, judge, without_ideal
 from swarmrig.engines.job import Job
-from swarmrig.errors import InputError, RunError
+from swarmrig.errors import InputError, RunError, naming
 from swarmrig.experiment.loading import Source, load_experiment
 from swarmrig.experiment.plan import Plan, make_plan
 from swarmrig.files import new_file, refuse_to_overwrite
@@ -66,7 +65,7 @@ def run_supervised(
     workers, out = worker_count(workers), None if out is None else Path(out)
     if out is not None:
         folders.refuse_if_taken(out)
-    with _naming(file):
+    with naming(file):
         experiment = load_experiment(source, overrides)
         if broker is not None and experiment.engine != "mqtt":
             raise InputError(f"--broker: the {experiment.engine} engine uses none. Remove it.")
@@ -185,13 +184,3 @@ def _conclude(folder: RunFolder, reading: Reading, verdict: Verdict, draws: bool
 
         write_report(folder, summary, verdict)
     return Result(folder.path, summary, folder, reading.tally, verdict)
-
-
-@contextmanager
-def _naming(file: Path | None) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        if file is None or str(file) in str(error):
-            raise
-        raise InputError(f"{file}: {error}") from None

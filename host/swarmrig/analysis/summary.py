@@ -161,6 +161,7 @@ def _notes(manifest: Manifest, reading: Reading) -> list[str]:
         regret = tally.regret[0, -1] / (manifest.learners * tally.replicates)
         asks = tally.asks / (graph.robots * tally.replicates)
         notes.append(f"On average a robot ended with regret {regret:.4g}, after {asks:.4g} asks.")
+    notes += graph.notes
     if manifest.why_no_ode:
         notes.append(f"There is no ODE curve: {manifest.why_no_ode}.")
     if reading.health and reading.health.silent:

@@ -19,12 +19,6 @@ _MODULES = {
     "swarmrig_protocol": ["*.py"],
     "swarmrig_robot": ["*.py", "rules/*.py"],
     "chumicro_mqtt": ["__init__.py", "_wire.py", "client.py"],
-    "chumicro_sockets": [
-        "__init__.py",
-        "_connector.py",
-        "_adapters/__init__.py",
-        "_adapters/mp.py",
-    ],
     "chumicro_timing": ["__init__.py", "deadline.py", "ticks.py"],
 }
 

@@ -25,6 +25,7 @@ class GraphFacts(BaseModel):
     max_degree: int
     repeated_edges: int
     self_loops: int
+    notes: list[str] = []
 
 
 class Manifest(BaseModel):

@@ -14,16 +14,17 @@ from swarmrig.record.rows import COLUMNS, EVENTS, ROW
 
 BATCH_ROWS = 1 << 15
 
-_EVENT_NAMES = pa.array([EVENTS[event] for event in range(len(EVENTS))])
-
 
 def _batch(rows: Rows) -> Any:
     columns = {name: pa.array(np.ascontiguousarray(rows[name])) for name in COLUMNS}
-    columns["event"] = pa.DictionaryArray.from_arrays(columns["event"], _EVENT_NAMES)
+    names = [EVENTS[event] for event in range(len(EVENTS))]
+    columns["event"] = pa.DictionaryArray.from_arrays(columns["event"], names)
     return pa.record_batch(columns)
 
 
-SCHEMA = _batch(np.zeros(0, ROW)).schema
+# Spelled out because pa.array imports pandas, which a kernel run need not wait for.
+_TYPES = {name: pa.from_numpy_dtype(ROW[name]) for name in COLUMNS}
+SCHEMA = pa.schema(_TYPES | {"event": pa.dictionary(pa.int8(), pa.string())})
 
 
 class Sink(Protocol):

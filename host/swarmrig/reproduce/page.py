@@ -7,7 +7,8 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from swarmrig.report.figures import COLOURS, to_png
+from swarmrig.report.figures import to_png
+from swarmrig.report.opinions import COLOURS
 from swarmrig.reproduce import bandits, best_option, voters
 from swarmrig.reproduce.claim import ERRORS, Claim, Runner
 

@@ -22,7 +22,7 @@ from swarmrig.theory.weighted_voter import extinction
 
 _TO_THE_END = {"horizon": 100_000, "sample_every": 100_000}
 _WEIGHTED = {"name": "weighted-voter"}
-_POLLS = [(3, 2), (2, 2), (3, 3)]
+_POLLS = [(3, 2), (2, 2), (3, 3), (5, 5)]
 
 
 def voter_against_polling(run: Runner) -> Claim:
@@ -82,11 +82,12 @@ def polling_trade_off(run: Runner) -> Claim:
             Curve("", sizes, [*map(exact, sizes)], colour, "theory"),
         ]
         errors.append((wins[2], time or 0))
-    rows.append(falling("Error of (3, 2), (2, 2) and (3, 3)", [error for error, _ in errors]))
-    rows.append(falling("Time of (3, 3) and (2, 2)", [errors[2][1], errors[1][1]]))
+    rows.append(falling("Error, from (3, 2) to (5, 5)", [error for error, _ in errors]))
+    rows.append(falling("Time of (5, 5) and (3, 3)", [errors[3][1], errors[2][1]]))
     return Claim(
         "Polling: (m, k) trades speed against the chance of error",
-        "Asking for more agreement makes the minority's win rarer, and consensus slower.",
+        "Asking for more agreement makes the minority's win rarer. Up to (3, 3) that costs only "
+        "messages, and beyond it time as well.",
         rows,
         curves,
         {"xlabel": "Robots", "ylabel": "Chance that the minority wins", "yscale": "log"},

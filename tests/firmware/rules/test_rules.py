@@ -24,7 +24,7 @@ def test_micropython_keeps_the_same_memory_as_cpython(name, parameters, micropyt
     rule = find_rule(name, None, parameters, options=12)
     expected = list(runtimes.on_cpython(rule))
     compare.compare(rule, expected, runtimes.on_micropython(rule, micropython), "MicroPython")
-    assert len({snapshot["me"]["opinion"] for snapshot in expected}) > 1
+    assert len({str(snapshot) for snapshot in expected}) > 1000
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -32,7 +32,7 @@ def test_each_rule_has_an_example_and_runs_over_mqtt_on_both_kinds_of_robot(
     name, micropython, mosquitto
 ):
     example = examples()["experiment" if name == "best-option" else name][0]
-    settings = {"topology": {"kind": "ring", "n": 6}, "horizon": 30, "pace": 30, "replicates": 1}
+    settings = {"topology": {"n": 6}, "horizon": 30, "pace": 30, "replicates": 1}
     start = {"states": [1, 2] * 3}
     result = swarmrig.run(
         example,

@@ -1,5 +1,4 @@
-"""Weights, roles and noisy qualities, on the kernel and the robots. Four standard errors allowed."""
-
+"""Weights, roles and noisy qualities, on the kernel and the robots. Four errors are allowed."""
 
 import numpy as np
 import pytest

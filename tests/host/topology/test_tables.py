@@ -116,6 +116,7 @@ def test_a_column_gives_the_weights(content, weight):
 def test_weights_that_were_not_asked_for_are_left_out_with_a_note():
     graph = read("u,v,weight\n1,2,0.5\n")
     assert graph.weights is None and "topology.weight" in graph.notes[0]
+    assert graph.notes[0] in str(run("kernel", topology={"file": "net.csv"}))
     assert read("u,v,weight\n1,2,0.5\n", weight=False).notes == ()
 
 

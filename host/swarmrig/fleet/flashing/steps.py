@@ -15,7 +15,6 @@ WIFI_SECONDS = 25
 _FIND_SECONDS = 3
 _FIRST_BOOT_SECONDS = 30  # it formats its file system
 _MPY_VERSION = 6
-_OLDEST_FOR_TLS = (1, 25)  # the MQTT client needs `send` on a TLS socket
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,7 @@ def inspect(port: Port, kit: Kit, must_erase: bool) -> Findings:
                     f"{implementation}, getattr(s.implementation, '_mpy', 0) & 255",
                     "import sys as s",
                 )
-                oldest = _OLDEST_FOR_TLS if kit.login("").ca else OLDEST
-                if name == "micropython" and version >= oldest and mpy == _MPY_VERSION:
+                if name == "micropython" and version >= OLDEST and mpy == _MPY_VERSION:
                     board_id, main = _identify(console), console.read(MAIN)
                     stale = _stale(console, kit, board_id)
                     return Findings(

@@ -1,0 +1,56 @@
+"""A connected socket in the shape that the MQTT client wants, with TLS if there is a CA."""
+
+import errno
+import socket
+from binascii import a2b_base64
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_SECONDS = 5
+_IPPROTO_TCP = 6
+_TCP_NODELAY = 1
+
+
+class Dialled:
+    def __init__(self, host: str, port: int, ca: str | None) -> None:
+        family, kind, _, _, address = socket.getaddrinfo(host, port, 0, socket.SOCK_STREAM)[0]
+        plain: Any = socket.socket(family, kind)
+        try:
+            plain.settimeout(_SECONDS)
+            plain.connect(address)
+            plain.setsockopt(_IPPROTO_TCP, _TCP_NODELAY, 1)
+            self.stream: Any = _secure(plain, host, ca) if ca else plain
+            self.stream.setblocking(False)
+        except BaseException:
+            plain.close()  # an ESP32 has few sockets, and would run out
+            raise
+
+    def send(self, packet: bytes) -> int:
+        return _unless_waiting(self.stream.write(packet))
+
+    def recv_into(self, buffer: memoryview, size: int) -> int:
+        return _unless_waiting(self.stream.readinto(buffer, size))
+
+    def close(self) -> None:
+        self.stream.close()
+
+
+def _secure(plain: "Any", host: str, ca: str) -> "Any":
+    import ssl
+
+    context: Any = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.verify_mode = ssl.CERT_REQUIRED
+    for certificate in ca.split("-----")[2::4]:  # not every port reads PEM
+        context.load_verify_locations(cadata=a2b_base64(certificate))
+    try:
+        return context.wrap_socket(plain, server_hostname=host)
+    except ValueError as error:
+        raise OSError(str(error).strip())
+
+
+def _unless_waiting(count: int | None) -> int:
+    if count is None:
+        raise OSError(errno.EAGAIN)
+    return count
