@@ -77,9 +77,10 @@ def begin_phase(me: Memory, length: int) -> None:
         me.earlier_pulls[me.arms[place]] = me.pulls[me.arms[place]]
 
 
-def cubic_length(phase: int) -> int:
-    """Of the phase after this one, so that phase j ends at pull j**3."""
-    return 3 * phase * (phase + 1) + 1
+def phase_length(phase: int, power: int) -> int:
+    """Of the phase after this one, so that phase j ends at pull j**power."""
+    length: int = (phase + 1) ** power - phase**power
+    return length
 
 
 def best_by_ucb(me: Memory, alpha: float) -> int:

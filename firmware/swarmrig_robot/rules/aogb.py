@@ -6,8 +6,8 @@ from swarmrig_robot.bandits import (
     add_arm,
     begin_phase,
     best_by_kl,
-    cubic_length,
     learn_in_phase,
+    phase_length,
     start_phases,
     take_share,
 )
@@ -30,7 +30,7 @@ async def tick(me: Memory, p: Parameters, world: World) -> None:
             me.size = me.kept
             add_arm(me, me.opinion)
             add_arm(me, advice)
-        begin_phase(me, cubic_length(me.phase))
+        begin_phase(me, phase_length(me.phase, 3))
     # ln(1 + t**alpha ln(t)**2), in a form that single precision can hold
     ln_t = log(me.t + 1)
     arm = best_by_kl(me, p.alpha * ln_t + log(exp(-p.alpha * ln_t) + ln_t * ln_t))

@@ -11,15 +11,15 @@ CONSENSUS_LASTS = True
 async def tick(me: Memory, p: Parameters, world: World) -> None:
     votes = [0] * (p.options + 1)
     winner = 0
-    asked = [-1]
-    for _ in range(p.m if p.replace else min(p.m, world.degree())):
+    asked = [0] * (0 if p.replace else p.m)  # each neighbour's number, plus 1
+    for poll in range(p.m if p.replace else min(p.m, world.degree())):
         if p.replace:
             heard = await world.ask()
         else:
-            neighbour = -1
-            while neighbour in asked:
+            neighbour = world.below(world.degree())
+            while neighbour + 1 in asked:
                 neighbour = world.below(world.degree())
-            asked.append(neighbour)
+            asked[poll] = neighbour + 1
             heard = await world.ask_neighbour(neighbour)
         votes[heard] += 1
         if winner == 0 and heard != me.opinion and votes[heard] == p.k:

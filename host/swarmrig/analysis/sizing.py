@@ -59,7 +59,7 @@ def size_swarm(
         sized = plan if n == plan.graph.robots else _resized(plan, n, shares)
         assert sized is not None
         ideal, parts = Ideal(sized, np.array([0, _HORIZON / experiment.rate]), "sizing"), []
-        for series in ideal.replicates(count, workers, lambda series: series, wakes=30):
+        for series in ideal.replicates(count, workers, lambda series: series):
             parts.append(_times_of_success(series, option))
             spent += series.turns * (series.asks >= 0) or len(series.winners) * n * 30
             if spent > 3 * _MOST_TURNS:

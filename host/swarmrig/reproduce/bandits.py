@@ -40,19 +40,20 @@ def gossip(run: Runner) -> Claim:
 def blocking(run: Runner) -> Claim:
     settings = _bandit(100, 100_000, 0.85) | {"topology": {"n": 35}, "roles": {"liars": 10}}
     runs = {
-        name: run(10, rule={"name": "gosine", "blocking": name == "blocking"}, **settings)
+        name: run(
+            20, rule={"name": "gosine", "beta": 2, "blocking": name == "blocking"}, **settings
+        )
         for name in ("trusting", "blocking")
     }
     regrets = {name: summary["regret"] or [] for name, summary in runs.items()}
     return Claim(
         "Blocking protects gossip from liars",
-        "25 honest robots and 10 that recommend a random worse arm, with 100 arms. A second-hand "
-        "account of Vial, Shakkottai and Srikant puts the ratio at about 0.4, for arms that "
-        "it does not give.",
+        "25 honest robots and 10 that recommend a random worse arm, with 100 arms and phases that "
+        "end at pull j². A second-hand account of Vial, Shakkottai and Srikant gives about 0.4.",
         [
             at_most(
                 "Regret with blocking, over that without",
-                0.8,
+                0.6,
                 regrets["blocking"][-1] / regrets["trusting"][-1],
             )
         ],

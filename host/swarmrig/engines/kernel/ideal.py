@@ -25,6 +25,8 @@ from swarmrig.record.tally import Series
 Digest = TypeVar("Digest")
 
 _CHUNK_WAKES = 4_000_000
+_LEAST_CHUNKS = 8
+_USUAL_WAKES = 50
 _CHUNK_VALUES = 400_000
 
 
@@ -61,23 +63,13 @@ class Ideal:
         workers: int,
         digest: Callable[[Series], Digest],
         on_wait: Callable[[], None] = lambda: None,
-        wakes: float | None = None,
     ) -> Iterator[Digest]:
-        """`digest` runs on the worker. After `cancel`, the last series may be cut short.
-
-        `wakes` is how often a robot is likely to wake, where that is far short of the horizon.
-        """
+        """`digest` runs on the worker. After `cancel`, the last series may be cut short."""
         model = self._model
         values = max(len(model.times) * (model.options + 2), model.robots)
-        size = max(
-            1,
-            int(
-                min(
-                    _CHUNK_WAKES / (model.robots * (wakes or model.times[-1])),
-                    _CHUNK_VALUES / values,
-                )
-            ),
-        )
+        # A generous horizon says little about the work, where replicates stop at consensus.
+        wakes = model.robots * min(model.times[-1], _USUAL_WAKES if model.stops else np.inf)
+        size = max(1, int(min(_CHUNK_WAKES / wakes, _CHUNK_VALUES / values, count / _LEAST_CHUNKS)))
         firsts = deque(range(0, count, size))
         pending: deque[Future[Digest]] = deque()
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import carray, njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -19,6 +19,7 @@ inlined = njit(forceinline=True, **INNER)
 
 u64 = np.uint64
 STEP = u64(0xA0761D6478BD642F)
+_STACK_WORDS = 1024
 LOW_HALF = u64(0xFFFFFFFF)
 
 
@@ -44,6 +45,25 @@ def stack_copy(_: Any, record: Any) -> Any:
         return copy
 
     return record(record), generate
+
+
+@intrinsic
+def _stack_room(_: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.alloca_once(builder, ir.IntType(64), size=_STACK_WORDS)
+
+    return types.CPointer(types.int64)(), generate
+
+
+@njit(inline="always")  # the room must be in the caller's frame
+def stack_zeros(size: int) -> Any:
+    """In place of a local `[0] * size`, which would cost far more than the rest of a turn."""
+    if size > _STACK_WORDS:
+        raise ValueError("this list is too long")
+    zeros = carray(_stack_room(), size)
+    for place in range(size):
+        zeros[place] = 0
+    return zeros
 
 
 @intrinsic

@@ -1,6 +1,7 @@
 """A rule as numba can compile it: no `async` or `await`, and no store that loses a fraction."""
 
 import ast
+import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from numba import njit, types
 from numba.core.errors import TypingError
 from numba.extending import overload, overload_method
 
+from swarmrig.engines.kernel.machine import stack_zeros
 from swarmrig.rules.rule import Rule
 from swarmrig_robot import bandits
 from swarmrig_robot.world import ENDLESS
@@ -26,7 +28,13 @@ def compile_tick(rule: Rule, name: str) -> Any:
     options = {"_nrt": True} | ({} if rule.is_built_in else _GUARDED)
     shared = Path(bandits.__file__)
     helpers = _compile_module(shared.read_text("utf-8"), shared, lists, name, options)
-    scope = _compile_module(rule.source, rule.path, lists, name, options)
+    # The built-in rules keep their local lists short, whole and unchanged in length.
+    source = (
+        re.sub(r"(?m)^( +\w+ = )\[0\] \* \(", r"\1_zeros(", rule.source)
+        if rule.is_built_in
+        else rule.source
+    )
+    scope = _compile_module(source, rule.path, lists, name, options)
     for key, value in scope.items():
         if getattr(value, "__module__", None) == bandits.__name__:
             scope[key] = helpers[value.__name__]
@@ -37,7 +45,7 @@ def _compile_module(
     source: str, path: Path, lists: Collection[str], name: str, options: Mapping[str, object]
 ) -> dict[str, Any]:
     tree = ast.fix_missing_locations(_Translator(lists).visit(ast.parse(source)))
-    scope: dict[str, Any] = {"__name__": name, "_fit": _fit}
+    scope: dict[str, Any] = {"__name__": name, "_fit": _fit, "_zeros": stack_zeros}
     exec(compile(tree, str(path), "exec"), scope)
     for key, value in list(scope.items()):
         if getattr(value, "__globals__", None) is scope:

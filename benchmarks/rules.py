@@ -1,0 +1,69 @@
+"""Each built-in rule on the kernel, one core; and the voter beside graph-tool's C++ VoterState.
+
+graph-tool is on conda-forge. Set GRAPH_TOOL_PYTHON to the Python of an environment that has it.
+"""
+
+import os
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from benchmarks.measure import heading, row, run, side_by_side
+from swarmrig.rules.rule import BUILT_IN
+from swarmrig.theory import ideal_plan
+
+_SPARSE = {"topology": {"kind": "random-regular", "n": 10**4, "degree": 6}, "seed": 3}
+_TWENTY_ARMS = {
+    "arms": {"p": [0.9, *np.linspace(0.8, 0.2, 19)]},
+    "topology": {"n": 5},
+    "clock": "periodic",
+    "horizon": 8000,
+    "replicates": 50,
+}
+_UPDATES = 3 * 10**7
+_PEER = f"""
+import sys, time, numpy as np, graph_tool as gt
+from graph_tool.dynamics import VoterState
+graph = gt.Graph(directed=False)
+graph.add_edge_list(np.load(sys.argv[1]))
+state = VoterState(graph, q=2)
+began = time.perf_counter()
+state.iterate_async(niter={_UPDATES})
+print({_UPDATES} / (time.perf_counter() - began))
+"""
+
+
+def speed(name: str, **settings: Any) -> float:
+    summary = run(engine="kernel", rule={"name": name}, stop_at_consensus=False, **settings)
+    return summary["turns"] / summary["run_seconds"]
+
+
+def main() -> None:
+    heading("Rule", "Work", "Turns a second")
+    for name in BUILT_IN:
+        is_bandit = "bandits import" in BUILT_IN[name].read_text()
+        settings = _TWENTY_ARMS if is_bandit else _SPARSE | {"horizon": 8, "replicates": 100}
+        (turns,) = side_by_side(lambda name=name, settings=settings: speed(name, **settings))
+        work = "5 robots, 20 arms" if is_bandit else "6-regular, 10^4 robots"
+        row(f"`{name}`", work, f"{turns / 1e6:,.1f}M")
+    if python := os.environ.get("GRAPH_TOOL_PYTHON"):
+        theirs, ours = _beside_graph_tool(python)
+        print(
+            f"\nOn that graph to t = 300, `voter` makes {ours / 1e6:.0f}M updates a second and "
+            f"graph-tool {theirs / 1e6:.0f}M, a ratio of {ours / theirs:.1f}."
+        )
+
+
+def _beside_graph_tool(python: str) -> list[float]:
+    graph = ideal_plan(_SPARSE).graph
+    arcs = np.column_stack([np.repeat(np.arange(graph.robots), graph.degrees), graph.targets])
+    with TemporaryDirectory() as folder:
+        np.save(edges := Path(folder, "edges.npy"), arcs[arcs[:, 0] < arcs[:, 1]])
+        one_core = os.environ | {"OMP_NUM_THREADS": "1"}
+        return side_by_side(
+            lambda: float(subprocess.check_output([python, "-c", _PEER, edges], env=one_core)),
+            lambda: speed("voter", **_SPARSE, horizon=300, replicates=10),
+        )
