@@ -50,7 +50,7 @@ def measure(command: str) -> tuple[float, int, str]:
                 peak = max(peak, sum(member.memory_info().rss for member in family))
             with suppress(psutil.TimeoutExpired):
                 process.wait(0.02 * max(len(family), 1))
-        if process.returncode:
+        if process.returncode and not command.startswith("audit"):  # a finding is no failure here
             raise subprocess.CalledProcessError(process.returncode, command)
         output.seek(0)
         return time.perf_counter() - began, peak, output.read()

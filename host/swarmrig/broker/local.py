@@ -2,6 +2,7 @@
 
 import shutil
 import socket
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from swarmrig.tether import Tether
 INSTALL_MOSQUITTO = "apt install mosquitto, or brew install mosquitto"
 KINDS = ("embedded", "mosquitto")
 
+_OWN_FILES = 64
 _START_SECONDS = 30
 
 
@@ -71,6 +73,22 @@ def lab_address(lab: Lab, user: str) -> Address:
             "remote robots, or name their broker with --broker."
         )
     return Address(lab.host, lab.port, user, lab.password(user), lab.tls.ca if lab.tls else None)
+
+
+def allow_open_files(connections: int) -> None:
+    """A broker inherits this process's limit, and past it leaves robots waiting with no word."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    needed, (soft, hard) = connections + _OWN_FILES, resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= hard < needed:
+        raise RunError(
+            f"this run needs {needed:,} open files, and the limit is {hard:,}. "
+            "Raise it with `ulimit -n`, or use fewer MicroPython robots."
+        )
+    if 0 <= soft < needed:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (needed, hard))
 
 
 def free_port() -> int:

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import psutil
 import pytest
 
@@ -17,7 +16,7 @@ import swarmrig
 from support.observer import observing
 from support.running import ENDLESS, SWARMRIG, rows_of, run, wait_until, write
 from swarmrig import RunError
-from swarmrig.broker.local import free_port, open_broker
+from swarmrig.broker.local import open_broker
 from swarmrig.cli import main
 from swarmrig.engines.mqtt import engine, processes
 from swarmrig.record.rows import END
@@ -174,35 +173,6 @@ def test_after_a_kill_the_record_is_readable_and_no_process_is_left():
     assert main(["report", "run"]) == 0
     summary = swarmrig.load("run").summary
     assert summary["turns"] > 500 and not summary["complete"]
-
-
-def test_robots_and_host_come_back_after_the_broker_restarts(micropython, mosquitto):
-    port = free_port()
-    write("broker.conf", f"listener {port} 127.0.0.1\nallow_anonymous true\nlog_type none")
-
-    def start_broker():
-        broker = psutil.Popen([mosquitto, "-c", "broker.conf"])
-        wait_until(lambda: any(c.status == "LISTEN" for c in broker.net_connections()))
-        return broker
-
-    brokers = [start_broker()]
-
-    def restart_once(text, fraction):
-        if len(brokers) == 1 and (fraction or 0) > 0.1:
-            brokers[0].kill()
-            brokers[0].wait()
-            brokers.append(start_broker())
-
-    try:
-        settings = SMALL | {"horizon": 30, "pace": 5, "robots": {"micropython": 5}}
-        result = run("mqtt", **settings, broker=f"127.0.0.1:{port}", progress=restart_once)
-    finally:
-        brokers[-1].kill()
-        brokers[-1].wait()
-    assert_whole(result)
-    rows = rows_of(result.folder)
-    assert len(brokers) == 2
-    assert len(np.unique(rows["robot"][(rows["event"] == m.TURN) & (rows["time"] > 15)])) == 20
 
 
 def test_faults_crash_and_reboot_both_kinds_of_robot(micropython):

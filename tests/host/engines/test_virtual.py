@@ -8,15 +8,12 @@ import pytest
 from support.running import ENDLESS, rows_of, run, write
 from swarmrig import Interrupted, RunError
 from swarmrig.api import run_supervised
-from swarmrig.coordinator.bandit import Bandit
-from swarmrig.coordinator.recorder import Recorder
 from swarmrig.engines.virtual.replay import replay
 from swarmrig.record.folder import open_folder
 from swarmrig.record.rows import END, START
 from swarmrig.record.turns import TurnWriter
 from swarmrig.supervisor import Supervisor
 from swarmrig_protocol.messages import TIMEOUT, TURN
-from swarmrig_robot.player import Player
 
 ROUGH = {
     "latency_ms": 10,
@@ -158,17 +155,6 @@ def test_no_gossip_crosses_a_partition_until_it_heals():
     assert 10 <= crossing["time"].min() < 10.2
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_on_a_rough_network_the_record_ends_in_each_robots_true_state(seed):
-    rows = rows_of(
-        run("virtual", seed=seed, topology={"n": 40}, network=ROUGH, faults=FAULTS).folder
-    )
-    ends = rows[rows["event"] == END]
-    assert len(ends) == 40 and (ends["before"] == ends["opinion"]).all()
-    changes = rows[(rows["event"] <= TIMEOUT) & (rows["before"] != rows["opinion"])]
-    assert (changes["reward"] == 1).all() and (changes["arm"] == changes["opinion"]).all()
-
-
 def test_a_rule_that_fails_ends_the_run_with_its_error():
     source = "def start(me, p):\n me.n = 3\nasync def tick(me, p, world):\n me.n -= 1\n 1 / me.n"
     with pytest.raises(RunError, match=r"robot \d+ failed in its rule or body: ZeroDivisionError"):
@@ -192,24 +178,3 @@ def test_with_no_undecided_state_a_rebooted_robot_takes_its_first_opinion():
     faults = [{"at": 1, "reboot": [0, 1, 2]}]
     result = run("virtual", rule={"file": write("rule.py", source)}, faults=faults)
     assert result.summary["reboots"] == 3 and 0 not in rows_of(result.folder)["opinion"]
-
-
-def test_host_and_robots_agree_across_the_wrap_of_their_counters(monkeypatch):
-    settings = {"network": {"loss": 0.05, "duplicate": 0.1}, "topology": {"n": 30}, **ENDLESS}
-    first = 2**32 - 10
-
-    def starting_late(owner, name, change):
-        method = getattr(owner, name)
-        monkeypatch.setattr(owner, name, lambda *a: (method(*a), change(*a))[0])
-
-    starting_late(
-        Player, "__init__", lambda p, *_: [setattr(p, n, first) for n in ("request", "reports")]
-    )
-    starting_late(Recorder, "begin_life", lambda r, robot, *_: r._next.__setitem__(robot, first))
-    starting_late(Bandit, "__init__", lambda b, *_: setattr(b, "_last_paid", [first] * 30))
-    result = run("virtual", **settings)
-    rows = result.turns()
-    assert result.summary["log_gaps"] == 0 and (rows["event"] == END).sum() == 30
-    assert (rows["reward"][rows["time"] > 25] == 1).sum() > 50
-    own = rows["number"][(rows["robot"] == 0) & (rows["event"] <= TIMEOUT)]
-    assert own.tolist() == [(first + n) % 2**32 for n in range(len(own))]

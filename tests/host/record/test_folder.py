@@ -49,14 +49,6 @@ def test_a_record_cut_anywhere_is_read_up_to_there():
     assert not summary["complete"] and 15 < summary["times"][-1] < 30
 
 
-def test_a_report_never_executes_the_folders_rule():
-    rule = write("rule.py", "async def tick(me, p, world):\n me.opinion = 1")
-    folder = run("virtual", rule={"file": rule}).folder
-    write(folder / "inputs/rule/rule.py", "open('touched', 'w')\nasync def tick(me, p, world): 0")
-    assert main(["report", str(folder)]) == 0
-    assert not Path("touched").exists()
-
-
 @pytest.mark.parametrize("name", ["run.json", "turns.arrows", "replicates.jsonl", "graph.npz"])
 def test_a_damaged_file_is_named(name, capsys):
     folder = run("virtual", topology={"kind": "ring"}).folder

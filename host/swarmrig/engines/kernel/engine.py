@@ -7,7 +7,7 @@ from swarmrig.engines.kernel.ideal import Ideal
 from swarmrig.record.folder import TALLY, TIMING
 from swarmrig.record.tally import Tallies, Tally
 
-_SAVE_SECONDS = 2.0
+_SAVE_SECONDS = 0.8
 
 
 def run(job: Job) -> None:

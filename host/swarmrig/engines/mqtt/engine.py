@@ -4,7 +4,7 @@ import secrets
 from contextlib import closing
 
 from swarmrig.broker.connection import exchange, microseconds
-from swarmrig.broker.local import open_broker
+from swarmrig.broker.local import allow_open_files, open_broker
 from swarmrig.coordinator.coordinator import Coordinator, Phase
 from swarmrig.coordinator.port import Timing
 from swarmrig.engines.job import Job
@@ -23,6 +23,7 @@ _FIRST_TURNS_A_SECOND = 300
 def run(job: Job) -> None:
     job.supervisor.show("starting the broker and the robots")
     robots = job.plan.experiment.robots
+    allow_open_files(robots.micropython + len(robots.boards))
     with (
         open_broker(job.broker, for_lab=bool(robots.boards or robots.remote)) as broker,
         start_swarm(job.plan, broker) as swarm,
@@ -53,7 +54,7 @@ def _timing(plan: Plan, swarm: Swarm, last_period: float | None) -> Timing:
         timeout=None,
         lead=_SECOND // (20 if is_local else 2) + 100 * robots,
         beat=beat,
-        patience=12 * beat,
+        patience=5 * beat,
         retry=_SECOND // 4,
         join_limit=(15 if is_local else 30) * _SECOND,
         drain_limit=7 * _SECOND,

@@ -1,0 +1,136 @@
+"""Random rules, graphs and faults on the virtual network. --fault-seeds 10000 tries more."""
+
+import random
+
+import numpy as np
+import pytest
+
+from support.running import plan_of
+from swarmrig.coordinator.bandit import Bandit
+from swarmrig.coordinator.recorder import Recorder
+from swarmrig.engines.virtual.swarm import VirtualSwarm
+from swarmrig.record.rows import END, GAP
+from swarmrig.rules.rule import BUILT_IN
+from swarmrig_protocol import messages as m
+from swarmrig_robot.player import Player
+
+PARTS = 6
+HEALED, HORIZON = 20, 90
+
+
+def random_experiment(seed):
+    rng = random.Random(seed)
+    n = rng.randint(3, 12)
+
+    def sometimes(most):
+        return rng.random() * most * (rng.random() < 0.6)
+
+    def some():
+        return rng.sample(range(n), rng.randint(1, n - 1))
+
+    network = {key: sometimes(150) for key in ("latency_ms", "jitter_ms")}
+    network |= {
+        key: sometimes(0.3) for key in ("loss", "burst_loss", "duplicate", "reorder", "clock_drift")
+    }
+    kinds = [rng.choice(["crash", "reboot", "partition"]) for _ in range(rng.randint(0, 5))]
+    faults = [{"at": rng.random() * HEALED, kind: some()} for kind in kinds]
+    crashed = sorted({robot for fault in faults for robot in fault.get("crash", [])})
+    return {
+        "engine": "virtual",
+        "seed": seed,
+        "horizon": HORIZON,
+        "stop_at_consensus": False,
+        "clock": rng.choice(["poisson", "periodic"]),
+        "rule": {"name": rng.choice(["best-option"] * 5 + list(BUILT_IN))},
+        "topology": {
+            "kind": rng.choice(["complete", "ring", "star", "path", "erdos-renyi"]),
+            "n": n,
+        },
+        "network": network,
+        "faults": [*faults, {"at": HEALED, "heal": True, "reboot": crashed}],
+    }
+
+
+class Rows(list):
+    write = list.append
+
+    def end(self, ending):
+        self.ending = ending
+
+
+def start_counters_near_their_wrap(patch):
+    first = m.MAX_COUNT - 8
+
+    def after(owner, name, change):
+        method = getattr(owner, name)
+        patch.setattr(owner, name, lambda *arguments: [method(*arguments), change(*arguments)][0])
+
+    def start_player(player, *_):
+        player.request = player.reports = first
+
+    after(Player, "__init__", start_player)
+    after(
+        Recorder, "begin_life", lambda recorder, robot, *_: recorder._next.__setitem__(robot, first)
+    )
+    after(Bandit, "on_reboot", lambda bandit, robot: bandit._last_paid.__setitem__(robot, first))
+    after(
+        Bandit,
+        "__init__",
+        lambda bandit, *_: setattr(bandit, "_last_paid", [first] * len(bandit._lives)),
+    )
+
+
+def check_seed(seed):
+    plan, record, paid, true_opinions = plan_of(**random_experiment(seed)), Rows(), [], {}
+    with pytest.MonkeyPatch.context() as patch:
+        if seed % 3 == 0:
+            start_counters_near_their_wrap(patch)
+        send = VirtualSwarm.to_robot
+
+        def noting_rewards(swarm, robot, payload):
+            if m.REWARD.matches(payload):
+                paid.append((robot, *m.REWARD.unpack(payload)[2:]))
+            send(swarm, robot, payload)
+
+        patch.setattr(VirtualSwarm, "to_robot", noting_rewards)
+        swarm = VirtualSwarm(plan, 0, record)
+
+        def between():
+            for robot, seat in enumerate(swarm.seats):
+                if seat.robot.player:
+                    true_opinions[robot] = seat.robot.player
+
+        swarm.run(between)
+    rows = np.concatenate(record)
+    assert swarm.coordinator.failure is None and not record.ending.silent
+    assert rows["opinion"].max() <= plan.options
+    assert len({entry[:3] for entry in paid}) == len(paid), "a pull was paid twice"
+    for robot, player in true_opinions.items():
+        own = rows[rows["robot"] == robot]
+        assert own["event"][-1] == END and own["opinion"][-1] == player.opinion
+        assert GAP in own["event"] or own["before"][-1] == player.opinion
+        assert (own["time"][own["event"] <= m.TIMEOUT] > HEALED + 10).any(), "a robot is stuck"
+        won = sum(reward for who, _, _, reward in paid if who == robot)
+        assert np.nansum(own["reward"], dtype=float) <= won + 1e-6, "a reward was counted twice"
+        if plan.rule.name == "best-option":
+            is_judged = (own["event"] <= m.TIMEOUT) & (np.roll(own["event"], 1) != GAP)
+            changes = own[is_judged & (own["before"] != own["opinion"])]
+            assert (changes["reward"] == 1).all() and (changes["arm"] == changes["opinion"]).all()
+
+
+@pytest.mark.parametrize("part", range(PARTS))
+def test_no_schedule_of_faults_breaks_an_invariant(part, pytestconfig):
+    for seed in range(part, pytestconfig.getoption("--fault-seeds"), PARTS):
+        try:
+            check_seed(seed)
+        except Exception as error:
+            error.add_note(f"seed {seed}: {random_experiment(seed)}")
+            raise
+
+
+def test_the_search_finds_a_planted_bug(monkeypatch):
+    """Here a robot takes a reward that was meant for an earlier pull."""
+    monkeypatch.setattr(Player, "awaits", lambda player, *_: player.turn is not None)
+    with pytest.raises(AssertionError):
+        for seed in range(100):
+            check_seed(seed)

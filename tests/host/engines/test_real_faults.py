@@ -1,0 +1,189 @@
+"""Faults of the machine during a run over MQTT. It recovers, or stops with the cause."""
+
+import resource
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+import swarmrig
+from support.brokers import OwnBroker
+from support.running import ENDLESS, SWARMRIG, run, wait_until
+from swarmrig import RunError
+from swarmrig.record.rows import END
+from swarmrig_protocol.messages import TURN
+
+MIXED = {"topology": {"n": 20}, "horizon": 30, "pace": 5, "robots": {"micropython": 4}, **ENDLESS}
+
+
+def once(action, at=0.1):
+    done = []
+
+    def progress(text, fraction):
+        if (fraction or 0) > at and not done:
+            done.append(action())
+
+    return progress
+
+
+def child(program):
+    return next(
+        c for c in psutil.Process().children(recursive=True) if program in " ".join(c.cmdline())
+    )
+
+
+def assert_recovered(result):
+    rows = result.turns()
+    assert result.summary["log_gaps"] == 0 and (rows["event"] == END).sum() == 20
+    assert len(np.unique(rows["robot"][(rows["event"] == TURN) & (rows["time"] > 20)])) == 20
+
+
+def test_the_broker_is_killed_and_restarted(micropython, broker_name):
+    with OwnBroker(broker_name) as broker:
+        settings = MIXED | {"horizon": 50}
+        assert_recovered(
+            run("mqtt", **settings, broker=str(broker.address), progress=once(broker.restart, 0.05))
+        )
+    assert broker.restarts == 1
+
+
+def test_the_runs_own_broker_dies(broker_name):
+    program = "mosquitto.conf" if broker_name == "mosquitto" else "broker.json"
+    with pytest.raises(RunError, match=f"the {broker_name} broker has stopped(.|\n)*record so far"):
+        run(
+            "mqtt",
+            **MIXED | {"robots": {}},
+            broker=broker_name,
+            out="run",
+            progress=once(lambda: child(program).kill()),
+        )
+    assert swarmrig.load("run").summary["turns"] > 0
+
+
+def test_a_robot_freezes_for_a_while(micropython, broker_name):
+    freezing, thawing = (
+        once(lambda: child("run_process").suspend()),
+        once(lambda: [c.resume() for c in psutil.Process().children(True)], 0.4),
+    )
+    result = run(
+        "mqtt", **MIXED, broker=broker_name, progress=lambda *a: (freezing(*a), thawing(*a))
+    )
+    assert_recovered(result)
+    assert result.summary["timeouts"] + result.summary["missed"] > 0
+
+
+def test_a_robots_process_is_killed(micropython, broker_name):
+    result = run(
+        "mqtt",
+        **MIXED | {"horizon": 10},
+        broker=broker_name,
+        progress=once(lambda: child("run_process").kill()),
+    )
+    assert result.summary["verdict"] == "distorted"
+    assert "no last report came from robot" in result.summary["verdict_sentence"]
+
+
+def test_the_host_stalls(micropython, broker_name):
+    result = run("mqtt", **MIXED, broker=broker_name, progress=once(lambda: time.sleep(2.5)))
+    assert_recovered(result)
+    assert result.summary["missed"] > 60 and result.summary["verdict"] == "distorted"
+
+
+def run_limited(limit, value, *arguments):
+    def restrict():
+        resource.setrlimit(limit, (value, value))
+
+    done = subprocess.run(
+        [*SWARMRIG, "run", "--out=run", *arguments],
+        preexec_fn=restrict,
+        capture_output=True,
+        text=True,
+    )
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def test_the_disk_fills(broker_name):
+    """A limit on the size of files makes writes fail as a full disk does."""
+    endless = ["--set=stop_at_consensus=false", "--set=horizon=1e4", "--set=sample_every=1"]
+    done = run_limited(
+        resource.RLIMIT_FSIZE, 900_000, "--broker", broker_name, *endless, "--set=pace=10"
+    )
+    assert (
+        done.returncode == 1 and "File too large" in done.stderr and "record so far" in done.stderr
+    )
+    summary = swarmrig.load("run").summary
+    assert summary["turns"] > 1000 and not summary["complete"]
+
+
+def test_too_few_open_files_are_refused_at_once(micropython, broker_name):
+    done = run_limited(
+        resource.RLIMIT_NOFILE, 40, "--broker", broker_name, "--set=robots.micropython=60"
+    )
+    assert done.returncode == 1 and "ulimit -n" in done.stderr and not Path("run").exists()
+
+
+@pytest.mark.parametrize(
+    "settings, key",
+    [
+        (["topology.n=2e7"], "topology.n"),
+        (["topology.n=1e7", "topology.kind=random-regular", "topology.degree=100"], "topology"),
+        (["topology.n=1e6", "topology.kind=erdos-renyi", "topology.p=0.5"], "topology"),
+        (["topology.n=1e6", "topology.kind=geometric", "topology.radius=0.5"], "topology"),
+        (["topology.n=1e6", "topology.kind=cliques", "topology.size=1e5"], "topology"),
+        (["sample_every=1e-9"], "sample_every"),
+        (["rule.name=voter", "arms.count=1e9"], "arms.count"),
+        (["topology.file=huge.csv"], "huge.csv"),
+    ],
+)
+def test_input_past_a_limit_is_refused_before_it_is_allocated(settings, key):
+    with open("huge.csv", "wb") as file:
+        file.truncate(3 << 30)
+    arguments = ["--engine=kernel", *(f"--set={setting}" for setting in settings)]
+    done = run_limited(resource.RLIMIT_DATA, 900 << 20, *arguments)
+    assert done.returncode == 2 and key in done.stderr and "limit" in done.stderr
+
+
+def test_after_the_host_is_killed_its_robots_serve_the_next_run(broker_name):
+    with OwnBroker(broker_name) as broker:
+        url = f"--broker={broker.address}"
+        settings = [
+            "robots.remote=10",
+            "topology.n=10",
+            "stop_at_consensus=false",
+            "horizon=1e3",
+            "pace=10",
+        ]
+        guests = subprocess.Popen(
+            [*SWARMRIG, "robots", url, "--count=10"], stdout=subprocess.DEVNULL
+        )
+        host = subprocess.Popen(
+            [
+                *SWARMRIG,
+                "run",
+                url,
+                "--out=run",
+                "--set=sample_every=0.5",
+                *(f"--set={s}" for s in settings),
+            ]
+        )
+        try:
+            turns = Path("run/turns.arrows")
+            wait_until(lambda: turns.exists() and turns.stat().st_size > 20_000)
+            host.kill()
+            assert swarmrig.load("run").summary["turns"] > 50
+            again = run(
+                "mqtt",
+                broker=str(broker.address),
+                topology={"n": 10},
+                robots={"remote": 10},
+                horizon=5,
+            )
+        finally:
+            for process in (guests, host):
+                process.kill()
+                process.wait()
+    assert again.summary["complete"] and again.summary["turns"] > 10
