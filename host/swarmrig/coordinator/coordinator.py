@@ -47,6 +47,8 @@ class Coordinator:
         self._bandit = Bandit(plan, replicate, port, lives, self._dropped)
         self._pacer = Pacer(plan.graph.robots, timing.distant) if timing.adapts else None
         self._draining = Canvass(self._ask_for_status, _DRAIN_WINDOW)
+        self._quiet = Canvass(lambda robot: port.to_robot(robot, CALL.pack(run)), _DRAIN_WINDOW)
+        self._heard = [0] * plan.graph.robots  # apart from reports
         self._faults = sorted(plan.experiment.faults, key=lambda fault: fault.at)
         self._graph, rule = plan.graph, plan.rule
         self._advice = (
@@ -107,6 +109,7 @@ class Coordinator:
             self._flush(now)
         if now >= self._next_beat:
             self._beat(now)
+            self._look_for_the_quiet(now)
         if now >= self._next_nudge:
             self._nudge(now)
         self._set_alarm()
@@ -124,6 +127,7 @@ class Coordinator:
         if not HELLO.begins(payload):
             self._dropped[messages.MALFORMED] += 1
             return False
+        self._hear(robot, now)
         life, has_started = self.roster.lives[robot], self.phase is not Phase.JOINING
         if not self.roster.on_hello(robot, payload, now, has_started) or not has_started:
             return False
@@ -145,6 +149,7 @@ class Coordinator:
         if status.life != self.roster.lives[robot]:
             self._dropped[messages.LATE] += 1
             return False
+        self._hear(robot, now)
         if self.phase is not Phase.HOLDING or robot in self._draining.waiting:
             self._statuses[robot] = status
         if robot in self.roster.joining.waiting:
@@ -221,6 +226,7 @@ class Coordinator:
             self.clock.set_speed(0.0, now)
         self._beat(now)
         self._hold_beat = self._beats
+        self._quiet.clear()
         self._draining.add((robot for robot in self._robots if robot not in self._crashed), now)
         self._next_nudge = now + self._timing.retry
         self._set_alarm()
@@ -271,12 +277,26 @@ class Coordinator:
             self.abandon(now)
         elif self.phase is Phase.HOLDING and now - draining.progressed > timing.drain_limit:
             self._finish(now)
-        for canvass in (joining, draining):
+        for canvass in (joining, draining, self._quiet):
             if self.phase is not Phase.DONE and now - canvass.progressed >= timing.retry:
                 canvass.nudge()
         # Longer silence earns longer waits, so that a slow broker is not buried in repeats.
-        quiet = now - max(joining.progressed, draining.progressed)
+        quiet = now - max(joining.progressed, draining.progressed, self._quiet.progressed)
         self._next_nudge = now + min(max(timing.retry, quiet // 8), timing.beat)
+
+    def _hear(self, robot: int, now: int) -> None:
+        self._heard[robot] = now
+        if robot in self._quiet.waiting:
+            self._quiet.replied(robot, now)
+
+    def _look_for_the_quiet(self, now: int) -> None:
+        """A robot whose heartbeat has stopped may have rebooted, and its one HELLO been lost."""
+        since = now - self._timing.patience // 4 - 2 * self._timing.beat
+        if self.phase is Phase.RUNNING:
+            times = zip(self._heard, self.recorder.stamps, strict=True)
+            quiet = {robot for robot, (a, b) in enumerate(times) if a < since and b < since}
+            if fresh := quiet - self._crashed - self._quiet.waiting:
+                self._quiet.add(sorted(fresh), now)
 
     def _ask_for_status(self, robot: int) -> None:
         self._port.to_robot(robot, self._beat_message(self._held))
@@ -296,7 +316,7 @@ class Coordinator:
 
     def _set_alarm(self) -> None:
         times = [self._next_beat]
-        if self.roster.joining.waiting or self._draining.waiting:
+        if self.roster.joining.waiting or self._draining.waiting or self._quiet.waiting:
             times.append(self._next_nudge)
         if self.phase is Phase.RUNNING:
             next_event = self._faults[0].at if self._faults else self._experiment.horizon

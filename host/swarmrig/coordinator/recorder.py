@@ -55,7 +55,7 @@ class Recorder:
         self._run, self._options, self._port, self._retry = run, options, port, retry
         self._robots, self._lives, self._dropped = len(lives), lives, dropped
         self._next = [0] * len(lives)
-        self._stamps = [0] * len(lives)
+        self.stamps = [0] * len(lives)  # of each robot's latest row
         self._early: dict[int, dict[int, tuple[bytes, int]]] = {}
         self._sent: dict[int, int] = {}  # how many reports a robot is known to have made
         self._asked_again: dict[int, int] = {}
@@ -145,9 +145,9 @@ class Recorder:
 
     def _keep(self, robot: int, payload: bytes, opinion: int, stamp: int) -> bool:
         # A robot's rows never go back in time, whatever the network did to its reports.
-        if stamp < self._stamps[robot]:
-            stamp = self._stamps[robot]
-        self._stamps[robot] = stamp
+        if stamp < self.stamps[robot]:
+            stamp = self.stamps[robot]
+        self.stamps[robot] = stamp
         before = self.opinions[robot]
         self._payloads.append(payload)
         self._notes += (robot, stamp, before)

@@ -82,7 +82,7 @@ def divergence(run: Runner) -> Claim:
 
 
 def cascades(run: Runner) -> Claim:
-    views = {"sees all": None, "sees the last 3": 3, "sees none": 0}
+    views = {"sees all": None, "sees only the last": 1}
     results = {name: cascade(0.7, 30, view) for name, view in views.items()}
     full, agents = results["sees all"], range(1, 31)
     rows = [

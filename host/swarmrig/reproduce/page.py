@@ -42,6 +42,7 @@ def _picture(claim: Claim) -> str:
             ms=4,
         )
     axes.set(**claim.axes)
+    axes.tick_params("x", which="minor", labelbottom=False)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
     return b64encode(to_png(figure, dpi=130)).decode()

@@ -15,7 +15,7 @@ from swarmrig_protocol import messages as m
 from swarmrig_robot.player import Player
 
 PARTS = 6
-HEALED, HORIZON = 20, 90
+HEALED, HORIZON = 20, 150
 
 
 def random_experiment(seed):

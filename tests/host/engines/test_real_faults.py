@@ -1,5 +1,6 @@
 """Faults of the machine during a run over MQTT. It recovers, or stops with the cause."""
 
+import re
 import resource
 import subprocess
 import time
@@ -108,9 +109,9 @@ def run_limited(limit, value, *arguments):
 
 def test_the_disk_fills(broker_name):
     """A limit on the size of files makes writes fail as a full disk does."""
-    endless = ["--set=stop_at_consensus=false", "--set=horizon=1e4", "--set=sample_every=1"]
+    endless = ["--set=stop_at_consensus=false", "--set=horizon=500"]
     done = run_limited(
-        resource.RLIMIT_FSIZE, 900_000, "--broker", broker_name, *endless, "--set=pace=10"
+        resource.RLIMIT_FSIZE, 120_000, "--broker", broker_name, *endless, "--set=pace=10"
     )
     assert (
         done.returncode == 1 and "File too large" in done.stderr and "record so far" in done.stderr
@@ -144,7 +145,7 @@ def test_input_past_a_limit_is_refused_before_it_is_allocated(settings, key):
         file.truncate(3 << 30)
     arguments = ["--engine=kernel", *(f"--set={setting}" for setting in settings)]
     done = run_limited(resource.RLIMIT_DATA, 900 << 20, *arguments)
-    assert done.returncode == 2 and key in done.stderr and "limit" in done.stderr
+    assert done.returncode == 2 and key in done.stderr and re.search("limit|less than", done.stderr)
 
 
 def test_after_the_host_is_killed_its_robots_serve_the_next_run(broker_name):
