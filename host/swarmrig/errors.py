@@ -24,9 +24,9 @@ class RunError(SwarmrigError):
 def needing_extra(name: str) -> Iterator[None]:
     try:
         yield
-    except ModuleNotFoundError as error:
+    except ModuleNotFoundError:
         raise RunError(
-            f'this needs {error.name}. Install it: pip install "swarmrig[{name}]".'
+            f'this needs an extra. Install it: pip install "swarmrig[{name}]".'
         ) from None
 
 

@@ -36,6 +36,7 @@ class Health:
     timeouts: int = 0
     log_gaps: int = 0
     reboots: int = 0
+    stalled_turns: int = 0  # those that took a good part of the time between wakes
     late_turns: int = 0  # those that ended after the replicate had
     turn_time: float = 0.0  # model seconds spent in turns
     model_time: float = 0.0
@@ -125,14 +126,17 @@ def _tally_record(folder: RunFolder, health: Health) -> tuple[Tally | None, bool
 
 
 def checked_rows(folder: RunFolder) -> Iterator[Rows]:
+    return (checked(rows, folder) for rows in filter(len, read_rows(folder / TURNS)))
+
+
+def checked(rows: Rows, folder: RunFolder) -> Rows:
     manifest = folder.manifest
-    for rows in filter(len, read_rows(folder / TURNS)):
-        largest = max(rows[name].max() for name in ("before", "arm", "opinion"))
-        largest = max(largest, rows["answer"].max())
-        is_known = max(rows["robot"].max(), rows["asked"].max()) < manifest.graph.robots
-        if largest > manifest.options or not is_known or not np.isfinite(rows["time"]).all():
-            raise InputError(f"{folder / TURNS} is damaged: its rows do not fit the experiment.")
-        yield rows
+    largest = max(rows[name].max(initial=0) for name in ("before", "answer", "arm", "opinion"))
+    last_robot = max(rows[name].max(initial=0) for name in ("robot", "asked"))
+    is_finite = np.isfinite(rows["time"] + rows["latency"] + rows["duration"]).all()
+    if largest > manifest.options or last_robot >= manifest.graph.robots or not is_finite:
+        raise InputError(f"{folder / TURNS} is damaged: its rows do not fit the experiment.")
+    return rows
 
 
 class _Replicate:
@@ -146,7 +150,9 @@ class _Replicate:
         self._changes[0, 0] = manifest.graph.robots
         self._regret = np.zeros(len(times))
         self._last_change = self._last_time = self._last_wall = 0.0
-        self._asks = self._turns = self._late_turns = self._timeouts = self._missed = 0
+        self._stalled = self._asks = self._turns = self._late_turns = self._timeouts = (
+            self._missed
+        ) = 0
 
     def add(self, rows: Rows) -> None:
         times, is_turn = rows["time"], rows["event"] == TURN
@@ -170,6 +176,9 @@ class _Replicate:
         np.add.at(self._changes, (samples, changed["opinion"]), 1)
         np.add.at(self._changes, (samples, changed["before"]), -1)
         self._last_change = float(changed["time"].max(initial=self._last_change))
+        self._stalled += int(
+            (is_turn & (rows["duration"] * self._manifest.experiment.rate > 0.25)).sum()
+        )
         self._asks += int((rows["asked"] >= 0).sum())
         is_honest = ~np.isin(rows["robot"], self._manifest.cast.liars)
         is_paid = ~np.isnan(rows["reward"]) & in_time & is_honest
@@ -180,6 +189,7 @@ class _Replicate:
         ending = self.ending
         end = ending.time if ending else min(self._last_time, self._end)
         health.late_turns += self._late_turns
+        health.stalled_turns += self._stalled
         health.timeouts += self._timeouts
         health.missed += self._missed
         health.model_time += end

@@ -155,6 +155,8 @@ def _unless_distorted(verdict: Verdict, manifest: Manifest, health: Health) -> V
     lost_many = health.missed > RATE_TOLERANCE * wakes + 3 * (RATE_TOLERANCE * wakes) ** 0.5
     troubles = {
         f"a turn took {share:.0%} of the time between wakes": share > RATE_TOLERANCE,
+        f"{health.stalled_turns:,} turns stalled": health.stalled_turns
+        > 2 * _MOST_TIMEOUTS * wakes,
         f"{health.missed / wakes:.0%} of wakes were missed": lost_many,
         f"{health.timeouts:,} turns timed out": health.timeouts > _MOST_TIMEOUTS * wakes,
         f"{health.log_gaps:,} reports were lost": health.log_gaps > 0,

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from swarmrig.arrays import Rows
 from swarmrig.errors import InputError
@@ -15,16 +16,27 @@ from swarmrig.record.rows import COLUMNS, EVENTS, ROW
 BATCH_ROWS = 1 << 15
 
 
+def _array(values: NDArray[Any]) -> Any:
+    """`pa.array` imports pandas on its first call, which would stall a run as it starts."""
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def _event_names() -> Any:
+    names = [EVENTS[event].encode() for event in range(len(EVENTS))]
+    offsets = np.cumsum([0, *map(len, names)], dtype=np.int32)
+    return pa.StringArray.from_buffers(
+        len(names), pa.py_buffer(offsets), pa.py_buffer(b"".join(names))
+    )
+
+
 def _batch(rows: Rows) -> Any:
-    columns = {name: pa.array(np.ascontiguousarray(rows[name])) for name in COLUMNS}
-    names = [EVENTS[event] for event in range(len(EVENTS))]
-    columns["event"] = pa.DictionaryArray.from_arrays(columns["event"], names)
-    return pa.record_batch(columns)
+    columns = {name: _array(rows[name]) for name in COLUMNS}
+    columns["event"] = pa.DictionaryArray.from_arrays(columns["event"], _event_names())
+    return pa.RecordBatch.from_arrays([*columns.values()], [*columns])
 
 
-# Spelled out because pa.array imports pandas, which a kernel run need not wait for.
-_TYPES = {name: pa.from_numpy_dtype(ROW[name]) for name in COLUMNS}
-SCHEMA = pa.schema(_TYPES | {"event": pa.dictionary(pa.int8(), pa.string())})
+SCHEMA = _batch(np.zeros(0, ROW)).schema
 
 
 class Sink(Protocol):
@@ -73,27 +85,33 @@ class TurnWriter:
             self._stream.close()
 
 
-def read_batches(path: Path) -> Iterator[Any]:
-    """Every whole batch. A killed run may end in part of one."""
-    if not path.is_file():
+def read_batches(path: Path, offset: int = 0) -> Iterator[tuple[Any, int]]:
+    """Every whole batch from `offset` on, and where it ends. A killed run may end in a part."""
+    if not path.is_file() or (size := path.stat().st_size) <= offset:
         return
     with path.open("rb") as file:
         try:
             stream = pa.ipc.open_stream(file, options=pa.ipc.IpcReadOptions(use_threads=False))
             if stream.schema != SCHEMA:
                 raise InputError(f"{path} does not have the columns of a swarmrig record.")
+            if offset:
+                stream.read_next_batch()  # the names of events come only with the first
+                file.seek(offset)
             for batch in stream:
                 batch.validate(full=True)
-                yield batch
+                yield batch, file.tell()
         except (pa.ArrowException, OSError) as error:
-            if file.read(1):
+            if file.tell() < size:
                 raise InputError(f"{path} is damaged: {error}") from None
 
 
+def as_rows(batch: Any) -> Rows:
+    rows = np.empty(batch.num_rows, ROW)
+    for name in COLUMNS:
+        column = batch[name].indices if name == "event" else batch[name]
+        rows[name] = np.frombuffer(column.buffers()[1] or b"", ROW[name], len(column))
+    return rows
+
+
 def read_rows(path: Path) -> Iterator[Rows]:
-    for batch in read_batches(path):
-        rows = np.empty(batch.num_rows, ROW)
-        for name in COLUMNS:
-            column = batch[name].indices if name == "event" else batch[name]
-            rows[name] = column.to_numpy(zero_copy_only=False)
-        yield rows
+    return (as_rows(batch) for batch, _ in read_batches(path))

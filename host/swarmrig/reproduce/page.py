@@ -1,12 +1,11 @@
 """Checks every claim, and writes them as one page."""
 
-from base64 import b64encode
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from swarmrig.report import page
 from swarmrig.report.figures import to_png
 from swarmrig.report.opinions import COLOURS
 from swarmrig.reproduce import bandits, best_option, voters
@@ -22,11 +21,8 @@ def check_claims(workers: int) -> Iterator[Claim]:
 
 
 def render(claims: list[Claim]) -> str:
-    templates = Environment(
-        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
-    )
-    page = templates.get_template("reproduction.html")
-    return page.render(claims=claims, picture=_picture, errors=ERRORS, version=version("swarmrig"))
+    values = {"claims": claims, "picture": _picture, "errors": ERRORS}
+    return page.render("reproduction.html", **values, version=version("swarmrig"))
 
 
 def _picture(claim: Claim) -> str:
@@ -45,4 +41,4 @@ def _picture(claim: Claim) -> str:
     axes.tick_params("x", which="minor", labelbottom=False)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
-    return b64encode(to_png(figure, dpi=130)).decode()
+    return page.data_url(to_png(figure, dpi=130))

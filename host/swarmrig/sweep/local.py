@@ -12,10 +12,10 @@ from queue import SimpleQueue
 from subprocess import Popen
 from threading import Lock
 
+from swarmrig.child import end_child, start_child
 from swarmrig.sweep.cells import Cell, write_files
 from swarmrig.sweep.measuring import Outcome
 from swarmrig.tether import Tether
-from swarmrig.watch.child import end_child, start_child
 
 _ATTEMPTS = 2
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from subprocess import Popen
 
+from swarmrig.child import end_child, start_child
 from swarmrig.errors import InputError, RunError
-from swarmrig.watch.child import end_child, start_child
 
 
 @dataclass(frozen=True)

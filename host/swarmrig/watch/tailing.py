@@ -3,14 +3,10 @@
 import time
 from collections.abc import Iterator
 
-import numpy as np
-import pyarrow as pa
-
+from swarmrig.analysis.reading import checked
 from swarmrig.arrays import Rows
-from swarmrig.errors import InputError
 from swarmrig.record.folder import TURNS, RunFolder
-from swarmrig.record.rows import COLUMNS, ROW
-from swarmrig.record.turns import SCHEMA
+from swarmrig.record.turns import as_rows, read_batches
 
 _READ_SECONDS = 0.25  # a long record comes in instalments, so that the page fills as it is read
 
@@ -38,34 +34,5 @@ class Tail:
                 return
 
     def _batches(self) -> Iterator[tuple[Rows, int]]:
-        path = self._folder / TURNS
-        if not path.is_file() or (size := path.stat().st_size) <= self.offset:
-            return
-        with path.open("rb") as file:
-            try:
-                stream = pa.ipc.open_stream(file, options=pa.ipc.IpcReadOptions(use_threads=False))
-                if stream.schema != SCHEMA:
-                    raise InputError(f"{path} does not have the columns of a swarmrig record.")
-                if self.offset:
-                    stream.read_next_batch()  # the names of events come only with the first
-                    file.seek(self.offset)
-                for batch in stream:
-                    yield self._rows(batch), file.tell()
-            except (pa.ArrowException, OSError) as error:
-                if file.tell() < size:  # at the very end, the writer is only part way through
-                    raise InputError(f"{path} is damaged: {error}") from None
-
-    def _rows(self, batch: pa.RecordBatch) -> Rows:
-        batch.validate(full=True)
-        rows, manifest = np.empty(batch.num_rows, ROW), self._folder.manifest
-        for name in COLUMNS:
-            column = batch[name].indices if name == "event" else batch[name]
-            rows[name] = column.to_numpy(zero_copy_only=False)
-        opinions = np.maximum(rows["before"], rows["opinion"])
-        robots = np.maximum(rows["robot"], rows["asked"])
-        fits = (opinions <= manifest.options) & (robots < manifest.graph.robots)
-        if not (fits & np.isfinite(rows["time"] + rows["latency"])).all():
-            raise InputError(
-                f"{self._folder / TURNS} is damaged: its rows do not fit the experiment."
-            )
-        return rows
+        for batch, end in read_batches(self._folder / TURNS, self.offset):
+            yield checked(as_rows(batch), self._folder), end

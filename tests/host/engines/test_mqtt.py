@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -184,3 +185,19 @@ def test_faults_crash_and_reboot_both_kinds_of_robot(micropython):
     assert result.summary["reboots"] == 2 and result.summary["timeouts"] > 0
     assert set(rows["robot"][rows["life"] == 1]) == {0, 1}
     assert "no last report" not in result.summary["verdict_sentence"]
+
+
+def test_nothing_is_imported_while_the_swarm_runs():
+    """An import stalls the host for long enough to distort a run."""
+    code = """
+        import sys, swarmrig
+        counts = []
+        def note(text, part):
+            if text.startswith(("waiting", "t =")):
+                counts.append(set(sys.modules))
+        swarmrig.run(topology={"n": 20}, pace=5, horizon=6, report=False, progress=note)
+        print(counts[-1] - counts[0])
+    """
+    assert (
+        subprocess.check_output([sys.executable, write("script.py", code)], text=True) == "set()\n"
+    )
