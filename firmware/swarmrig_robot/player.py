@@ -273,7 +273,7 @@ class Player:
         if not 0 < wait < 1e9:
             self.fail(ValueError(f"me.wait must be above 0 and below 1e9, not {wait}"), now)
             return False
-        self._periods_left = wait if self._periodic else -wait * log(1 - self._waits.random())
+        self._periods_left = -wait * log(1 - self._waits.random())
         if self._period:
             self.due = self._began + 1 + int(self._periods_left * self._period)
             self._port.alarm(self.due)

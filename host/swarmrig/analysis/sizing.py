@@ -14,12 +14,12 @@ from swarmrig.engines.kernel.ideal import Ideal
 from swarmrig.errors import InputError
 from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.start import start_shares
-from swarmrig.record.tally import Series
 from swarmrig.theory import ideal_plan
 
 _FAILURES = 100  # expected at the target, which fixes the failure rate to about a fifth
 _HORIZON = 1e5  # wakes
 _MOST_TURNS = 2e9
+_LEVEL_FROM = 50
 _MOST_ROBOTS = 100_000
 
 
@@ -27,7 +27,7 @@ _MOST_ROBOTS = 100_000
 class Sizing:
     """Intervals are 95%."""
 
-    option: int
+    options: list[int]  # the best, and any that tie with it
     is_reached: bool
     robots: int  # the fewest that are surely enough, or else the most that were tried
     robots_interval: list[int] | None  # where the true fewest lies
@@ -44,11 +44,13 @@ def size_swarm(
     """Takes the chance to rise with the size. A graph that is not generated keeps its size."""
     experiment = plan.experiment
     shares = start_shares(experiment.start, plan.options)
-    option = experiment.arms.best or int(shares[1:].argmax()) + 1
+    worth = np.array(experiment.arms.means or shares[1:])
+    best = 1 + np.flatnonzero(worth == worth.max())
     if not 0.5 <= sure <= 0.9999:
         raise InputError(f"--sure {sure:g}: it should be 0.5 to 0.9999.")
-    if not experiment.stop_at_consensus:
-        raise InputError("--sure needs an experiment whose consensus lasts.")
+    if not experiment.stop_at_consensus or plan.cast.stubborn or plan.cast.liars:
+        raise InputError("--sure needs a rule whose consensus lasts, and no roles.")
+    can_resize = bool(experiment.topology.kind and not experiment.start.states)
     count, spent = max(2000, round(_FAILURES / (1 - sure))), 0
 
     @cache
@@ -56,11 +58,11 @@ def size_swarm(
         """When each replicate reached the option, in order; infinity if it never did."""
         nonlocal spent
         on_size(n)
-        sized = plan if n == plan.graph.robots else _resized(plan, n, shares)
+        sized = _resized(plan, n, shares) if can_resize else plan
         assert sized is not None
         ideal, parts = Ideal(sized, np.array([0, _HORIZON / experiment.rate]), "sizing"), []
         for series in ideal.replicates(count, workers, lambda series: series):
-            parts.append(_times_of_success(series, option))
+            parts.append(np.where(np.isin(series.winners, best), series.consensus_times, np.inf))
             spent += series.turns * (series.asks >= 0) or len(series.winners) * n * 30
             if spent > 3 * _MOST_TURNS:
                 raise InputError(
@@ -79,14 +81,16 @@ def size_swarm(
         )
 
     n, interval = plan.graph.robots, None
-    if experiment.topology.kind and not experiment.start.states:
+    if can_resize:
         n = valid_from(2)
         while (
             bounds(n)[0] < sure
             and spent < _MOST_TURNS
             and (larger := valid_from(2 * n)) <= _MOST_ROBOTS
         ):
-            n = larger
+            earlier, n = bounds(n), larger
+            if n > _LEVEL_FROM and bounds(n)[1] < sure and sum(bounds(n)) <= sum(earlier):
+                break  # more robots do not help
         if bounds(n)[0] >= sure:
             n = _least(lambda size: bounds(size)[0] >= sure, n, valid_from)
             interval = [_least(lambda size: bounds(size)[1] >= sure, n, valid_from), n]
@@ -95,7 +99,7 @@ def size_swarm(
     ranks = [math.ceil(sure * count) - 1, early - 1, min(late, count - 1)]
     time, *around = np.minimum(times[ranks], _HORIZON / experiment.rate).tolist()
     return Sizing(
-        option=option,
+        options=best.tolist(),
         is_reached=is_reached,
         robots=n,
         robots_interval=interval,
@@ -105,10 +109,6 @@ def size_swarm(
         time_interval=around if is_reached else None,
         replicates=count,
     )
-
-
-def _times_of_success(series: Series, option: int) -> Floats:
-    return np.where(series.winners == option, series.consensus_times, np.inf)
 
 
 def _least(is_enough: Callable[[int], bool], enough: int, valid_from: Callable[[int], int]) -> int:
@@ -128,10 +128,7 @@ def _resized(plan: Plan, n: int, shares: Floats) -> Plan | None:
     settings = plan.experiment.given()
     settings["topology"]["n"] = n
     settings["topology"].pop("width", None)
-    if plan.experiment.start.counts:
-        settings["start"] = {
-            "counts": np.diff((shares.cumsum() * n).round(), prepend=0).astype(int)
-        }
+    settings["start"] = {"shares": shares}  # rounded counts would favour one side in a small swarm
     try:
         return ideal_plan(settings)
     except InputError:

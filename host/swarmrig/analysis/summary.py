@@ -151,6 +151,10 @@ def _notes(manifest: Manifest, reading: Reading) -> list[str]:
             f"Dropped from the topology: {graph.repeated_edges:,} repeated edges and "
             f"{graph.self_loops:,} self-loops."
         )
+    if manifest.cast.liars and tally.winners.any():
+        notes.append(
+            "With liars, consensus can break. What is counted is agreement at the horizon."
+        )
     if manifest.learners < graph.robots:
         cast = manifest.cast
         notes.append(

@@ -44,7 +44,7 @@ def _sizing(plan: Plan, sure: float) -> Statement:
             plan, sure, worker_count(None), lambda n: supervisor.show(f"trying {n:,} robots")
         )
     low, high = found.chance_interval
-    text = f"{found.robots:,} robots agree on option {found.option} "
+    text = f"{found.robots:,} robots agree on option {' or '.join(map(str, found.options))} "
     text += f"with chance {low:.4g} to {high:.4g}"
     if found.time is None or found.time_interval is None:
         text += f", which is not surely {sure:g}. No larger swarm was tried."

@@ -73,6 +73,8 @@ def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
             f"{limits.SERIES_VALUES:,} values. Sample less often."
         )
     rule = find_rule(table.name, table.file, table.model_extra or {}, options)
+    if rule.sets_waits and experiment.clock == "periodic":
+        raise InputError(f'clock: the rule {rule.name} draws its own waits, so it needs "poisson".')
     arms = _resolve_arms(arms, rule)
     graph, topology = built, experiment.topology
     if graph is None:

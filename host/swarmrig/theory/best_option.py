@@ -91,7 +91,12 @@ def _convergence(setting: Setting, one_best: dict[str, bool]) -> Statement:
     right, rate = setting.shares[arms.best], setting.experiment.rate
     starts_well = right > 0 or (setting.shares[0] == 1 and mu > 0)
     wanted = "some robots on the best arm, or all undecided and mu > 0 (otherwise it can be false)"
-    if refusal := unless(name, setting.as_modelled | one_best | {wanted: starts_well}):
+    if refusal := unless(
+        name,
+        setting.as_modelled
+        | one_best
+        | {wanted: starts_well, "no weights": setting.graph.weights is None},
+    ):
         return refusal
     speed, times = convergence_rate(mu, arms.means), setting.times * rate
     if right > 0:

@@ -29,7 +29,7 @@ class Consensus:
 
 
 def exact_consensus(setting: Setting, switching: Switching) -> Consensus | None:
-    """None where the chain is too large."""
+    """None where the chain is too large, or so slow that rounding swamps the answer."""
     n, first = setting.graph.robots, 0 if setting.shares[0] else 1
     kinds = setting.options + 1 - first
     if setting.graph.complete and n > 1:
@@ -114,12 +114,13 @@ def _matrix(parts: Sequence[tuple[Floats, Ints, Ints]], size: int) -> csr_array:
     return coo_array((rates, (rows, columns)), (size, size)).tocsr()
 
 
-def _absorb(moves: csr_array, winners: Ints, start: Floats, options: int) -> Consensus:
+def _absorb(moves: csr_array, winners: Ints, start: Floats, options: int) -> Consensus | None:
     ends = np.flatnonzero(winners)
     can_end = np.isfinite(dijkstra(moves.T, indices=ends, unweighted=True, min_only=True))
     inner = np.flatnonzero(can_end & (winners == 0))
     chances = np.bincount(winners[ends], start[ends], options + 1).astype(float)
     first = second = 0.0
+    trapped = start[~can_end].sum()
     if len(inner):
         leaving = leaving_rates(moves)[inner][:, inner]
         # The mean time spent in each state, and then that weighted by the time of being there
@@ -127,10 +128,13 @@ def _absorb(moves: csr_array, winners: Ints, start: Floats, options: int) -> Con
         visits = solve(start[inner])
         exits = moves[inner][:, ends]
         chances += np.bincount(winners[ends], visits @ exits, options + 1)
+        trapped += (visits @ moves[inner])[~can_end].sum()
         timed = solve(visits)
         first, second = float((timed @ exits).sum()), 2 * float((solve(timed) @ exits).sum())
     total = float(chances.sum())
-    chances[0] = max(round(1 - total, 10), 0)
+    if not abs(total + trapped - 1) < 1e-7 or first < 0:
+        return None
+    chances[0] = trapped
     if not total:
         return Consensus(chances.tolist(), None, None, len(start))
     mean = first / total

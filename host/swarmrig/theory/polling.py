@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
 from scipy.integrate import quad
 from scipy.special import bdtrc
 
@@ -17,7 +18,10 @@ def statements(setting: Setting) -> Iterator[Statement]:
         "two options, both held at first, and no undecided robot": setting.options == 2
         and minority > 0
         and setting.shares[0] == 0,
-        "k of at least 2": k >= 2,
+        "an uneven start": minority < 0.5,
+        "m and k with which a majority tends to grow": all(
+            _log_odds(x, m, k) > 1e-12 for x in np.linspace(0.01, 0.499, 50)
+        ),
     }
     if refusal := unless("Error exponent", setting.as_modelled | assumptions):
         yield refusal
@@ -32,8 +36,10 @@ def statements(setting: Setting) -> Iterator[Statement]:
 
 
 def error_exponent(m: int, k: int, minority: float) -> float:
-    def log_odds(x: float) -> float:
-        gains, losses = (1 - x) * bdtrc(k - 1, m, x), x * bdtrc(k - 1, m, 1 - x)
-        return math.log(max(losses, 1e-300) / max(gains, 1e-300))
+    return float(quad(_log_odds, minority, 0.5, (m, k))[0])
 
-    return float(quad(log_odds, minority, 0.5)[0])
+
+def _log_odds(x: float, m: int, k: int) -> float:
+    """That a minority of this share shrinks rather than grows."""
+    gains, losses = (1 - x) * bdtrc(k - 1, m, x), x * bdtrc(k - 1, m, 1 - x)
+    return math.log(max(losses, 1e-300) / max(gains, 1e-300))

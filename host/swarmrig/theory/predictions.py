@@ -6,6 +6,7 @@ import numpy as np
 
 from swarmrig.record.folder import GRAPH, RunFolder
 from swarmrig.theory import bandits, best_option, polling, voter, weighted_voter
+from swarmrig.theory.expansion import adjacency
 from swarmrig.theory.markov import exact_consensus
 from swarmrig.theory.statement import Setting, Statement, unless
 from swarmrig.theory.switching import switching_rates
@@ -43,12 +44,12 @@ def _graph(setting: Setting) -> Iterable[Statement]:
     least, most = int(graph.degrees.min()), int(graph.degrees.max())
     is_balanced = graph.robots > 1
     if not graph.complete:
-        heard = np.bincount(
-            graph.targets, 1 / np.repeat(graph.degrees, graph.degrees), graph.robots
-        )
+        links = adjacency(graph)
+        totals = links.sum(axis=1)
+        heard = np.divide(1, totals, out=np.zeros(graph.robots), where=totals > 0) @ links
         is_balanced = bool(np.allclose(heard, 1))
     facts = {
-        "connected": graph.components == 1,
+        "connected": setting.is_strongly_connected,
         "regular": least == most,
         "doubly_stochastic": is_balanced,
     }
@@ -84,7 +85,7 @@ def _exact(setting: Setting) -> Iterable[Statement]:
         yield refusal
     elif (exact := exact_consensus(setting, switching)) is None:
         more = " `swarmrig theory` solves larger ones." * setting.is_quick
-        yield Statement(name, f"It has too many states to solve.{more}")
+        yield Statement(name, f"It has too many states to solve, or consensus is too slow.{more}")
     else:
         listed = ", ".join(f"{chance:.6g}" for chance in exact.chances[1:])
         text = f"With no horizon, the chances of consensus on each option are {listed}"

@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from scipy.sparse.csgraph import connected_components
+
 from swarmrig.arrays import Floats
 from swarmrig.experiment.schema import Experiment
 from swarmrig.experiment.start import start_shares
-from swarmrig.theory.expansion import Expansion, expansion
+from swarmrig.theory.expansion import Expansion, adjacency, expansion
 from swarmrig.topology import Graph
 
 
@@ -53,6 +55,13 @@ class Setting:
     def is_drawn(self) -> bool:
         """Whether robots start independently of each other."""
         return self.experiment.start.shares is not None or bool(self.shares.max() == 1)
+
+    @cached_property
+    def is_strongly_connected(self) -> bool:
+        """Whether an opinion can pass from any robot to any other."""
+        if not self.graph.directed:
+            return self.graph.components == 1
+        return connected_components(adjacency(self.graph), connection="strong")[0] == 1
 
     @cached_property
     def expansion(self) -> Expansion:

@@ -20,7 +20,7 @@ HEALED, HORIZON = 20, 150
 
 def random_experiment(seed):
     rng = random.Random(seed)
-    n = rng.randint(3, 12)
+    n, rule = rng.randint(3, 12), rng.choice(["best-option"] * 5 + list(BUILT_IN))
 
     def sometimes(most):
         return rng.random() * most * (rng.random() < 0.6)
@@ -40,8 +40,8 @@ def random_experiment(seed):
         "seed": seed,
         "horizon": HORIZON,
         "stop_at_consensus": False,
-        "clock": rng.choice(["poisson", "periodic"]),
-        "rule": {"name": rng.choice(["best-option"] * 5 + list(BUILT_IN))},
+        "clock": "poisson" if rule == "weighted-voter" else rng.choice(["poisson", "periodic"]),
+        "rule": {"name": rule},
         "topology": {
             "kind": rng.choice(["complete", "ring", "star", "path", "erdos-renyi"]),
             "n": n,

@@ -188,3 +188,35 @@ def test_the_command_prints_json_and_reports_have_the_theory(capsys):
     assert printed["Sizing"]["values"]["is_reached"] and printed["Graph"]["values"]["regular"]
     page = (run("kernel", report=True).folder / "report.html").read_text("utf-8")
     assert "mean time of 13.7462" in page
+
+
+@pytest.mark.parametrize(
+    "name, settings, assumption",
+    [
+        ("Error", {"rule": {"name": "polling", "m": 5}, "start": {"counts": [0, 80, 120]}}, "grow"),
+        ("Error", {"rule": {"name": "polling"}}, "uneven"),
+        ("Lai", {"rule": {"name": "gosine"}, "roles": {"stubborn": 1}}, "stubborn"),
+        ("Leading", {"rule": {"name": "gosine"}, "topology": {"kind": "cliques"}}, "advice"),
+        ("Leading", {"rule": {"name": "ucb", "alpha": 0}}, "alpha"),
+        ("Theorem 4.8", {"topology": {"edges": [[0, 1, 0.01]]}}, "weights"),
+    ],
+)
+def test_nothing_is_predicted_where_it_would_be_false(name, settings, assumption):
+    statement = said(name, **settings)
+    assert assumption in statement.text and not statement.values
+
+
+def test_a_chain_too_slow_for_floating_point_is_not_solved():
+    assert not said("Exact", rule={"name": "polling", "m": 10}).values
+
+
+def test_gosine_with_two_arms_plays_both_as_ucb_does():
+    gosine, ucb = (said("Leading", rule={"name": name}).values for name in ("gosine", "ucb"))
+    assert gosine == ucb
+
+
+def test_the_search_says_so_when_more_robots_do_not_help():
+    found = size_swarm(
+        ideal_plan(seed=1, rule={"name": "voter"}, start={"counts": [0, 160, 40]}), 0.95
+    )
+    assert not found.is_reached and found.chance == pytest.approx(0.8, abs=0.04)
