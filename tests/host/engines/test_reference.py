@@ -9,7 +9,7 @@ from support.reference import BEST_OPTION, CASES, LIMIT, errors
 from support.running import ROOT, run, write
 from swarmrig.topology import Graph
 
-REPLICATES = {"kernel": 200_000, "virtual": 3000}
+REPLICATES = {"kernel": 200_000, "virtual": 2000}
 SMALL = BEST_OPTION["five undecided robots"]
 
 

@@ -180,9 +180,18 @@ def build(tick: Any, has_memory: bool, sets_waits: bool, name: str) -> Any:
         copy_back(work.states[replicate], state)
         return agreed
 
+    def no_batch(model: Model, work: Work, batch: Batch, replicate: int, size: int) -> Any:
+        return size, 0
+
+    def no_frontier(
+        model: Model, work: Work, frontier: Frontier, replicate: int, until: float
+    ) -> Any:
+        return False
+
+    # What this rule can never use is not compiled, which saves seconds.
     wake_each = compiled(wake_by_own_clocks)
-    wake_all = compiled(wake_batch)
-    wake_few = compiled(wake_frontier)
+    wake_all = compiled(no_batch if sets_waits else wake_batch)
+    wake_few = compiled(no_frontier if has_memory else wake_frontier)
 
     def wake_stretch(
         model: Model, work: Work, batch: Batch, replicate: int, until: float, wakes: int
