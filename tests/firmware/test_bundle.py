@@ -1,4 +1,7 @@
+import pytest
+
 from support.running import ROOT, on_micropython
+from swarmrig.rules.rule import BUILT_IN
 
 
 def test_mpy_cross_compiles_all_of_the_firmware_and_the_protocol(bundle):
@@ -8,9 +11,12 @@ def test_mpy_cross_compiles_all_of_the_firmware_and_the_protocol(bundle):
             assert compiled.read_bytes()[:2] == b"M\x06"
 
 
-def test_every_module_loads_together_in_a_boards_heap(micropython, bundle):
-    paths = sorted(path.relative_to(bundle) for path in bundle.rglob("*.mpy"))
-    names = [".".join(path.with_suffix("").parts).removesuffix(".__init__") for path in paths]
-    names = [name for name in names if not name.endswith((".board", ".wifi"))]  # these need a board
-    code = f"import gc\nfor name in {names}: __import__(name)\ngc.collect(); print(gc.mem_free())"
+@pytest.mark.parametrize("rule", BUILT_IN)
+def test_the_firmware_and_a_rule_leave_room_in_a_boards_heap(rule, micropython, bundle):
+    code = f"""
+        import gc, swarmrig_robot.node, swarmrig_robot.rules as rules
+        rules.load_rule("{rule}")
+        gc.collect()
+        print(gc.mem_free())
+    """
     assert int(on_micropython(micropython, bundle, code)) > 20_000

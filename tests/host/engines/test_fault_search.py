@@ -129,8 +129,14 @@ def test_no_schedule_of_faults_breaks_an_invariant(part, pytestconfig):
 
 
 def test_the_search_finds_a_planted_bug(monkeypatch):
-    """Here a robot takes a reward that was meant for an earlier pull."""
-    monkeypatch.setattr(Player, "awaits", lambda player, *_: player.turn is not None)
-    with pytest.raises(AssertionError):
+    """Here the host forgets which pulls it has paid."""
+    on_pull = Bandit.on_pull
+
+    def forgetful(bandit, robot, payload, now):
+        bandit._last_paid[robot] = m.PULL.unpack(payload)[3] - 1
+        on_pull(bandit, robot, payload, now)
+
+    monkeypatch.setattr(Bandit, "on_pull", forgetful)
+    with pytest.raises(AssertionError, match="paid twice"):
         for seed in range(100):
             check_seed(seed)

@@ -72,6 +72,8 @@ class VirtualBoard:
 
     def power_cycle(self) -> None:
         self._power_cut.set()
+        while self._power_cut.is_set() and self._thread.is_alive():
+            time.sleep(0.01)
 
     def __enter__(self) -> Self:
         return self
@@ -96,8 +98,8 @@ class VirtualBoard:
             if self._master in ready:
                 self._from_host(os.read(self._master, 1 << 16))
             if self._power_cut.is_set() or time.monotonic() > self._loader_until:
-                self._power_cut.clear()
                 self._boot(POWER_ON)
+                self._power_cut.clear()
             elif time.monotonic() > self._watchdog_at:
                 self._boot(WATCHDOG)
 
