@@ -67,6 +67,9 @@ class Console:
         if self.has(path):
             self._transport.fs_rmfile(path)
 
+    def clear_heap(self) -> None:
+        self._transport.enter_raw_repl(timeout_overall=_BOOT_SCRIPT_SECONDS)
+
     def reset(self) -> None:
         self._transport.exec_raw_no_follow(
             "import machine, time; time.sleep_ms(100); machine.reset()"
