@@ -10,7 +10,7 @@ import numpy as np
 from swarmrig.analysis.reading import checked_rows
 from swarmrig.arrays import Flags, Floats, Ints, Rows
 from swarmrig.record.folder import RunFolder
-from swarmrig.record.rows import GAP
+from swarmrig.record.rows import GAP, ROW
 from swarmrig_protocol.messages import TIMEOUT, TURN
 
 _COLUMNS = (
@@ -62,13 +62,16 @@ def histories(folder: RunFolder) -> Iterator[History]:
     rate = folder.manifest.experiment.rate
     ends = {ending.replicate: ending.time for ending in folder.endings()}
     for number, pieces in groupby(_pieces(folder), lambda rows: int(rows["replicate"][0])):
-        parts: dict[str, list[Any]] = {name: [] for name in _COLUMNS}
+        # One growing buffer a column: many small pieces would never go back to the system.
+        parts = {name: bytearray() for name in _COLUMNS}
         for rows in pieces:
             rows["missed"] += rows["lost"]
             for name in _COLUMNS:
-                parts[name].append(rows[name].copy())
-        order = np.argsort(np.concatenate(parts["robot"]), kind="stable")
-        columns = {name: np.concatenate(parts.pop(name))[order] for name in _COLUMNS}
+                parts[name] += rows[name].tobytes()
+        order = np.argsort(np.frombuffer(parts["robot"], ROW["robot"]), kind="stable")
+        columns: dict[str, Any] = {
+            name: np.frombuffer(parts.pop(name), ROW[name])[order] for name in _COLUMNS
+        }
         del order
         end = ends.get(number, float(columns["time"].max()))
         columns["time"] *= rate
