@@ -15,7 +15,7 @@ import pytest
 
 import swarmrig
 from support.observer import observing
-from support.running import ENDLESS, SWARMRIG, rows_of, run, wait_until, write
+from support.running import ENDLESS, SWARMRIG, have_ended, rows_of, run, wait_until, write
 from swarmrig import RunError
 from swarmrig.broker.local import open_broker
 from swarmrig.cli import main
@@ -146,13 +146,7 @@ def start_recording(*arguments):
 
 
 def all_gone(children):
-    def is_gone(child):
-        try:
-            return child.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    return wait_until(lambda: all(map(is_gone, children)))
+    return wait_until(lambda: have_ended(children))
 
 
 def test_ctrl_c_leaves_a_usable_folder_and_no_process(micropython, broker_name):

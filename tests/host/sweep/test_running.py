@@ -10,7 +10,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from support.running import ENDLESS, SWARMRIG, run, wait_until, write
+from support.running import ENDLESS, SWARMRIG, have_ended, run, wait_until, write
 from swarmrig import InputError
 from swarmrig.cli import main
 from swarmrig.sweep import run_sweep
@@ -22,16 +22,6 @@ RULE = "async def tick(me, p, world):\n    print('awake')\n    me.opinion = {}\n
 def finished(folder):
     journal = Path(folder, "cells.jsonl")
     return journal.read_text().count('"key"') if journal.exists() else 0
-
-
-def have_ended(processes):
-    def has_ended(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    return all(map(has_ended, processes))
 
 
 def test_each_row_is_what_a_single_run_gives_and_the_plots_show_it():
