@@ -51,7 +51,7 @@ def test_changing_parameters_compiles_nothing(monkeypatch, capfd):
     vary = {"rule.mu": [0.1, 1], "arms.p": [[0.8, 0.4], [1, 0, 0.5]], "topology.n": [5, 30]}
     assert not run_sweep(None, vary, engine="kernel", seed=1, workers=1).failures
     log = capfd.readouterr().err
-    assert log.count("data loaded") == 1 and "data saved" not in log
+    assert log.count("data loaded") == 2 and "data saved" not in log  # the chain and the rule
 
 
 def test_engines_can_be_compared_and_a_failed_cell_loses_no_other(capfd):

@@ -14,7 +14,6 @@ def run(job: Job) -> None:
     plan, manifest = job.plan, job.folder.manifest
     job.supervisor.show("compiling the rule")
     ideal = Ideal(plan, plan.times, "kernel")
-    ideal.prepare()
     began = saved = time.perf_counter()
     tallies = Tallies()
     part: Tally | None = None

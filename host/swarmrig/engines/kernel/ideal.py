@@ -8,16 +8,17 @@ from typing import TypeVar
 import numpy as np
 
 from swarmrig import seeds
-from swarmrig.arrays import Floats, Ints
+from swarmrig.arrays import Floats, Ints, Rows
 from swarmrig.engines.kernel.batches import new_batch
-from swarmrig.engines.kernel.chain import Work
 from swarmrig.engines.kernel.compiling import (
     blaming_compiled,
     memory_records,
     parameter_record,
     simulator,
+    wait_word,
 )
 from swarmrig.engines.kernel.frontier import new_frontier
+from swarmrig.engines.kernel.work import Work
 from swarmrig.engines.kernel.world import STATE, Model, Unevenness
 from swarmrig.experiment.plan import Plan
 from swarmrig.record.tally import Series
@@ -31,21 +32,22 @@ _CHUNK_VALUES = 400_000
 
 
 class Ideal:
-    """`purpose` names the random streams, so that a verdict never reuses those of the run."""
+    """`purpose` names the random streams, so that a verdict never reuses those of the run.
+
+    Making one compiles the rule, or loads it from the cache.
+    """
 
     def __init__(self, plan: Plan, times: Floats, purpose: str) -> None:
         self._plan, self._purpose = plan, purpose
         self._model = _model(plan, times)
-        self._first_memory = memory_records(plan.rule)
-        self._parameters = parameter_record(plan.rule)
-        self._simulate = simulator(plan.rule)
+        self._first_memory = _words(memory_records(plan.rule))
+        self._parameters = _words(parameter_record(plan.rule))
         self._cancelled = np.zeros(1, bool)
         self._finished = 0
         self._running: dict[int, Work] = {}
-
-    def prepare(self) -> None:
-        """Compiles the rule, or loads it from the cache."""
-        self._chunk(0, 0)
+        sample = self._work(0, 1, np.zeros((0, 0), int), np.zeros((0, 0)), np.random.default_rng())
+        with blaming_compiled(plan.rule):
+            self._simulate = simulator(plan.rule, self._model, sample)
 
     def cancel(self) -> None:
         self._cancelled[0] = True
@@ -96,9 +98,8 @@ class Ideal:
         orders = phases.argsort(axis=1)
         phases.sort(axis=1)
         work = self._running[first] = self._work(first, count, orders, phases, rng)
-        frontier = new_frontier(model.robots * model.can_skip)
         with blaming_compiled(plan.rule):
-            self._simulate(model, work, new_batch(), frontier, rng)
+            self._simulate(model, work, rng)
         done, taken = map(int, work.progress)
         self._finished += done
         del self._running[first]
@@ -137,8 +138,10 @@ class Ideal:
             schedules=np.array(schedules, np.int64).reshape(-1, len(model.times)),
             states=np.zeros(count, STATE),
             opinions=np.zeros(model.robots + 1, np.uint8),
-            memory=np.zeros(model.robots if plan.rule.fields else 1, self._first_memory.dtype),
+            memory=np.zeros((model.robots if plan.rule.fields else 1, self._first_memory.shape[1])),
             holders=np.zeros(model.options + 1, np.int64),
+            batch=new_batch(),
+            frontier=new_frontier(model.robots * model.can_skip),
             dues=np.zeros(len(model.uneven.speeds)),
             sleepers=np.zeros(len(model.uneven.speeds), np.int32),
             counts=np.zeros((count, len(model.times), model.options + 1), np.int32),
@@ -147,6 +150,10 @@ class Ideal:
             progress=np.zeros(2, np.int64),
             cancelled=self._cancelled,
         )
+
+
+def _words(records: Rows) -> Floats:
+    return records.view(float).reshape(len(records), -1)
 
 
 def _model(plan: Plan, times: Floats) -> Model:
@@ -180,6 +187,7 @@ def _unevenness(plan: Plan) -> Unevenness:
     return Unevenness(
         speeds=np.zeros(0) if plan.is_uniform else cast.speeds(graph),
         is_periodic=plan.experiment.clock == "periodic",
+        wait_word=wait_word(plan.rule),
         cumulative_weights=np.zeros(0)
         if graph.weights is None
         else np.cumulative_sum(graph.weights, dtype=float, include_initial=True),

@@ -34,6 +34,38 @@ def pointer(_: Any, array: Any) -> Any:
 
 
 @intrinsic
+def reference(_: Any, value: Any) -> Any:
+    """One word in place of the hundred that a tuple of arrays takes, until the caller returns."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        room = cgutils.alloca_once(builder, context.get_data_type(value))
+        context.pack_value(builder, value, arguments[0], room)
+        return room
+
+    return types.CPointer(value)(value), generate
+
+
+@intrinsic
+def referent(_: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.unpack_value(builder, address.dtype, arguments[0])
+
+    return address.dtype(address), generate
+
+
+@intrinsic
+def record_at(_: Any, words: Any, row: Any, layout: Any) -> Any:
+    """One row of an array of words, as a record of the given dtype."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = context.make_array(words)(context, builder, arguments[0]).data
+        records = builder.bitcast(first, context.get_value_type(layout.dtype))
+        return builder.gep(records, [arguments[1]])
+
+    return layout.dtype(words, types.intp, layout), generate
+
+
+@intrinsic
 def stack_copy(_: Any, record: Any) -> Any:
     """A copy that lives until the caller returns, and whose fields LLVM keeps in registers."""
 

@@ -1,7 +1,6 @@
 """A rule as numba can compile it: no `async` or `await`, and no store that loses a fraction."""
 
 import ast
-import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -26,15 +25,9 @@ def compile_tick(rule: Rule, name: str) -> Any:
     """Each function keeps the rule's file and lines, so that numba's errors point there."""
     lists = [field for field, value in vars(rule.memory(0)).items() if isinstance(value, list)]
     options = {"_nrt": True} | ({} if rule.is_built_in else _GUARDED)
-    shared = Path(bandits.__file__)
-    helpers = _compile_module(shared.read_text("utf-8"), shared, lists, name, options)
-    # The built-in rules keep their local lists short, whole and unchanged in length.
-    source = (
-        re.sub(r"(?m)^( +\w+ = )\[0\] \* \(", r"\1_zeros(", rule.source)
-        if rule.is_built_in
-        else rule.source
-    )
-    scope = _compile_module(source, rule.path, lists, name, options)
+    shared, translator = Path(bandits.__file__), _Translator(lists, rule.is_built_in)
+    helpers = _compile_module(shared.read_text("utf-8"), shared, translator, name, options)
+    scope = _compile_module(rule.source, rule.path, translator, name, options)
     for key, value in scope.items():
         if getattr(value, "__module__", None) == bandits.__name__:
             scope[key] = helpers[value.__name__]
@@ -42,9 +35,9 @@ def compile_tick(rule: Rule, name: str) -> Any:
 
 
 def _compile_module(
-    source: str, path: Path, lists: Collection[str], name: str, options: Mapping[str, object]
+    source: str, path: Path, translator: "_Translator", name: str, options: Mapping[str, object]
 ) -> dict[str, Any]:
-    tree = ast.fix_missing_locations(_Translator(lists).visit(ast.parse(source)))
+    tree = ast.fix_missing_locations(translator.visit(ast.parse(source)))
     scope: dict[str, Any] = {"__name__": name, "_fit": _fit, "_zeros": stack_zeros}
     exec(compile(tree, str(path), "exec"), scope)
     for key, value in list(scope.items()):
@@ -81,8 +74,8 @@ def _index_compiled(values: Any, wanted: Any) -> Any:
 
 
 class _Translator(ast.NodeTransformer):
-    def __init__(self, lists: Collection[str]) -> None:
-        self._lists = lists
+    def __init__(self, lists: Collection[str], is_built_in: bool) -> None:
+        self._lists, self._is_built_in = lists, is_built_in
         self._temporaries = 0
 
     def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> ast.AST:
@@ -112,6 +105,11 @@ class _Translator(ast.NodeTransformer):
 
     def visit_Assign(self, node: ast.Assign) -> list[ast.stmt]:
         self.generic_visit(node)
+        match node:
+            # The built-in rules keep their local lists short, whole and unchanged in length.
+            case ast.Assign([ast.Name()], ast.BinOp(ast.List([ast.Constant(0)]), ast.Mult(), size)):
+                if self._is_built_in:
+                    node.value = ast.Call(ast.Name("_zeros", ast.Load()), [size], [])
         stores: list[ast.stmt] = []
         node.targets = [self._through_temporary(target, stores) for target in node.targets]
         return [node, *(ast.copy_location(store, node) for store in stores)]

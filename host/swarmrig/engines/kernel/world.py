@@ -35,6 +35,7 @@ class Unevenness(NamedTuple):
 
     speeds: Any  # empty if there is none
     is_periodic: bool
+    wait_word: int  # the place of `me.wait` in a robot's memory, or -1
     cumulative_weights: Any  # by arc, from 0; empty for an unweighted graph
     is_liar: Any
     lies: tuple[int, int, int]

@@ -1,0 +1,71 @@
+"""The only loops that hold a rule's `tick`. `compiling` loads a copy of this file for each rule."""
+
+from typing import Any
+
+import numpy as np
+
+from swarmrig.engines.kernel.batches import all_hold
+from swarmrig.engines.kernel.machine import (
+    copy_back,
+    fence,
+    inlined,
+    pointer,
+    record_at,
+    referent,
+    stack_copy,
+    u64,
+)
+from swarmrig.engines.kernel.world import make_world
+
+# Set by `compiling`
+tick: Any = None
+MEMORY = PARAMETERS = np.dtype([])
+HAS_MEMORY = False
+
+
+def take_batch(model_at: Any, work_at: Any, replicate: int, size: int) -> Any:
+    """Returns the turns taken, and which of them (from 1) last brought consensus."""
+    model, work = referent(model_at), referent(work_at)
+    state = stack_copy(work.states[replicate])
+    p = stack_copy(record_at(work.parameters, 0, PARAMETERS))
+    world, batch = make_world(model, state, work.opinions), work.batch
+    robots, neighbours = pointer(batch.robots), pointer(batch.neighbours)
+    before, after = pointer(batch.before), pointer(batch.after)
+    taken = agreed = 0
+    while taken < size:
+        robot = np.int64(robots[taken])
+        old = np.int64(world.opinions[robot])
+        new = _turn(world, work.memory, p, robot, np.int64(neighbours[taken]))
+        before[taken], after[taken] = old, new
+        taken += 1
+        state.opinion_sum += new - old
+        # The sum is a test that costs nothing and rarely passes without consensus.
+        if state.opinion_sum == new * model.robots:
+            fence()  # the next tests are ones that the processor cannot predict
+            if new != old and new != 0 and all_hold(world, new):
+                agreed = taken
+                if model.stops:
+                    break
+    copy_back(work.states[replicate], state)
+    return taken, agreed
+
+
+def take_one(model_at: Any, work_at: Any, replicate: int, robot: int) -> Any:
+    """Returns the robot's new opinion."""
+    work = referent(work_at)
+    world = make_world(referent(model_at), work.states[replicate], work.opinions)
+    return _turn(world, work.memory, record_at(work.parameters, 0, PARAMETERS), robot, -1)
+
+
+@inlined
+def _turn(world: Any, memory: Any, p: Any, robot: int, neighbour: int) -> Any:
+    me = record_at(memory, robot if HAS_MEMORY else 0, MEMORY)
+    if not HAS_MEMORY:
+        me = stack_copy(me)
+    me.opinion = world.opinions[robot]
+    world.state.robot, world.state.first_neighbour = robot, neighbour
+    tick(me, p, world)
+    if u64(me.opinion) > u64(world.options):
+        raise ValueError("me.opinion must be a whole number from 0 to p.options")
+    world.opinions[robot] = me.opinion
+    return me.opinion
