@@ -16,9 +16,12 @@ def gamma(shape: float, world: World) -> float:
     while True:
         normal = sqrt(-2 * log(1 - world.random())) * cos(2 * pi * world.random())
         root = 1 + normal / sqrt(9 * d)
-        cube = root * root * root
-        if root > 0 and log(1 - world.random()) < normal * normal / 2 + d * (1 - cube + log(cube)):
-            return d * cube
+        if root > 0:
+            cube, square, draw = root * root * root, normal * normal, 1 - world.random()
+            if draw < 1 - 0.0331 * square * square:  # their squeeze, which spares most logarithms
+                return d * cube
+            if log(draw) < square / 2 + d * (1 - cube + log(cube)):
+                return d * cube
 
 
 async def tick(me: Memory, p: Parameters, world: World) -> None:
