@@ -66,7 +66,7 @@ def within_radius(positions: Floats, radius: float, names: list[str] | None = No
     sample = positions[:: max(1, len(positions) // 500)]
     degree = float(np.mean(tree.query_ball_point(sample, reach, return_length=True))) - 1
     check_edge_count(degree * len(positions) / 2)
-    pairs = tree.query_pairs(reach, output_type="ndarray")
+    pairs = tree.query_pairs(reach, output_type="ndarray").astype(np.int32)
     return Graph.from_edges(len(positions), pairs[:, 0], pairs[:, 1], False, names, positions)
 
 

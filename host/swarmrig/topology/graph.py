@@ -47,9 +47,11 @@ class Graph:
         if loops:
             sources, targets = sources[proper], targets[proper]
             weights = None if weights is None else weights[proper]
-        arcs = pair_keys(sources, targets)
-        if not directed:
-            arcs = np.concatenate([arcs, pair_keys(targets, sources)])
+        ends = [sources] if directed else [sources, targets]
+        arcs = np.concatenate(ends, dtype=np.int64)  # as `pair_keys`, but with no second copy
+        arcs <<= 32
+        for half, others in zip(np.split(arcs, len(ends)), (targets, sources), strict=False):
+            half |= others
         if weights is not None:
             rows = np.arange(len(arcs)) % max(len(weights), 1)
             weights = weights[rows[np.lexsort((rows, arcs))]]

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from swarmrig.arrays import Flags, Ints
+from swarmrig.arrays import Flags, Floats, Ints
 from swarmrig.topology.graph import check_edge_count, pair_keys
 
 Edges = tuple[Ints, Ints]
 
 _MENDING_ROUNDS = 400
+_MOST_INTERPRETED = 1_000_000  # ends of edges; with more, compiling pays for itself
 
 
 def regular(n: int, degree: int, rng: np.random.Generator) -> Edges:
@@ -53,17 +54,30 @@ def small_world(n: int, degree: int, rewire: float, rng: np.random.Generator) ->
 
 def scale_free(n: int, links: int, rng: np.random.Generator) -> Edges:
     """Barabasi and Albert: from a star, each new robot links to others in proportion to degree."""
-    ends = [robot for leaf in range(1, links + 1) for robot in (leaf, 0)]
-    draws: list[float] = []
-    for robot in range(links + 1, n):
-        chosen: dict[int, None] = {}
-        while len(chosen) < links:
-            draws = draws or rng.random(4096).tolist()
-            chosen[ends[int(draws.pop() * len(ends))]] = None
-        for other in chosen:
-            ends += (robot, other)
-    pairs = np.array(ends, np.int32)
-    return pairs[0::2], pairs[1::2]
+    ends = np.zeros(2 * links * (n - links), np.int32)
+    ends[: 2 * links : 2] = np.arange(1, links + 1)
+    attach = _attach
+    if len(ends) > _MOST_INTERPRETED:
+        from numba import njit  # slow to import
+
+        attach = njit(_attach)
+    filled, last_linker = 2 * links, np.zeros(n, np.int32)
+    while filled < len(ends):
+        filled = attach(ends, filled, links, last_linker, rng.random(4096)[::-1])
+    return ends[0::2], ends[1::2]
+
+
+def _attach(ends: Ints, filled: int, links: int, last_linker: Ints, draws: Floats) -> int:
+    """Adds edges until the draws run out, and returns how many ends there then are."""
+    for draw in draws:
+        if filled == len(ends):
+            break
+        earlier = filled // (2 * links)
+        robot, other = links + earlier, ends[int(draw * (2 * links * earlier))]
+        if last_linker[other] != robot:
+            ends[filled], ends[filled + 1], last_linker[other] = robot, other, robot
+            filled += 2
+    return filled
 
 
 def _edge_keys(sources: Ints, targets: Ints) -> Ints:
