@@ -1,6 +1,7 @@
 """Puts each robot's reports in order, asks again for lost ones, and turns them into rows."""
 
 from math import isfinite
+from struct import Struct
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ from swarmrig_protocol.messages import (
 _FIELDS = [field.split(":") for field in f"tag:B run:I {REPORT.fields}".split()]
 _WIRE = np.dtype([(name, "<" + code) for name, code in _FIELDS])
 _COPIED = ("life", "number", "event", "asked", "answer", "arm", "opinion")
-_unpack = REPORT.unpack
+_unpack, _pack_note = REPORT.unpack, Struct("qqq").pack
 
 
 class Status(NamedTuple):
@@ -59,8 +60,8 @@ class Recorder:
         self._early: dict[int, dict[int, tuple[bytes, int]]] = {}
         self._sent: dict[int, int] = {}  # how many reports a robot is known to have made
         self._asked_again: dict[int, int] = {}
-        self._payloads: list[bytes] = []
-        self._notes: list[int] = []  # robot, stamp and earlier opinion of each payload
+        self._payloads = bytearray()
+        self._notes = bytearray()  # robot, stamp and earlier opinion of each payload
 
     @property
     def agreed(self) -> bool:
@@ -126,9 +127,9 @@ class Recorder:
             self._note(robot, life, END, status.opinion, status.missed, now)
 
     def take_rows(self, replicate: int, clock: ModelClock, tick_seconds: float) -> Rows:
-        wire = np.frombuffer(b"".join(self._payloads), _WIRE)
-        robots, stamps, before = np.fromiter(self._notes, np.int64).reshape(-1, 3).T
-        self._payloads, self._notes = [], []
+        wire = np.frombuffer(self._payloads, _WIRE)
+        robots, stamps, before = np.frombuffer(self._notes, np.int64).reshape(-1, 3).T
+        self._payloads, self._notes = bytearray(), bytearray()
         rows = np.empty(len(wire), ROW)
         for name in _COPIED:
             rows[name] = wire[name]
@@ -149,8 +150,8 @@ class Recorder:
             stamp = self.stamps[robot]
         self.stamps[robot] = stamp
         before = self.opinions[robot]
-        self._payloads.append(payload)
-        self._notes += (robot, stamp, before)
+        self._payloads += payload
+        self._notes += _pack_note(robot, stamp, before)
         if opinion == before:
             return False
         self.opinions[robot] = opinion

@@ -3,11 +3,13 @@
 import random
 from collections.abc import Callable
 from heapq import heappush
+from typing import Any
 
 from swarmrig.experiment.schema import Network
 
-Handler = Callable[[bytes, int], None]
-Delivery = tuple[int, int, Handler, bytes]  # time, a serial number for ties, receiver, payload
+# A function and its first argument, because a bound method for each robot would miss the cache
+Handler = Callable[[Any, bytes, int], None]
+Delivery = tuple[int, int, Handler, Any, bytes]  # the time, and a serial number for ties, go first
 
 _REORDER_MS = 10.0  # the least by which a reordered message may be held back
 
@@ -37,7 +39,7 @@ class Wire:
     def longest_delay(self) -> float:
         return self.latency + self._jitter + self._holdback * (self._settings.reorder > 0)
 
-    def send(self, handler: Handler, payload: bytes, now: int, *robots: int) -> None:
+    def send(self, handler: Handler, receiver: Any, payload: bytes, now: int, *robots: int) -> None:
         """`robots` are those whose links the message crosses."""
         settings, draw = self._settings, self._random.random
         if settings.loss and draw() < settings.loss:
@@ -49,7 +51,7 @@ class Wire:
             if settings.reorder and draw() < settings.reorder:
                 delay += self._holdback * draw()
             self._serial += 1
-            heappush(self.flying, (now + int(delay), self._serial, handler, payload))
+            heappush(self.flying, (now + int(delay), self._serial, handler, receiver, payload))
 
     def _is_down(self, robot: int, now: int) -> bool:
         """Each robot's link is up and down by turns, for exponential times."""

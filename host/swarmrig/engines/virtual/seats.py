@@ -1,6 +1,5 @@
 """A robot's place on the virtual network: its port, its clock, and whether it is alive."""
 
-from functools import partial
 from heapq import heappush
 from math import ceil
 from typing import TYPE_CHECKING
@@ -18,28 +17,28 @@ ROBOT_BITS = 20
 class Seat:
     """A robot with a true clock that never fails, so that the network can call it directly."""
 
+    __slots__ = ("_index", "_swarm", "due", "robot")
+
     def __init__(self, swarm: "VirtualSwarm", index: int) -> None:
         self.due = NEVER
         self._swarm, self._index = swarm, index
-        self._host = partial(swarm.coordinator.on_message, index)
         self.robot = Robot(0, self, rules=swarm.load_rule)
         self.robot.online = True
-        self.on_peer, self.on_host = self.robot.on_peer, self.robot.on_host
-        self.wake = self.robot.wake
 
     def to_host(self, payload: bytes) -> None:
         swarm = self._swarm
         if swarm.is_steady:
-            swarm.queue.append((swarm.now + swarm.latency, self._host, payload))
+            swarm.queue.append((swarm.now + swarm.latency, swarm.on_message, self._index, payload))
         else:
-            swarm.wire.send(self._host, payload, swarm.now, self._index)
+            swarm.wire.send(swarm.on_message, self._index, payload, swarm.now, self._index)
 
     def to_peer(self, index: int, payload: bytes) -> None:
         swarm = self._swarm
+        receiver = swarm.receivers[index]
         if swarm.is_steady:
-            swarm.queue.append((swarm.now + swarm.latency, swarm.seats[index].on_peer, payload))
+            swarm.queue.append((swarm.now + swarm.latency, swarm.on_peer, receiver, payload))
         else:
-            swarm.wire.send(swarm.seats[index].on_peer, payload, swarm.now, self._index, index)
+            swarm.wire.send(swarm.on_peer, receiver, payload, swarm.now, self._index, index)
 
     def follow(self, run: int, index: int) -> None:
         """A seat's index is fixed."""
@@ -56,7 +55,6 @@ class FallibleSeat(Seat):
 
     def __init__(self, swarm: "VirtualSwarm", index: int, speed: float) -> None:
         super().__init__(swarm, index)
-        self.on_peer, self.on_host, self.wake = self._on_peer, self._on_host, self._wake
         self.is_alive = True
         self._speed = speed
         self._boots = 0
@@ -78,15 +76,15 @@ class FallibleSeat(Seat):
     def alarm(self, due: int) -> None:
         super().alarm(self._true_time(due))
 
-    def _on_peer(self, payload: bytes, now: int) -> None:
+    def on_peer(self, payload: bytes, now: int) -> None:
         if self.is_alive:
             self.robot.on_peer(payload, int(now * self._speed))
 
-    def _on_host(self, payload: bytes, now: int) -> None:
+    def on_host(self, payload: bytes, now: int) -> None:
         if self.is_alive:
             self.robot.on_host(payload, int(now * self._speed))
 
-    def _wake(self, now: int) -> int:
+    def wake(self, now: int) -> int:
         return self._true_time(self.robot.wake(int(now * self._speed)))
 
     def _true_time(self, due: int) -> int:

@@ -60,11 +60,17 @@ class VirtualSwarm:
         # Messages with one latency stay in order, so they need no heap.
         self.is_steady = True
         self.limit = 0  # until when messages can be delivered before anything else is due
-        self.queue: deque[tuple[int, Handler, bytes]] = deque()
+        self.queue: deque[tuple[int, Handler, Any, bytes]] = deque()
         self.wakes = [NEVER << ROBOT_BITS]
         self.groups: dict[int, int] = {}
         self._plan, self._rule, self._due = plan, plan.rule.module, 0
         self.seats = _seats(self, plan, replicate)
+        self.receivers: list[Any] = [
+            seat if isinstance(seat, FallibleSeat) else seat.robot for seat in self.seats
+        ]
+        kind = type(self.receivers[0])
+        self.on_peer, self._on_host, self._wake = kind.on_peer, kind.on_host, kind.wake
+        self.on_message = self.coordinator.on_message
 
     def run(self, between: Callable[[], None] = lambda: None) -> None:
         """`between` is called each time that the coordinator's alarm has rung."""
@@ -82,15 +88,16 @@ class VirtualSwarm:
 
     def _run_until_alarm(self) -> None:
         queue, flying, wakes, seats = self.queue, self.wire.flying, self.wakes, self.seats
+        receivers, take_wake = self.receivers, self._wake
         while True:
             wake = wakes[0] >> ROBOT_BITS
             self.limit = wake if wake < self._due else self._due
             while queue and queue[0][0] <= self.limit:
-                self.now, handler, payload = queue.popleft()
-                handler(payload, self.now)
+                self.now, handler, receiver, payload = queue.popleft()
+                handler(receiver, payload, self.now)
             if flying and flying[0][0] <= self.limit:
-                self.now, _, handler, payload = heappop(flying)
-                handler(payload, self.now)
+                self.now, _, handler, receiver, payload = heappop(flying)
+                handler(receiver, payload, self.now)
             elif self.limit != wake:  # the coordinator's alarm, or an earlier wake, comes first
                 if self._due < wakes[0] >> ROBOT_BITS and self.limit == self._due:
                     return
@@ -102,17 +109,18 @@ class VirtualSwarm:
                     continue
                 if wake > self.now:
                     self.now = wake
-                seat.due = due = seat.wake(self.now)
+                seat.due = due = take_wake(receivers[robot], self.now)
                 heapreplace(wakes, due << ROBOT_BITS | robot)
 
     def load_rule(self, name: str) -> Any:
         return self._rule
 
     def to_robot(self, robot: int, payload: bytes) -> None:
+        receiver = self.receivers[robot]
         if self.is_steady:
-            self.queue.append((self.now + self.latency, self.seats[robot].on_host, payload))
+            self.queue.append((self.now + self.latency, self._on_host, receiver, payload))
         else:
-            self.wire.send(self.seats[robot].on_host, payload, self.now, robot)
+            self.wire.send(self._on_host, receiver, payload, self.now, robot)
 
     def to_all(self, payload: bytes) -> None:
         for robot in range(len(self.seats)):
