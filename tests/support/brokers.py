@@ -1,6 +1,7 @@
 """A broker that belongs to the test, so that it can be killed and started again on its port."""
 
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,15 +28,19 @@ class OwnBroker(TemporaryDirectory):
         wait_until(lambda: is_listening(self.address))
         return self
 
+    def swallow(self):
+        """From now on it takes messages and delivers none, so that a restart loses them."""
+        self._process.send_signal(signal.SIGSTOP)
+
     def restart(self):
-        self._kill()
+        self.kill()
         self.restarts += 1
         self.__enter__()
 
     def __exit__(self, *details):
-        self._kill()
+        self.kill()
         super().__exit__(*details)
 
-    def _kill(self):
+    def kill(self):
         self._process.kill()
         self._process.wait()

@@ -1,5 +1,6 @@
 """Model time as a function of the host's ticks: straight between changes of pace."""
 
+from array import array
 from math import ceil
 
 import numpy as np
@@ -11,8 +12,8 @@ class ModelClock:
     def __init__(self, start: int, speed: float) -> None:
         self.start = start
         self.speed = speed  # model seconds a tick
-        self._ticks = [start]
-        self._times = [0.0]
+        # Arrays, which numpy reads in place: a night's run changes pace thousands of times.
+        self._ticks, self._times = array("d", [start]), array("d", [0])
 
     def set_speed(self, speed: float, now: int) -> None:
         if now > self._ticks[-1]:
@@ -25,7 +26,7 @@ class ModelClock:
 
     def tick(self, time: float) -> int:
         """When a model time will come, at the present speed."""
-        return self._ticks[-1] + ceil((time - self._times[-1]) / self.speed)
+        return int(self._ticks[-1]) + ceil((time - self._times[-1]) / self.speed)
 
     def times(self, ticks: Ints) -> Floats:
         beyond = np.maximum(ticks - self._ticks[-1], 0) * self.speed

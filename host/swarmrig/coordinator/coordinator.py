@@ -6,13 +6,14 @@ from enum import Enum, auto
 from swarmrig.coordinator.bandit import Bandit
 from swarmrig.coordinator.canvass import Canvass
 from swarmrig.coordinator.clock import ModelClock
-from swarmrig.coordinator.pacer import Pacer
+from swarmrig.coordinator.faults import Faults
+from swarmrig.coordinator.lookout import Lookout
+from swarmrig.coordinator.pacer import Pacer, reply_timeout
 from swarmrig.coordinator.port import HostPort, Timing
 from swarmrig.coordinator.recorder import Recorder, Status
 from swarmrig.coordinator.roster import Roster
 from swarmrig.errors import RunError
 from swarmrig.experiment.plan import Plan
-from swarmrig.experiment.schema import Fault
 from swarmrig.record.ending import Ending, Reason
 from swarmrig.record.turns import Sink
 from swarmrig_protocol import messages
@@ -47,15 +48,12 @@ class Coordinator:
         self._bandit = Bandit(plan, replicate, port, lives, self._dropped)
         self._pacer = Pacer(plan.graph.robots, timing.distant) if timing.adapts else None
         self._draining = Canvass(self._ask_for_status, _DRAIN_WINDOW)
-        self._quiet = Canvass(lambda robot: port.to_robot(robot, CALL.pack(run)), _DRAIN_WINDOW)
-        self._heard = [0] * plan.graph.robots  # apart from reports
-        self._faults = sorted(plan.experiment.faults, key=lambda fault: fault.at)
-        self._graph, rule = plan.graph, plan.rule
+        self._lookout = Lookout(self._call, self.recorder.stamps)
+        self._canvasses = self.roster.joining, self._draining, self._lookout.quiet
+        self._faults, rule = Faults(plan, port), plan.rule
         self._advice = (
             "" if rule.is_built_in else f". `swarmrig check {rule.path}` may name the line."
         )
-        self._crashed: set[int] = set()
-        self._rebooting: set[int] = set()  # by the experiment's faults, and not back yet
         self._statuses: dict[int, Status] = {}
         self._beats = self._hold_beat = 0
         self._next_beat = self._next_nudge = self._next_flush = self._held = 0
@@ -94,6 +92,10 @@ class Coordinator:
         elif self.phase is Phase.JOINING:
             self._dismiss(now)
 
+    def was_deaf(self, now: int) -> None:
+        """The host could not listen until now, so no robot's silence counts against it."""
+        self.roster.joining.progressed = self._draining.progressed = now
+
     def on_message(self, robot: int, payload: bytes, now: int) -> None:
         handler = self._handlers.get(payload[:5], self._on_other)
         if handler(robot, payload, now):
@@ -101,15 +103,18 @@ class Coordinator:
 
     def on_alarm(self, now: int) -> None:
         if self.phase is Phase.RUNNING:
-            while self._faults and now >= self.clock.tick(self._faults[0].at):
-                self._inflict(self._faults.pop(0), now)
+            while self._faults.coming and now >= self.clock.tick(self._faults.coming[0].at):
+                self._faults.inflict_next(now)
+                if self._timing.timeout is None:  # it depends on who has crashed
+                    self._next_beat = now
+                self._check_consensus(now)
         if self.phase is Phase.RUNNING and now >= self.clock.tick(self._experiment.horizon):
             self._hold("horizon", now)
         if self.phase is not Phase.JOINING and now >= self._next_flush:
             self._flush(now)
         if now >= self._next_beat:
             self._beat(now)
-            self._look_for_the_quiet(now)
+            self._take_stock(now)
         if now >= self._next_nudge:
             self._nudge(now)
         self._set_alarm()
@@ -127,12 +132,11 @@ class Coordinator:
         if not HELLO.begins(payload):
             self._dropped[messages.MALFORMED] += 1
             return False
-        self._hear(robot, now)
+        self._lookout.hear(robot, now)
         life, has_started = self.roster.lives[robot], self.phase is not Phase.JOINING
         if not self.roster.on_hello(robot, payload, now, has_started) or not has_started:
             return False
-        self._crashed.discard(robot)
-        self._rebooting.discard(robot)
+        self._faults.on_return(robot)
         self._retire(robot, life, None, now)
         self.recorder.begin_life(robot, self.roster.opinions[robot], now)
         self._bandit.on_reboot(robot)
@@ -149,7 +153,7 @@ class Coordinator:
         if status.life != self.roster.lives[robot]:
             self._dropped[messages.LATE] += 1
             return False
-        self._hear(robot, now)
+        self._lookout.hear(robot, now)
         if self.phase is not Phase.HOLDING or robot in self._draining.waiting:
             self._statuses[robot] = status
         if robot in self.roster.joining.waiting:
@@ -178,13 +182,6 @@ class Coordinator:
             self.failure = RunError(message)
             self.stop("failed", now)
 
-    def _inflict(self, fault: Fault, now: int) -> None:
-        crashing, rebooting = (self._graph.indices(names) for names in (fault.crash, fault.reboot))
-        self._crashed = (self._crashed | {*crashing}) - {*rebooting}
-        self._rebooting = (self._rebooting - {*crashing}) | {*rebooting}
-        self._port.inflict(fault)
-        self._check_consensus(now)
-
     def _on_ready(self, robot: int, now: int) -> None:
         self.roster.joining.replied(robot, now)
         if self.phase is not Phase.JOINING:
@@ -200,7 +197,7 @@ class Coordinator:
 
     def _check_consensus(self, now: int) -> None:
         if self.phase is Phase.RUNNING:
-            may_stop = self._experiment.stop_at_consensus and not (self._faults or self._rebooting)
+            may_stop = self._experiment.stop_at_consensus and self._faults.are_over
             if may_stop and self.recorder.agreed:
                 self._hold("consensus", now)
         elif self.phase is Phase.HOLDING and self._reason == "consensus":  # noqa: SIM102
@@ -226,15 +223,16 @@ class Coordinator:
             self.clock.set_speed(0.0, now)
         self._beat(now)
         self._hold_beat = self._beats
-        self._quiet.clear()
-        self._draining.add((robot for robot in self._robots if robot not in self._crashed), now)
+        self._lookout.quiet.clear()
+        crashed = self._faults.crashed
+        self._draining.add((robot for robot in self._robots if robot not in crashed), now)
         self._next_nudge = now + self._timing.retry
         self._set_alarm()
         if not self._draining.waiting:
             self._finish(now)
 
     def _finish(self, now: int) -> None:
-        silent = self._draining.waiting | self._crashed
+        silent = self._draining.waiting | self._faults.crashed
         for robot, life in enumerate(self.roster.lives):
             self._retire(robot, life, None if robot in silent else self._statuses[robot], now)
         self._flush(now)
@@ -266,7 +264,8 @@ class Coordinator:
         rows = self.recorder.take_rows(self._replicate, self.clock, self._timing.tick_seconds)
         self._sink.write(rows)
         if self._pacer and self.phase is Phase.RUNNING:
-            period = self._pacer.next_period(self.period, rows)
+            absent = self._faults.crashed | self._lookout.quiet.waiting
+            period = self._pacer.next_period(self.period, rows, absent)
             if period != self.period:
                 self._set_period(period, now)
 
@@ -277,30 +276,26 @@ class Coordinator:
             self.abandon(now)
         elif self.phase is Phase.HOLDING and now - draining.progressed > timing.drain_limit:
             self._finish(now)
-        for canvass in (joining, draining, self._quiet):
+        for canvass in self._canvasses:
             if self.phase is not Phase.DONE and now - canvass.progressed >= timing.retry:
                 canvass.nudge()
         # Longer silence earns longer waits, so that a slow broker is not buried in repeats.
-        quiet = now - max(joining.progressed, draining.progressed, self._quiet.progressed)
+        quiet = now - max(canvass.progressed for canvass in self._canvasses)
         self._next_nudge = now + min(max(timing.retry, quiet // 8), timing.beat)
 
-    def _hear(self, robot: int, now: int) -> None:
-        self._heard[robot] = now
-        if robot in self._quiet.waiting:
-            self._quiet.replied(robot, now)
-
-    def _look_for_the_quiet(self, now: int) -> None:
-        """A robot whose heartbeat has stopped may have rebooted, and its one HELLO been lost."""
-        since = now - self._timing.patience // 4 - 2 * self._timing.beat
+    def _take_stock(self, now: int) -> None:
         if self.phase is Phase.RUNNING:
-            times = zip(self._heard, self.recorder.stamps, strict=True)
-            quiet = {robot for robot, (a, b) in enumerate(times) if a < since and b < since}
-            if fresh := quiet - self._crashed - self._quiet.waiting:
-                self._quiet.add(sorted(fresh), now)
+            timing = self._timing
+            self._faults.insist(self._lookout.last_heard, timing.beat, now)
+            since = now - timing.patience // 4 - 2 * timing.beat
+            self._lookout.look(since, self._faults.crashed, now)
+
+    def _call(self, robot: int) -> None:
+        self._port.to_robot(robot, CALL.pack(self._run))
 
     def _ask_for_status(self, robot: int) -> None:
         self._port.to_robot(robot, self._beat_message(self._held))
-        self._port.to_robot(robot, CALL.pack(self._run))
+        self._call(robot)
 
     def _beat(self, now: int) -> None:
         self._next_beat = now + self._timing.beat
@@ -309,16 +304,17 @@ class Coordinator:
     def _beat_message(self, now: int) -> bytes:
         phases = {Phase.RUNNING: messages.RUN, Phase.DONE: messages.OVER}
         phase = phases.get(self.phase, messages.HOLD)
-        timeout = self._timing.timeout or int(min(max(self.period, 500_000), 5_000_000))
+        timeout = self._timing.timeout or reply_timeout(self.period, bool(self._faults.crashed))
         self._beats += 1
         delay = max(self.clock.start - now, 0)
         return BEAT.pack(self._run, self._beats, phase, self.period, delay, timeout)
 
     def _set_alarm(self) -> None:
         times = [self._next_beat]
-        if self.roster.joining.waiting or self._draining.waiting or self._quiet.waiting:
+        if any(canvass.waiting for canvass in self._canvasses):
             times.append(self._next_nudge)
         if self.phase is Phase.RUNNING:
-            next_event = self._faults[0].at if self._faults else self._experiment.horizon
+            coming = self._faults.coming
+            next_event = coming[0].at if coming else self._experiment.horizon
             times += [self._next_flush, self.clock.tick(next_event)]
         self._port.alarm(0 if self.phase is Phase.DONE else min(times))

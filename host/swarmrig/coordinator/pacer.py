@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -14,6 +14,14 @@ _DISTANT_TURN_SHARE = 0.02
 _SHORTEST_PERIOD = 20_000  # a board's sleeps are rounded to a millisecond or more
 _LEAST_TURNS = 12
 _LIGHT_LOAD = 300  # turns a second that any broker carries
+_SHORTEST_TIMEOUT, _LONGEST_TIMEOUT = 500_000, 5_000_000
+
+
+def reply_timeout(period: float, some_are_crashed: bool) -> int:
+    """Generous, unless asks are meant to go unanswered: each long wait would cost a wake."""
+    if some_are_crashed:
+        return int(min(max(period / 4, _SHORTEST_TIMEOUT / 10), _LONGEST_TIMEOUT))
+    return int(min(max(period, _SHORTEST_TIMEOUT), _LONGEST_TIMEOUT))
 
 
 class Pacer:
@@ -23,13 +31,19 @@ class Pacer:
         # A larger swarm strays less by chance, so a smaller delay would show in it.
         self._target = _TURN_SHARE * min(1, math.sqrt(200 / robots))
         self._floor = 0.0  # a little above the period that last proved too short
-        self._turns = 0
+        self._turns = self._timeouts = 0
         self._seconds = 0.0
         self._latency = 0.0
 
-    def next_period(self, period: float, rows: Rows) -> float:
-        """`rows` are those recorded since the last call."""
-        turns = rows[(rows["event"] == TURN) | (rows["event"] == TIMEOUT)]
+    def next_period(self, period: float, rows: Rows, absent: Collection[int]) -> float:
+        """`rows` are those recorded since the last call. `absent` robots answer at no pace."""
+        turns = rows[rows["event"] == TURN]
+        timeouts = rows["asked"][rows["event"] == TIMEOUT]
+        self._timeouts += int(np.isin(timeouts, [*absent], invert=True).sum())
+        # A few time-outs are lost messages or dead robots, and slowing down would cure neither.
+        if self._timeouts > max(_LEAST_TURNS, self._turns + len(turns)):
+            self._timeouts = 0
+            return max(period, min(2 * period, _LONGEST_TIMEOUT))
         wanted = self._for_the_swarm(period, turns)
         if not self._distant:
             return wanted
@@ -47,7 +61,7 @@ class Pacer:
         if self._turns < _LEAST_TURNS:
             return period
         earlier, self._latency = self._latency, self._seconds * 1e6 / self._turns
-        self._turns, self._seconds = 0, 0.0
+        self._turns, self._timeouts, self._seconds = 0, 0, 0.0
         excess = self._latency / period / self._target
         if excess > 1.2:
             if self._latency < earlier / 2:  # a queue is draining already

@@ -181,6 +181,13 @@ def test_faults_crash_and_reboot_both_kinds_of_robot(micropython):
     assert "no last report" not in result.summary["verdict_sentence"]
 
 
+def test_crashed_robots_neither_stall_the_automatic_pace_nor_count_as_distortion():
+    faults = [{"at": 1, "crash": [0, 1, 2, 3]}]
+    summary = run("mqtt", **ENDLESS, topology={"n": 20}, horizon=15, faults=faults).summary
+    assert summary["pace"] > 0.3 and summary["timeouts"] > 20
+    assert "timed out" not in summary["verdict_sentence"]
+
+
 def test_nothing_is_imported_while_the_swarm_runs():
     """An import stalls the host for long enough to distort a run."""
     code = """

@@ -3,6 +3,7 @@
 import re
 import resource
 import subprocess
+import threading
 import time
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import swarmrig
 from support.brokers import OwnBroker
 from support.running import ENDLESS, SWARMRIG, run, wait_until
 from swarmrig import RunError
+from swarmrig.engines.mqtt import engine
 from swarmrig.record.rows import END
 from swarmrig_protocol.messages import TURN
 
@@ -42,13 +44,49 @@ def assert_recovered(result):
     assert len(np.unique(rows["robot"][(rows["event"] == TURN) & (rows["time"] > 20)])) == 20
 
 
-def test_the_broker_is_killed_and_restarted(micropython, broker_name):
+def in_turn(*callbacks):
+    return lambda *progress: [callback(*progress) for callback in callbacks]
+
+
+def test_the_broker_is_killed_and_restarted_with_reports_in_it(micropython, broker_name):
     with OwnBroker(broker_name) as broker:
-        settings = MIXED | {"horizon": 50}
-        assert_recovered(
-            run("mqtt", **settings, broker=str(broker.address), progress=once(broker.restart, 0.05))
-        )
+        outage = in_turn(once(broker.swallow, 0.05), once(broker.restart, 0.13))
+        settings = MIXED | {"horizon": 50, "broker": str(broker.address)}
+        assert_recovered(run("mqtt", **settings, progress=outage))
     assert broker.restarts == 1
+
+
+def test_faults_that_fall_in_an_outage_still_strike():
+    faults = [{"at": 4, "crash": [3], "reboot": [4]}]
+    with OwnBroker("embedded") as broker:
+        outage = in_turn(once(broker.kill, 0.01), once(broker.restart, 0.1))
+        settings = MIXED | {"robots": {}, "horizon": 60, "broker": str(broker.address)}
+        result = run("mqtt", **settings, faults=faults, progress=outage)
+    rows = result.turns()
+    assert result.summary["reboots"] == 1 and rows["time"][rows["robot"] == 3].max() < 50
+
+
+def test_an_outage_between_replicates_is_not_held_against_the_robots(monkeypatch):
+    monkeypatch.setattr(engine, "_NEAR_JOIN_LIMIT", 2_000_000)
+    with OwnBroker("embedded") as broker:
+
+        def vanish_while_they_join(text, fraction):
+            if "replicate 2 of 2, waiting" in text and not broker.restarts:
+                broker.kill()
+                threading.Timer(3, broker.restart).start()
+                broker.restarts += 1
+
+        settings = MIXED | {"robots": {}, "horizon": 1, "broker": str(broker.address)}
+        result = run("mqtt", **settings, replicates=2, progress=vanish_while_they_join)
+    assert result.summary["complete"] and broker.restarts == 2
+
+
+def test_a_host_that_was_paused_does_not_blame_the_broker(monkeypatch):
+    monkeypatch.setattr(engine, "_LONGEST_OUTAGE", 3_000_000)
+    with OwnBroker("embedded") as broker:
+        pause = once(lambda: (broker.restart(), time.sleep(3.5)))  # which drops the connection
+        settings = MIXED | {"robots": {}, "horizon": 40, "broker": str(broker.address)}
+        assert run("mqtt", **settings, progress=pause).summary["complete"]
 
 
 def test_the_runs_own_broker_dies(broker_name):
@@ -69,17 +107,17 @@ def test_a_robot_freezes_for_a_while(micropython, broker_name):
         once(lambda: child("run_process").suspend()),
         once(lambda: [c.resume() for c in psutil.Process().children(True)], 0.4),
     )
-    result = run(
-        "mqtt", **MIXED, broker=broker_name, progress=lambda *a: (freezing(*a), thawing(*a))
-    )
+    result = run("mqtt", **MIXED, broker=broker_name, progress=in_turn(freezing, thawing))
     assert_recovered(result)
     assert result.summary["timeouts"] + result.summary["missed"] > 0
 
 
-def test_a_robots_process_is_killed(micropython, broker_name):
+def test_a_robots_process_is_killed(micropython, broker_name, monkeypatch):
+    monkeypatch.setattr(engine, "_DRAIN_LIMIT", 2_000_000)
     result = run(
         "mqtt",
         **MIXED | {"horizon": 10},
+        faults=[{"at": 1, "reboot": [1]}],  # which excuses no other trouble
         broker=broker_name,
         progress=once(lambda: child("run_process").kill()),
     )
@@ -137,6 +175,7 @@ def test_too_few_open_files_are_refused_at_once(micropython, broker_name):
         (["topology.n=1e6", "topology.kind=cliques", "topology.size=1e5"], "topology"),
         (["sample_every=1e-9"], "sample_every"),
         (["rule.name=voter", "arms.count=1e9"], "arms.count"),
+        (["topology.n=1e7", "rule.name=ucb", f"arms.p={[0.5] * 255}"], "topology"),
         (["topology.file=huge.csv"], "huge.csv"),
     ],
 )
@@ -146,6 +185,18 @@ def test_input_past_a_limit_is_refused_before_it_is_allocated(settings, key):
     arguments = ["--engine=kernel", *(f"--set={setting}" for setting in settings)]
     done = run_limited(resource.RLIMIT_DATA, 900 << 20, *arguments)
     assert done.returncode == 2 and key in done.stderr and re.search("limit|less than", done.stderr)
+
+
+def test_a_kernel_run_that_is_killed_in_its_first_replicate_keeps_its_samples():
+    settings = ["stop_at_consensus=false", "horizon=1e8", "topology.n=1e4"]
+    arguments = ["run", "--engine=kernel", "--out=run", *(f"--set={s}" for s in settings)]
+    with subprocess.Popen([*SWARMRIG, *arguments]) as host:
+        try:
+            wait_until(Path("run/tally.npz").exists, 120)
+        finally:
+            host.kill()
+    summary = swarmrig.load("run").summary
+    assert not summary["complete"] and summary["times"][-1] > 1 and summary["shares"][-1][1] > 0
 
 
 def test_after_the_host_is_killed_its_robots_serve_the_next_run(broker_name):

@@ -17,6 +17,8 @@ from swarmrig.record.turns import TurnWriter
 _SECOND = 1_000_000
 _HOUSEKEEPING = _SECOND // 4
 _LONGEST_OUTAGE = 30 * _SECOND
+_NEAR_JOIN_LIMIT, _FAR_JOIN_LIMIT = 15 * _SECOND, 30 * _SECOND
+_DRAIN_LIMIT = 7 * _SECOND
 _FIRST_TURNS_A_SECOND = 300
 
 
@@ -56,8 +58,8 @@ def _timing(plan: Plan, swarm: Swarm, last_period: float | None) -> Timing:
         beat=beat,
         patience=5 * beat,
         retry=_SECOND // 4,
-        join_limit=(15 if is_local else 30) * _SECOND,
-        drain_limit=7 * _SECOND,
+        join_limit=_NEAR_JOIN_LIMIT if is_local else _FAR_JOIN_LIMIT,
+        drain_limit=_DRAIN_LIMIT,
         flush=_HOUSEKEEPING,
         distant=swarm.host.distant,
     )
@@ -69,7 +71,8 @@ class _Session:
         self._saved_boots = 0
         self._job, self._swarm, self._writer = job, swarm, writer
         self._period: float | None = None
-        self._last_online = microseconds()
+        self._watched = microseconds()
+        self._offline_since: int | None = None
 
     def run_replicate(self, replicate: int) -> None:
         plan, host = self._job.plan, self._swarm.host
@@ -87,7 +90,8 @@ class _Session:
         self._period = coordinator.period
         if coordinator.failure:
             said = self._swarm.processes.last_words() if self._swarm.processes else ""
-            raise RunError(f"{coordinator.failure}" + f" MicroPython said: {said}" * bool(said))
+            is_news = bool(said) and "online as" not in said
+            raise RunError(f"{coordinator.failure}" + f" MicroPython said: {said}" * is_news)
 
     def save_boards(self) -> None:
         boards = self._swarm.host.boards.values()
@@ -101,6 +105,7 @@ class _Session:
         housekeeping = 0
         while coordinator.phase is not Phase.DONE:
             now = microseconds()
+            self._watch_link(coordinator, now)
             if now >= host.due:
                 coordinator.on_alarm(now)
             if now >= housekeeping:
@@ -109,6 +114,21 @@ class _Session:
             due = min(host.due, housekeeping, emulator.wake_due(now) if emulator else host.due)
             exchange(connections, max(due - microseconds(), 0) / _SECOND)
 
+    def _watch_link(self, coordinator: Coordinator, now: int) -> None:
+        """A host that was itself paused blames neither the broker nor the robots."""
+        was_paused, self._watched = now - self._watched > _SECOND, now
+        if all(connection.online for connection in self._swarm.connections):
+            self._offline_since = None
+        elif self._offline_since is None:
+            self._offline_since = now
+        elif now - self._offline_since > _LONGEST_OUTAGE:
+            raise RunError(
+                f"the broker at {self._swarm.broker.address} has been out of reach for "
+                f"{_LONGEST_OUTAGE // _SECOND} s."
+            )
+        if was_paused or self._offline_since is not None:
+            coordinator.was_deaf(now)
+
     def _keep_house(self, coordinator: Coordinator, replicate: int, now: int) -> None:
         swarm, experiment = self._swarm, self._job.plan.experiment
         self._writer.flush()
@@ -116,13 +136,6 @@ class _Session:
         swarm.broker.check_alive()
         if swarm.processes and not swarm.processes.is_alive:
             raise RunError(f"the MicroPython robots have stopped: {swarm.processes.last_words()}")
-        if all(connection.online for connection in swarm.connections):
-            self._last_online = now
-        elif now - self._last_online > _LONGEST_OUTAGE:
-            raise RunError(
-                f"the broker at {swarm.broker.address} has been out of reach for "
-                f"{_LONGEST_OUTAGE // _SECOND} s."
-            )
         if self._job.supervisor.stopping:
             coordinator.stop("interrupted", now)
         if coordinator.phase is Phase.JOINING:

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 from swarmrig.broker.connection import Connection
 from swarmrig.broker.local import Broker
@@ -23,7 +24,7 @@ class Swarm:
     emulator: Emulator | None
     processes: Tether | None
 
-    @property
+    @cached_property
     def connections(self) -> list[Connection]:
         return [part.connection for part in (self.host, self.emulator) if part]
 
