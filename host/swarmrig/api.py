@@ -173,7 +173,10 @@ def _judge(
 def _stored_verdict(folder: RunFolder) -> Verdict | None:
     stored = folder.read_json(VERDICT)
     with folders.reading(folder / VERDICT):
-        return None if stored is None else Verdict.model_validate(stored)
+        verdict = None if stored is None else Verdict.model_validate(stored)
+        if verdict and any(len(row) != folder.manifest.options + 1 for row in verdict.mean):
+            raise ValueError("it does not fit the run")
+    return verdict
 
 
 def _conclude(folder: RunFolder, reading: Reading, verdict: Verdict, draws: bool) -> Result:

@@ -6,6 +6,7 @@ EDGES = 50_000_000
 OPTIONS = 255  # an opinion is one byte
 SAMPLES = 100_001
 SERIES_VALUES = 2_000_000  # samples times opinions
+MEMORY_VALUES = 1_000_000_000  # robots times the numbers that each remembers
 REPLICATES = 10_000_000
 WAKES_PER_ROBOT = 100_000_000
 EXPERIMENT_BYTES = 32 << 20

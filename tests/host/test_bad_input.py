@@ -1,9 +1,11 @@
 """Seeded fuzzing of our own parsers. Only an InputError may come out."""
 
 import random
+import struct
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -117,6 +119,15 @@ def test_any_run_folder():
         path.write_bytes(content)
 
 
+def test_any_tally():
+    rng, folder = random.Random(1), run("kernel", topology={"n": 6}, sample_every=10).folder
+    sound = (folder / "tally.npz").read_bytes()
+    for _ in range(400):
+        (folder / "tally.npz").write_bytes(mutated(sound, rng))
+        with suppress(InputError):
+            assert str(swarmrig.load(folder))
+
+
 @pytest.mark.parametrize("command", ["report", "export", "audit"])
 def test_no_command_executes_a_folders_rule(command):
     folder = run(
@@ -127,25 +138,32 @@ def test_no_command_executes_a_folders_rule(command):
 
 
 def test_any_bytes_to_the_host():
-    class Nowhere:
-        write = end = staticmethod(lambda item: None)
+    class Record(list):
+        write = list.append
+        end = staticmethod(lambda ending: None)
 
-    rng = random.Random(1)
+    rng, record = random.Random(1), Record()
     swarm = VirtualSwarm(
         plan_of(engine="virtual", topology={"n": 20}, horizon=500, stop_at_consensus=False),
         0,
-        Nowhere,
+        record,
     )
     layouts = [m.PULL, m.REPORT, m.STATUS, m.ASK, m.BEAT]
 
     def send_junk():
         for layout in rng.choices(layouts, k=30):
-            size = layout.size - 7 + rng.choice([0, 0, 0, -1, 1])
-            junk = bytes([layout.tag]) + m.CALL.pack(1)[1:] + rng.randbytes(2 + size)
-            swarm.coordinator.on_message(rng.randrange(20), junk, swarm.now)
+            robot = rng.randrange(20)
+            # The right life and number, so that the other fields are looked at
+            number = swarm.seats[robot].robot.player.reports + (layout is m.PULL) * 10**6
+            head = struct.pack("<BIHI", layout.tag, 1, 0, number)
+            size = layout.size - len(head) + rng.choice([0, 0, 0, -1, 1])
+            rest = bytes(rng.choice([0, 0, 0, 3, 255]) for _ in range(size))
+            swarm.coordinator.on_message(robot, head + rest, swarm.now)
 
     swarm.run(send_junk)
-    assert swarm.coordinator.failure is None
+    rows = np.concatenate(record)
+    assert swarm.coordinator.failure is None and rows["asked"].max() < 20
+    assert max(rows[name].max() for name in ("answer", "arm", "opinion")) == 2
 
 
 def test_any_bytes_to_a_robot_on_micropython(micropython, bundle):

@@ -1,19 +1,19 @@
 """Reads a record from end to end, in bounded memory, into a tally and the transport's health."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from swarmrig.arrays import Floats, Rows
 from swarmrig.errors import InputError
+from swarmrig.record.checking import checked_rows
 from swarmrig.record.ending import Ending
-from swarmrig.record.folder import TALLY, TURNS, RunFolder
+from swarmrig.record.folder import TALLY, RunFolder
 from swarmrig.record.manifest import Manifest
 from swarmrig.record.rows import END, START
 from swarmrig.record.tally import Series, Tallies, Tally
-from swarmrig.record.turns import read_rows
+from swarmrig.topology import Graph
 from swarmrig_protocol.messages import TIMEOUT, TURN
 
 # Latencies from a microsecond to hours, in steps of about 2%
@@ -38,12 +38,15 @@ class Health:
     reboots: int = 0
     stalled_turns: int = 0  # those that took a good part of the time between wakes
     late_turns: int = 0  # those that ended after the replicate had
+    planned_timeouts: int = 0  # of asks to robots that the experiment crashes or reboots
+    planned_waiting: float = 0.0  # model seconds spent in those
     turn_time: float = 0.0  # model seconds spent in turns
     model_time: float = 0.0
     wall_time: float = 0.0
     latencies: Floats = field(default_factory=lambda: np.zeros(_LATENCY_BINS))
     dropped: Counter[str] = field(default_factory=Counter)
     silent: set[int] = field(default_factory=set)
+    vanished: list[str] = field(default_factory=list)  # silent, though no fault crashed them
 
     @property
     def mean_turn(self) -> float:
@@ -57,8 +60,12 @@ class Health:
         place = np.searchsorted(self.latencies.cumsum(), quantile * self.latencies.sum())
         return float(2 ** ((place + 0.5) / _BINS_AN_OCTAVE) * 1e-6) if place else 0.0
 
-    def add(self, rows: Rows) -> None:
+    def add(self, rows: Rows, struck: list[int]) -> None:
         events = rows["event"]
+        if struck:
+            is_planned = (events == TIMEOUT) & (rows["answer"] < 0) & np.isin(rows["asked"], struck)
+            self.planned_timeouts += int(is_planned.sum())
+            self.planned_waiting += float(rows["duration"][is_planned].sum(dtype=float))
         is_turn = events == TURN
         self.turns += int(is_turn.sum())
         self.log_gaps += int(rows["lost"].sum())
@@ -101,6 +108,9 @@ def _tally_record(folder: RunFolder, health: Health) -> tuple[Tally | None, bool
     wholes, part = Tallies(), None
     times = np.array(manifest.times)
     current: _Replicate | None = None
+    robots, faults = Graph(manifest.graph.robots, names=folder.names()), manifest.experiment.faults
+    crashed = robots.indices(name for fault in faults for name in fault.crash)
+    rebooted = robots.indices(name for fault in faults for name in fault.reboot)
 
     def finish(replicate: _Replicate) -> None:
         nonlocal part
@@ -111,7 +121,7 @@ def _tally_record(folder: RunFolder, health: Health) -> tuple[Tally | None, bool
             part = part or tally
 
     for rows in checked_rows(folder):
-        health.add(rows)
+        health.add(rows, crashed + rebooted)
         for piece in np.split(rows, np.flatnonzero(np.diff(rows["replicate"])) + 1):
             number = int(piece["replicate"][0])
             if current is None or number != current.number:
@@ -121,22 +131,10 @@ def _tally_record(folder: RunFolder, health: Health) -> tuple[Tally | None, bool
             current.add(piece)
     if current is not None:
         finish(current)
+    silent = health.silent.difference(crashed).intersection(range(robots.robots))
+    health.vanished = [robots.name(robot) for robot in sorted(silent)]
     total = wholes.total()
     return total or part, total is not None
-
-
-def checked_rows(folder: RunFolder) -> Iterator[Rows]:
-    return (checked(rows, folder) for rows in filter(len, read_rows(folder / TURNS)))
-
-
-def checked(rows: Rows, folder: RunFolder) -> Rows:
-    manifest = folder.manifest
-    largest = max(rows[name].max(initial=0) for name in ("before", "answer", "arm", "opinion"))
-    last_robot = max(rows[name].max(initial=0) for name in ("robot", "asked"))
-    is_finite = np.isfinite(rows["time"] + rows["latency"] + rows["duration"]).all()
-    if largest > manifest.options or last_robot >= manifest.graph.robots or not is_finite:
-        raise InputError(f"{folder / TURNS} is damaged: its rows do not fit the experiment.")
-    return rows
 
 
 class _Replicate:
@@ -150,9 +148,8 @@ class _Replicate:
         self._changes[0, 0] = manifest.graph.robots
         self._regret = np.zeros(len(times))
         self._last_change = self._last_time = self._last_wall = 0.0
-        self._stalled = self._asks = self._turns = self._late_turns = self._timeouts = (
-            self._missed
-        ) = 0
+        self._stalled = self._asks = self._turns = self._late_turns = 0
+        self._timeouts = self._missed = 0
 
     def add(self, rows: Rows) -> None:
         times, is_turn = rows["time"], rows["event"] == TURN

@@ -9,7 +9,7 @@ from swarmrig.analysis.reading import Health, Reading
 from swarmrig.analysis.verdict import Verdict, Word
 from swarmrig.errors import some_of
 from swarmrig.record.boards import BoardRecord
-from swarmrig.record.folder import TIMING, RunFolder
+from swarmrig.record.folder import RunFolder
 from swarmrig.record.manifest import Manifest
 
 
@@ -66,7 +66,7 @@ def summarise(folder: RunFolder, reading: Reading, verdict: Verdict) -> Summary:
     endings = np.bincount(tally.winners, minlength=manifest.options + 1)
     times = tally.consensus_times[tally.winners > 0]
     time_moments = np.array([times.sum(), times @ times])
-    timing = folder.read_json(TIMING) or {}
+    timing = folder.wall_time()
     boards = folder.boards()
     has_rewards = experiment.arms.p is not None
 
@@ -75,7 +75,7 @@ def summarise(folder: RunFolder, reading: Reading, verdict: Verdict) -> Summary:
 
     return {
         "engine": experiment.engine,
-        "broker": timing.get("broker"),
+        "broker": timing.broker,
         "rule": manifest.rule,
         "seed": experiment.seed,
         "replicates": count,
@@ -100,7 +100,7 @@ def summarise(folder: RunFolder, reading: Reading, verdict: Verdict) -> Summary:
         "turns": reading.health.turns if reading.health else tally.turns,
         "asks": tally.asks if tally.asks >= 0 else None,
         **_transport(manifest, reading.health or Health(np.zeros(0), np.zeros(0))),
-        "run_seconds": timing.get("run_seconds"),
+        "run_seconds": timing.run_seconds,
         "boards": [board.model_dump() for board in boards],
         "notes": _notes(manifest, reading) + _board_notes(boards),
         "folder": str(folder.path),
@@ -164,7 +164,12 @@ def _notes(manifest: Manifest, reading: Reading) -> list[str]:
     if experiment.arms.p and manifest.ode is None and tally.asks >= 0:
         regret = tally.regret[0, -1] / (manifest.learners * tally.replicates)
         asks = tally.asks / (graph.robots * tally.replicates)
-        notes.append(f"On average a robot ended with regret {regret:.4g}, after {asks:.4g} asks.")
+        end = manifest.times[tally.samples - 1]
+        until = " until consensus" * bool(experiment.stop_at_consensus and tally.winners.any())
+        notes.append(
+            f"On average a robot had regret {regret:.4g} by t = {end:g}, "
+            f"and made {asks:.4g} asks{until}."
+        )
     notes += graph.notes
     if manifest.why_no_ode:
         notes.append(f"There is no ODE curve: {manifest.why_no_ode}.")

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from swarmrig.analysis.evidence import RATE_TOLERANCE, reward_ps, turn_rate_p
 from swarmrig.analysis.reading import Health, Reading, read_run
@@ -36,6 +36,14 @@ class Verdict(BaseModel):
     mean: list[list[float]] = []
     low: list[list[float]] = []
     high: list[list[float]] = []
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        curves = self.mean, self.low, self.high
+        widths = {len(row) for curve in curves for row in curve}
+        if {*map(len, curves)} != {len(self.times)} or len(widths) > 1:
+            raise ValueError("its series differ in size")
+        return self
 
     @classmethod
     def of_the_ideal(cls) -> "Verdict":
@@ -151,19 +159,20 @@ def _unless_distorted(verdict: Verdict, manifest: Manifest, health: Health) -> V
         return verdict
     wakes = max(health.turns + health.missed + health.timeouts, 1)
     share = _turn_share(manifest, health)
+    # Waiting in vain for a robot that the experiment has crashed is no fault of the transport.
+    timeouts = health.timeouts - health.planned_timeouts
+    missed = health.missed - 1.1 * health.planned_waiting * manifest.experiment.rate
     # The few lost wakes of a very short run are chance.
-    lost_many = health.missed > RATE_TOLERANCE * wakes + 3 * (RATE_TOLERANCE * wakes) ** 0.5
+    lost_many = missed > RATE_TOLERANCE * wakes + 3 * (RATE_TOLERANCE * wakes) ** 0.5
+    stalled = health.stalled_turns
     troubles = {
         f"a turn took {share:.0%} of the time between wakes": share > RATE_TOLERANCE,
-        f"{health.stalled_turns:,} turns stalled": health.stalled_turns
-        > 2 * _MOST_TIMEOUTS * wakes,
-        f"{health.missed / wakes:.0%} of wakes were missed": lost_many,
-        f"{health.timeouts:,} turns timed out": health.timeouts > _MOST_TIMEOUTS * wakes,
+        f"{stalled:,} turns stalled": stalled > 2 * _MOST_TIMEOUTS * wakes,
+        f"{missed / wakes:.0%} of wakes were missed": lost_many,
+        f"{timeouts:,} turns timed out": timeouts > _MOST_TIMEOUTS * wakes,
         f"{health.log_gaps:,} reports were lost": health.log_gaps > 0,
-        f"no last report came from robot {some_of(sorted(health.silent))}": bool(health.silent),
+        f"no last report came from robot {some_of(health.vanished)}": bool(health.vanished),
     }
-    if manifest.experiment.faults:  # crashed robots cause the rest, and the user asked for them
-        troubles = dict([*troubles.items()][:1])
     causes = "; ".join(text for text, is_true in troubles.items() if is_true)
     if not causes:
         return verdict

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from swarmrig.analysis.reading import checked_rows
 from swarmrig.arrays import Flags, Floats, Ints, Rows
+from swarmrig.record.checking import checked_rows
 from swarmrig.record.folder import RunFolder
 from swarmrig.record.rows import GAP, ROW
 from swarmrig_protocol.messages import TIMEOUT, TURN

@@ -80,6 +80,7 @@ def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
     if graph is None:
         graph, topology = build_graph(topology, seed, limits.ROBOTS[experiment.engine])
     _check_robots(experiment, graph)
+    _check_memory(rule, graph)
     habits = derive_habits(rule, arms.p, regret_gaps(arms))
     cast = choose_cast(experiment.model_copy(update={"arms": arms}), graph, options, seed)
     if graph.weights is not None and not 1e-6 <= graph.weights.min() <= graph.weights.max() <= 1e6:
@@ -171,6 +172,15 @@ def _resolve_arms(arms: Arms, rule: Rule) -> Arms:
     if arms.actual_p and len(arms.actual_p) != rule.options:
         raise InputError(f"arms.actual_p needs {rule.options} values, as arms.p has.")
     return Arms.model_validate(usable | arms.given())
+
+
+def _check_memory(rule: Rule, graph: Graph) -> None:
+    each = sum(np.size(value) for value in vars(rule.memory(0)).values())
+    if each * graph.robots > limits.MEMORY_VALUES:
+        raise InputError(
+            f"topology: {graph.robots:,} robots that each remember {each:,} numbers are past the "
+            f"limit of {limits.MEMORY_VALUES:,} numbers. Use fewer robots or arms."
+        )
 
 
 def _check_robots(experiment: Experiment, graph: Graph) -> None:

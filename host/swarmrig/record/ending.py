@@ -1,19 +1,21 @@
 """How one replicate ended."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 Reason = Literal["consensus", "horizon", "interrupted", "failed"]
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Ending(BaseModel, frozen=True):
     replicate: int
     reason: Reason
-    time: float  # model seconds
-    wall: float  # seconds on the coordinator's clock
+    time: Seconds  # model seconds
+    wall: Seconds  # seconds on the coordinator's clock
     dropped: dict[str, int]
     silent: list[int]  # robots whose final state is not known
+    seal: tuple[int, int] | None = None  # the size and CRC-32 of the record when this was written
 
     @property
     def is_whole(self) -> bool:

@@ -20,6 +20,7 @@ from swarmrig.experiment.schema import Experiment
 from swarmrig.record.boards import BoardRecord
 from swarmrig.record.ending import Ending
 from swarmrig.record.manifest import FORMAT, Manifest
+from swarmrig.record.timing import WallTime
 from swarmrig.record.turns import read_batches
 from swarmrig.topology import Graph
 
@@ -73,6 +74,10 @@ class RunFolder:
             lines = (self / ENDINGS).read_bytes().split(b"\n") if (self / ENDINGS).exists() else []
             return [Ending.model_validate_json(line) for line in lines[:-1]]
 
+    def wall_time(self) -> WallTime:
+        with reading(self / TIMING):
+            return WallTime.model_validate(self.read_json(TIMING) or {})
+
     def boards(self) -> list[BoardRecord]:
         with reading(self / BOARDS):
             return [BoardRecord.model_validate(board) for board in self.read_json(BOARDS) or []]
@@ -121,8 +126,9 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}.") from None
-    except (ValueError, LookupError, TypeError, BadZipFile, EOFError, RecursionError) as error:
-        raise InputError(f"{path} is damaged: {str(error).splitlines()[0]}") from None
+    except (ValueError, LookupError, TypeError, BadZipFile, EOFError, RuntimeError) as error:
+        cause = (str(error) or "it ends too soon").splitlines()[0]
+        raise InputError(f"{path} is damaged: {cause}") from None
 
 
 def open_folder(path: Path) -> RunFolder:

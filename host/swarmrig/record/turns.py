@@ -1,8 +1,11 @@
 """The record as an Arrow IPC stream, which can be read up to wherever its writer stopped."""
 
+import io
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Protocol
+from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +17,7 @@ from swarmrig.record.ending import Ending
 from swarmrig.record.rows import COLUMNS, EVENTS, ROW
 
 BATCH_ROWS = 1 << 15
+_MOST_JOINED = 1000
 
 
 def _array(values: NDArray[Any]) -> Any:
@@ -45,17 +49,26 @@ class Sink(Protocol):
     def end(self, ending: Ending, /) -> None: ...
 
 
+class _SealedFile(io.BufferedWriter):
+    checksum = 0
+
+    def write(self, content: Any) -> int:
+        self.checksum = crc32(content, self.checksum)
+        return super().write(content)
+
+
 class TurnWriter:
     """Cuts batches at a fixed size, so the bytes do not depend on how the rows were handed over."""
 
     def __init__(self, turns: Path, endings: Path) -> None:
-        self._turns = turns.open("xb")
+        self._turns = _SealedFile(io.FileIO(turns, "x"))
         self._endings = endings.open("x", encoding="utf-8")
         options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
         self._stream = pa.ipc.new_stream(self._turns, SCHEMA, options=options)
         self._rows = np.empty(BATCH_ROWS, ROW)
         self._count = 0
         self._ended: list[Ending] = []
+        self._is_torn = False
 
     def write(self, rows: Rows) -> None:
         while len(rows):
@@ -73,16 +86,33 @@ class TurnWriter:
     def flush(self) -> None:
         count, self._count = self._count, 0
         ended, self._ended = self._ended, []
+        if self._is_torn:  # whatever followed a failed write would be read as damage
+            return
+        self._is_torn = True
         if count:
             self._stream.write_batch(_batch(self._rows[:count]))
             self._turns.flush()
-        self._endings.writelines(ending.model_dump_json() + "\n" for ending in ended)
-        self._endings.flush()
+        if ended:
+            os.fsync(self._turns)  # so that a power cut leaves no ending without its rows
+            seal = {"seal": (self._turns.tell(), self._turns.checksum)}
+            sealed = [ending.model_copy(update=seal).model_dump_json() + "\n" for ending in ended]
+            self._endings.writelines(sealed)
+            self._endings.flush()
+        self._is_torn = False
 
     def close(self) -> None:
         with self._turns, self._endings:
             self.flush()
-            self._stream.close()
+            if not self._is_torn:
+                self._stream.close()
+
+
+def holds_seal(path: Path, size: int, checksum: int) -> bool:
+    found = 0
+    with path.open("rb") as file:
+        while size > 0 and (piece := file.read(min(size, 1 << 20))):
+            size, found = size - len(piece), crc32(piece, found)
+    return not size and found == checksum
 
 
 def read_batches(path: Path, offset: int = 0) -> Iterator[tuple[Any, int]]:
@@ -114,4 +144,13 @@ def as_rows(batch: Any) -> Rows:
 
 
 def read_rows(path: Path) -> Iterator[Rows]:
-    return (as_rows(batch) for batch, _ in read_batches(path))
+    """The batches of a slow run hold a few rows each, and are joined to be worth working on."""
+    waiting, count = [], 0
+    for batch, _ in read_batches(path):
+        waiting.append(batch)
+        count += batch.num_rows
+        if count >= BATCH_ROWS or len(waiting) >= _MOST_JOINED:
+            yield as_rows(pa.concat_batches(waiting))
+            waiting, count = [], 0
+    if count:
+        yield as_rows(pa.concat_batches(waiting))

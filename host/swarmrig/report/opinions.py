@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from swarmrig.analysis.reading import checked_rows
 from swarmrig.arrays import Floats, Opinions
+from swarmrig.record.checking import checked_rows
 from swarmrig.record.folder import RunFolder
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from swarmrig.analysis.reading import checked_rows
 from swarmrig.analysis.summary import Summary
 from swarmrig.arrays import Rows
 from swarmrig.errors import InputError
+from swarmrig.record.checking import checked_rows
 from swarmrig.record.folder import TURNS, RunFolder
 from swarmrig.record.rows import COLUMNS, EVENTS, ROW
 from swarmrig.record.tally import Tally

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Iterator
 
-from swarmrig.analysis.reading import checked
 from swarmrig.arrays import Rows
+from swarmrig.record.checking import checked
 from swarmrig.record.folder import TURNS, RunFolder
 from swarmrig.record.turns import as_rows, read_batches
 

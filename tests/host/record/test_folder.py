@@ -1,4 +1,6 @@
 import json
+import random
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,8 @@ import swarmrig
 from support.running import ENDLESS, rows_of, run, write
 from swarmrig import InputError
 from swarmrig.cli import main
+
+STORED = Path(__file__).parent / "stored/format-1/virtual"
 
 
 def test_an_existing_folder_is_never_overwritten():
@@ -47,6 +51,44 @@ def test_a_record_cut_anywhere_is_read_up_to_there():
     (folder / "turns.arrows").write_bytes(whole[: len(whole) * 9 // 10])
     summary = swarmrig.load(folder).summary
     assert not summary["complete"] and 15 < summary["times"][-1] < 30
+
+
+@pytest.mark.parametrize("is_sealed", [True, False])
+@pytest.mark.parametrize("command", ["report", "audit", "export"])
+def test_a_finished_record_that_is_cut_is_refused_and_nothing_is_rewritten(
+    command, is_sealed, capsys
+):
+    folder = shutil.copytree(STORED, "run") if not is_sealed else run("virtual", out="run").folder
+    turns, summary = Path(folder, "turns.arrows"), Path(folder, "summary.json").read_bytes()
+    turns.write_bytes(turns.read_bytes()[:-100])
+    assert main([command, "run"]) == 2 and "has been cut" in capsys.readouterr().err
+    assert Path(folder, "summary.json").read_bytes() == summary
+
+
+def test_no_flipped_bit_changes_a_finished_record_unnoticed():
+    path, rng = run("virtual", topology={"n": 10}).folder / "turns.arrows", random.Random(1)
+    sound = path.read_bytes()
+    for _ in range(50):
+        flipped = bytearray(sound)
+        flipped[rng.randrange(len(sound) - 8)] ^= 1 << rng.randrange(8)  # the last 8 end the stream
+        path.write_bytes(flipped)
+        with pytest.raises(InputError, match="damaged"):
+            swarmrig.load(path.parent)
+
+
+@pytest.mark.parametrize(
+    "name, change",
+    [
+        ("timing.json", lambda timing: [1]),
+        ("timing.json", lambda timing: {"run_seconds": "long"}),
+        ("verdict.json", lambda verdict: verdict | {"low": verdict["low"][1:]}),
+        ("replicates.jsonl", lambda ending: ending | {"time": -1, "reason": "failed"}),
+    ],
+)
+def test_a_file_of_the_wrong_shape_is_named(name, change, capsys):
+    path = Path(shutil.copytree(STORED, "run"), name)
+    path.write_text(json.dumps(change(json.loads(path.read_text().splitlines()[0]))) + "\n")
+    assert main(["report", "run"]) == 2 and f"{name} is damaged" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("name", ["run.json", "turns.arrows", "replicates.jsonl", "graph.npz"])

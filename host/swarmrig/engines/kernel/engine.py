@@ -20,7 +20,10 @@ def run(job: Job) -> None:
 
     def save() -> None:
         nonlocal saved
-        if total := tallies.total() or part:
+        total = tallies.total() or part
+        if total is None and (series := ideal.so_far()):
+            total = Tally.of(series, manifest)
+        if total:
             job.folder.write(TALLY, total.to_bytes())
             job.folder.write_json(TIMING, {"run_seconds": time.perf_counter() - began})
         saved = time.perf_counter()

@@ -44,7 +44,7 @@ class Ideal:
         self._parameters = _words(parameter_record(plan.rule))
         self._cancelled = np.zeros(1, bool)
         self._finished = 0
-        self._running: dict[int, Work] = {}
+        self._running: dict[int, tuple[Work, Floats]] = {}  # with the phases of periodic clocks
         sample = self._work(0, 1, np.zeros((0, 0), int), np.zeros((0, 0)), np.random.default_rng())
         with blaming_compiled(plan.rule):
             self._simulate = simulator(plan.rule, self._model, sample)
@@ -55,9 +55,16 @@ class Ideal:
     @property
     def progress(self) -> float:
         """In replicates."""
-        running = [work.progress for work in list(self._running.values())]
+        running = [work.progress for work, _ in list(self._running.values())]
         samples = len(self._model.times)
         return self._finished + sum(float(done + taken / samples) for done, taken in running)
+
+    def so_far(self) -> Series | None:
+        """What the first chunk has reached, while it runs."""
+        running = self._running.get(0)
+        if running is None or not running[0].progress.any():
+            return None
+        return self._series(*running, np.random.default_rng(0))
 
     def replicates(
         self,
@@ -97,22 +104,27 @@ class Ideal:
         phases = rng.random((count * is_periodic, model.robots))
         orders = phases.argsort(axis=1)
         phases.sort(axis=1)
-        work = self._running[first] = self._work(first, count, orders, phases, rng)
+        work = self._work(first, count, orders, phases, rng)
+        self._running[first] = work, phases
         with blaming_compiled(plan.rule):
             self._simulate(model, work, rng)
-        done, taken = map(int, work.progress)
-        self._finished += done
+        self._finished += int(work.progress[0])
         del self._running[first]
+        return self._series(work, phases, rng)
+
+    def _series(self, work: Work, phases: Floats, rng: np.random.Generator) -> Series:
+        plan, model = self._plan, self._model
+        done, taken = work.progress.tolist()
         # Whole replicates if there are any, and otherwise as much as there is of the first
-        kept, samples = (done, len(model.times)) if done else (min(count, 1), max(taken, 1))
+        kept, samples = (done, len(model.times)) if done else (1, max(taken, 1))
         counts, states = work.counts[:kept, :samples], work.states[:kept]
         winners = counts[:, -1].argmax(axis=1) * (counts[:, -1].max(axis=1) == model.robots)
-        start, length, rank, wakes = work.moments[:kept].T
-        if is_periodic:
+        start, length, rank, wakes = work.moments[:kept].T.copy()
+        if len(phases):
             rounds, place = np.divmod(rank.astype(int) - 1, model.robots)
             times = np.where(rank > 0, rounds + phases[np.arange(kept), place], 0)
         else:
-            times = start + length * rng.beta(np.maximum(rank, 1), wakes - rank + 1)
+            times = start + length * rng.beta(np.maximum(rank, 1), np.maximum(wakes - rank, 0) + 1)
         return Series(
             counts,
             work.regret[:kept, :samples],

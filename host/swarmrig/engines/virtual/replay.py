@@ -30,7 +30,7 @@ def replay(folder: RunFolder, supervisor: Supervisor, workers: int) -> int:
             f"{folder.path} was run on the {experiment.engine} engine. Only virtual runs replay."
         )
     plan = make_plan(experiment, folder.graph())
-    endings = folder.endings()
+    endings = [ending.model_copy(update={"seal": None}) for ending in folder.endings()]
     comparer = _Comparer(read_rows(folder / TURNS), endings)
     whole = sum(ending.is_whole for ending in endings)
     if whole:
