@@ -26,7 +26,7 @@ def needing_extra(name: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError:
         raise RunError(
-            f'this needs an extra. Install it: pip install "swarmrig[{name}]".'
+            f'this needs an extra. In swarmrig\'s folder: pip install ".[{name}]".'
         ) from None
 
 

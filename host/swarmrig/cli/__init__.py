@@ -16,7 +16,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Nothing here multiplies large matrices, and idle BLAS threads spin on the robots' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        return int(import_module(f"swarmrig.cli.{options.command}").main(options))
+        status = int(import_module(f"swarmrig.cli.{options.command}").main(options))
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # `| head` has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (SwarmrigError, OSError, MemoryError) as error:
         print(f"swarmrig: {str(error) or 'out of memory.'}", file=sys.stderr)
         return getattr(error, "exit_status", 1)

@@ -25,7 +25,7 @@ def main(options: Namespace) -> int:
         f"chance of any false alarm. Checked: {', '.join(result['checks'])}."
     )
     if speed := result["least_noticed_speed"]:
-        print(f"A run of this length shows a clock {speed:.2g} times too fast.\n")
+        print(f"A run of this length could detect a clock {speed:.2g} times too fast.\n")
     rows = [
         [name, f"{e['value']:.3g}", "{:.3g} to {:.3g}".format(*e["interval"]), f"{e['declared']:g}"]
         for name, e in result["estimates"].items()

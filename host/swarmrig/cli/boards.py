@@ -39,8 +39,9 @@ def main(options: Namespace) -> int:
         return _offer_virtual(options.virtual)
     lab = Lab.load()
     if options.forget:
-        del lab.boards[_known(options.forget, [*lab.boards])]
+        del lab.boards[name := _known(options.forget, [*lab.boards])]
         lab.save()
+        print(f"Board {name} is forgotten, and a broker started from now on refuses it.")
         return 0
     heard: dict[str, Sighting] = {}
     if lab.host or options.broker or options.blink:

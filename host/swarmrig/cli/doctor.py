@@ -12,7 +12,7 @@ from importlib.metadata import version
 
 from swarmrig.broker.connection import Connection, exchange
 from swarmrig.broker.local import open_broker
-from swarmrig.errors import RunError, SwarmrigError
+from swarmrig.errors import RunError, SwarmrigError, needing_extra
 from swarmrig.files import CACHE_VARIABLE, cache_folder
 from swarmrig.fleet.bundle import compile_module
 from swarmrig.fleet.interpreter import dotted, find_micropython
@@ -29,6 +29,7 @@ def main(options: Namespace) -> int:
         ("Mosquitto", partial(_try_broker, "mosquitto"), "faster, larger runs"),
         ("MicroPython", _try_micropython, "robots.micropython and `swarmrig check`"),
         ("mpy-cross", _try_compiler, "MicroPython robots"),
+        ("esptool and mpremote", _try_board_tools, "`swarmrig flash`"),
         ("kernel cache", _try_cache, "a quick start"),
     ]
     if options.broker:
@@ -71,6 +72,11 @@ def _try_micropython() -> str:
 
 def _try_compiler() -> str:
     return f"writes .mpy version {compile_module('trial.py', 'pass')[1]}"
+
+
+def _try_board_tools() -> str:
+    with needing_extra("boards"):
+        return " and ".join(map(version, ("esptool", "mpremote")))
 
 
 def _try_cache() -> str:

@@ -1,4 +1,5 @@
 import os
+import shlex
 import sys
 from argparse import Namespace
 from contextlib import suppress
@@ -86,6 +87,7 @@ def main(options: Namespace) -> int:
     elif all(result.is_ok for result in results) and not options.dry_run:
         print(
             "Next: swarmrig run --set robots.boards=all"
+            + (f" --set {shlex.quote(f'rule.file={options.rule}')}" if options.rule else "")
             + (f" --broker {other.url}" if other else "")
         )
     return int(not all(result.is_ok for result in results))

@@ -21,7 +21,7 @@ def main(options: Namespace) -> int:
         for name, files in known.items():
             print(f"{name:16}{files[0].read_text('utf-8').splitlines()[0].lstrip(_COMMENT)}")
         return 0
-    name = options.example.lower().removesuffix(".toml")
+    name = options.example.lower().removesuffix(".toml").replace("best-option", "experiment")
     if name not in known:
         raise InputError(f"there is no example {options.example!r}. {suggest(name, known)}")
     targets = [options.out / source.name for source in known[name]]

@@ -52,7 +52,7 @@ def _sizing(plan: Plan, sure: float) -> Statement:
         early, late = found.time_interval
         text += f", and with chance {sure:g} by t = {found.time:.3g} ({early:.3g} to {late:.3g})."
     if found.robots_interval:
-        text += " The fewest that would do lies between {:,} and {:,}.".format(
-            *found.robots_interval
-        )
+        fewest, most = found.robots_interval
+        span = f"is {most:,}" if fewest == most else f"lies between {fewest:,} and {most:,}"
+        text += f" The fewest that would do {span}."
     return Statement("Sizing", text + " Intervals are 95%.", asdict(found))

@@ -128,7 +128,14 @@ def _override(settings: dict[str, Any], table: str, changes: Any) -> None:
         replaced = [values.pop(name) for name in alternatives if name in values]
         if replaced and table == "topology":
             values.clear()  # the other keys described the graph that has just been replaced
+    if table == "rule" and _is_another_rule(values, changes):
+        values.clear()  # they were the parameters of another rule
     values.update(changes)
+
+
+def _is_another_rule(values: dict[str, Any], changes: dict[str, Any]) -> bool:
+    names = (str(table.get("name", "best-option")).strip().lower() for table in (values, changes))
+    return "name" in changes and len(set(names)) > 1
 
 
 def _explain(errors: list[ErrorDetails]) -> str:

@@ -84,8 +84,8 @@ def _regret(summary: Summary) -> str | None:
     regret, margins = summary["regret"], summary["regret_margin"]
     if regret is None:
         return None
-    margin = f" +/- {margins[-1]:.2g}" if margins else ""
-    return f"{regret[-1]:.4g}{margin} by t = {summary['times'][-1]:g}"
+    shown = words.with_margin(regret[-1], margins[-1] if margins else None)
+    return f"{shown} by t = {summary['times'][-1]:g}"
 
 
 _RESULTS: dict[str, Callable[[Summary], str | None]] = {

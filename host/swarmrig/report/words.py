@@ -8,7 +8,7 @@ from swarmrig.analysis.summary import Summary
 def describe(summary: Summary) -> list[str]:
     lines = [setting(summary), outcome(summary), transport(summary), *summary["notes"]]
     if summary["ode_distance"] is not None:
-        lines.insert(2, f"The shares stayed within {summary['ode_distance']:.3f} of the ODE.")
+        lines.insert(2, f"The shares were at most {summary['ode_distance']:.3f} from the ODE.")
     return [*lines, verdict(summary)]
 
 
@@ -41,7 +41,7 @@ def outcome(summary: Summary) -> str:
     margin = summary["mean_consensus_time_margin"]
     return (
         f"Of {summary['replicates']:,} replicates, consensus {', '.join(parts)}; mean time "
-        f"{time:.4g}{'' if margin is None else f' +/- {margin:.2g}'} (95% intervals)."
+        f"{with_margin(time, margin)} (95% intervals)."
     )
 
 
@@ -91,6 +91,12 @@ def three_answers(summary: Summary) -> list[tuple[str, float | None, str]]:
         ("Topology", topology, topology_text if summary["ode"] else "There is no ODE to compare."),
         ("This run", run, run_text),
     ]
+
+
+def with_margin(value: float, margin: float | None) -> str:
+    """Rounded to four digits and to two, and with no exponent at everyday sizes."""
+    shown = f"{float(f'{value:.4g}'):,.10g}"
+    return shown if margin is None else f"{shown} +/- {float(f'{margin:.2g}'):,.10g}"
 
 
 def counted(number: object, noun: str) -> str:

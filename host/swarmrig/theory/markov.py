@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import comb
+from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array, diags_array
@@ -18,6 +19,8 @@ from swarmrig.theory.switching import Switching
 # By whether it must be quick. Counts lie on a lattice of K dimensions, which factorises far better.
 _MOST_STATES = {True: 1100, False: 7000}
 _MOST_COUNTS = {True: 25_000, False: 330_000}
+# The diagonal dominates, so none is needed, and it would spoil the ordering.
+_NO_PIVOTING: dict[str, Any] = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
 
 
 @dataclass(frozen=True)
@@ -124,7 +127,7 @@ def _absorb(moves: csr_array, winners: Ints, start: Floats, options: int) -> Con
     if len(inner):
         leaving = leaving_rates(moves)[inner][:, inner]
         # The mean time spent in each state, and then that weighted by the time of being there
-        solve = splu(leaving.T.tocsc(), permc_spec="MMD_AT_PLUS_A").solve
+        solve = splu(leaving.T.tocsc(), "MMD_AT_PLUS_A", **_NO_PIVOTING).solve
         visits = solve(start[inner])
         exits = moves[inner][:, ends]
         chances += np.bincount(winners[ends], visits @ exits, options + 1)

@@ -20,13 +20,13 @@ Drift = Callable[[Floats], Floats]
 def mean_field(plan: Plan) -> tuple[Floats | None, str | None]:
     """The shares at the plan's times, or the reason why there are none."""
     experiment, rule = plan.experiment, plan.rule
+    switching = switching_rates(experiment)
+    if rule.fields and not switching:
+        return None, "the rule remembers more than its opinion"
     if experiment.clock != "poisson":
         return None, "the mean-field ODE is that of Poisson clocks"
     if not plan.cast.is_uniform(plan.graph):
         return None, "the mean-field ODE is that of robots that are all alike"
-    switching = switching_rates(experiment)
-    if rule.fields and not switching:
-        return None, "the rule remembers more than its opinion"
     if rule.is_built_in and rule.name == "best-option":
         drift = best_option_drift(experiment.arms.p or [], rule.parameters["mu"])
     elif switching:

@@ -13,7 +13,7 @@ from swarmrig.errors import InputError
 from swarmrig.experiment.schema import Name, Topology
 from swarmrig.topology.listing import Listing
 from swarmrig.topology.names import canonical, distinct
-from swarmrig.topology.rows import Rows, Texts, read_rows
+from swarmrig.topology.rows import Rows, Texts, is_number, read_rows
 from swarmrig.topology.tables import TextTable, as_table
 
 _OF_A_ROBOT = r"( ?(node|robot))?( ?(id|name))?"
@@ -66,7 +66,9 @@ def read_edge_table(rows: Rows, settings: Topology) -> Listing:
         )
     ends = pa.concat_arrays([table.column(place) for place in places])
     listing = _named(ends, settings, None if weight is None else table.numbers(weight))
-    return replace(listing, has_unused_weights=bool(unused) and settings.weight is None)
+    is_third_spare = table.width == 3 and 2 not in places and settings.columns is None
+    may_weigh = bool(unused) or (is_third_spare and is_number(table.column(2)[0].as_py()))
+    return replace(listing, has_unused_weights=may_weigh and settings.weight is None)
 
 
 def read_networkx_edges(path: Path, text: str, settings: Topology) -> Listing:

@@ -132,6 +132,8 @@ class _Run:
         neighbours = graph.targets[:0]
         if not graph.complete:
             neighbours = graph.targets[graph.offsets[robot] : graph.offsets[robot + 1]]
+        if time >= self._folder.manifest.times[-1]:  # as in the swarm's health
+            time = np.inf
         return self._robots(replicate, robot).until(time) | {
             "degree": int(graph.degrees[robot]),
             "neighbours": neighbours[:_MOST_NEIGHBOURS].tolist(),

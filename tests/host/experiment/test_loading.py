@@ -15,6 +15,12 @@ def test_the_defaults_are_figure_1():
     assert experiment.start.counts == [200, 0, 0] and experiment.stop_at_consensus
 
 
+def test_naming_another_rule_drops_the_parameters_of_the_files_rule():
+    file = {"rule": {"mu": 0.5}}
+    assert load_experiment(file, {"rule.name": "voter"}).rule.given() == {"name": "voter"}
+    assert load_experiment(file, {"rule.name": "Best-Option"}).rule.mu == 0.5
+
+
 @pytest.mark.parametrize(
     "text, words",
     [

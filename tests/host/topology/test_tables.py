@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from support.graphs import edges_of, graph_of, read, weights_of
-from support.running import run
+from support.running import plan_of, run, write
 from swarmrig import InputError, limits
 
 
@@ -139,3 +139,9 @@ def test_a_third_number_in_an_inline_edge_is_its_weight():
 def test_an_adjacency_list_keeps_a_robot_without_neighbours():
     graph = read("a b c\nb c\nd\n", format="adjacency-list")
     assert edges_of(graph) == {("a", "b"), ("a", "c"), ("b", "c")} and graph.robots == 4
+
+
+@pytest.mark.parametrize("third, notes", [("2.5", 1), ("radio", 0)])
+def test_a_third_column_of_numbers_is_not_ignored_in_silence(third, notes):
+    path = write("lab.csv", f"from,to,link\na,b,{third}\nb,c,{third}\n")
+    assert len(plan_of(topology={"file": path}).graph.notes) == notes
