@@ -13,6 +13,7 @@ NAMES = (
     "verdict",
     "audit",
     "firmware",
+    "topologies",
     "features",
 )
 

@@ -1,4 +1,4 @@
-"""Each built-in rule on the kernel, one core; and the voter beside graph-tool's C++ VoterState.
+"""Each built-in rule on each engine, and the voter beside graph-tool's C++ VoterState.
 
 graph-tool is on conda-forge. Set GRAPH_TOOL_PYTHON to the Python of an environment that has it.
 """
@@ -11,7 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.commands import measure
 from benchmarks.measure import heading, row, run, side_by_side
+from swarmrig.cli.init import EXAMPLES
 from swarmrig.rules.rule import BUILT_IN
 from swarmrig.theory import ideal_plan
 
@@ -23,6 +25,7 @@ _TWENTY_ARMS = {
     "horizon": 8000,
     "replicates": 50,
 }
+_ENGINES = ("kernel", "virtual", "mqtt")
 _UPDATES = 3 * 10**7
 _PEER = f"""
 import sys, time, numpy as np, graph_tool as gt
@@ -36,25 +39,38 @@ print({_UPDATES} / (time.perf_counter() - began))
 """
 
 
-def speed(name: str, **settings: Any) -> float:
-    summary = run(engine="kernel", rule={"name": name}, stop_at_consensus=False, **settings)
+def speed(name: str, engine: str = "kernel", **settings: Any) -> float:
+    summary = run(engine=engine, rule={"name": name}, stop_at_consensus=False, **settings)
     return summary["turns"] / summary["run_seconds"]
 
 
 def main() -> None:
-    heading("Rule", "Work", "Turns a second")
+    heading("Rule", *(f"`{e}`, turns/s" for e in _ENGINES), *(f"`{e}`, shell" for e in _ENGINES))
     for name in BUILT_IN:
-        is_bandit = "bandits import" in BUILT_IN[name].read_text()
-        settings = _TWENTY_ARMS if is_bandit else _SPARSE | {"horizon": 8, "replicates": 100}
-        (turns,) = side_by_side(lambda name=name, settings=settings: speed(name, **settings))
-        work = "5 robots, 20 arms" if is_bandit else "6-regular, 10^4 robots"
-        row(f"`{name}`", work, f"{turns / 1e6:,.1f}M")
+        speeds = [speed(name, engine, **settings) for engine, settings in _loads(name).items()]
+        example = EXAMPLES / f"{'experiment' if name == 'best-option' else name}.toml"
+        command = f"run {example} --replicates 1 --set horizon=30 --engine"
+        times = [f"{measure(f'{command} {engine}')[0]:.1f} s" for engine in _ENGINES]
+        row(
+            f"`{name}`", f"{speeds[0] / 1e6:.1f}M", *(f"{s / 1e3:.0f}k" for s in speeds[1:]), *times
+        )
     if python := os.environ.get("GRAPH_TOOL_PYTHON"):
         theirs, ours = _beside_graph_tool(python)
         print(
             f"\nOn that graph to t = 300, `voter` makes {ours / 1e6:.0f}M updates a second and "
             f"graph-tool {theirs / 1e6:.0f}M, a ratio of {ours / theirs:.1f}."
         )
+
+
+def _loads(name: str) -> dict[str, dict[str, Any]]:
+    is_bandit = "bandits import" in BUILT_IN[name].read_text()
+    swarm = {"topology": _SPARSE["topology"] | {"n": 200}}
+    swarm |= {"arms": _TWENTY_ARMS["arms"]} if is_bandit else {}
+    return {
+        "kernel": _TWENTY_ARMS if is_bandit else _SPARSE | {"horizon": 8, "replicates": 100},
+        "virtual": swarm | {"horizon": 400},
+        "mqtt": swarm | {"broker": "mosquitto", "pace": 250, "horizon": 750},
+    }
 
 
 def _beside_graph_tool(python: str) -> list[float]:

@@ -17,13 +17,9 @@ GRID = (
 
 
 def main() -> None:
-    heading("400 cells of 1,000 replicates", "Seconds", "MB", "Compiled rules in the cache")
+    heading("400 cells of 1,000 replicates", "Seconds", "MB")
     with TemporaryDirectory() as folder, patch.dict(os.environ, {CACHE_VARIABLE: folder}):
         cases = {"Empty cache": "first", "Rule compiled": "second", "Every cell finished": "second"}
         for name, out in cases.items():
             seconds, memory, _ = measure(f"{GRID} --out {Path(folder, out)}")
-            row(name, f"{seconds:.1f}", f"{memory / 1e6:.0f}", len([*Path(folder).rglob("*.nbc")]))
-
-
-if __name__ == "__main__":
-    main()
+            row(name, f"{seconds:.1f}", f"{memory / 1e6:.0f}")
