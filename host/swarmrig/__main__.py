@@ -1,6 +1,6 @@
 import sys
 
-from swarmrig.cli import main
+from swarmrig.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(program())

@@ -1,5 +1,6 @@
 """The `swarmrig` command. Each subcommand is a module, imported only when it is called."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -9,6 +10,14 @@ from swarmrig.cli.parser import build_parser
 from swarmrig.errors import SwarmrigError
 
 INTERRUPTED = 130
+
+
+def program() -> int:
+    """`main` with a process to itself. Collecting among libraries' objects took a sixth of it."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
