@@ -4,7 +4,7 @@ import os
 from contextlib import ExitStack, chdir
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from unittest.mock import patch
 
 import swarmrig
@@ -67,7 +67,12 @@ def _experiments() -> None:
         "`sweep`, 20 cells of 1,000 replicates",
         lambda x: f"sweep --engine kernel --replicates 1000 --vary topology.n=101:{100 + 20 * x}:1",
         lambda x: run_sweep(
-            None, {"topology.n": range(101, 101 + 20 * x)}, engine="kernel", replicates=1000
+            None,
+            {"topology.n": range(101, 101 + 20 * x)},
+            engine="kernel",
+            replicates=1000,
+            out=mkdtemp(dir="."),
+            progress=lambda *_: None,
         ),
     )
 

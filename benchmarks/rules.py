@@ -50,6 +50,7 @@ def main() -> None:
         speeds = [speed(name, engine, **settings) for engine, settings in _loads(name).items()]
         example = EXAMPLES / f"{'experiment' if name == 'best-option' else name}.toml"
         command = f"run {example} --replicates 1 --set horizon=30 --engine"
+        measure(f"{command} kernel")  # compiles the rule for this number of arms
         times = [f"{measure(f'{command} {engine}')[0]:.1f} s" for engine in _ENGINES]
         row(
             f"`{name}`", f"{speeds[0] / 1e6:.1f}M", *(f"{s / 1e3:.0f}k" for s in speeds[1:]), *times

@@ -16,6 +16,7 @@ from swarmrig import limits
 from swarmrig.arrays import Floats
 from swarmrig.errors import InputError, suggest
 from swarmrig.experiment.schema import Topology
+from swarmrig.garbage import not_collecting
 from swarmrig.topology.listing import Listing
 
 Attributes = Mapping[str, Any]
@@ -32,7 +33,12 @@ class Network:
     edges: list[tuple[Hashable, Hashable, Attributes]]
     directed: bool
 
+    def attributes(self) -> set[str]:
+        """Those that any edge has."""
+        return set().union(*(edge[2] for edge in self.edges))
 
+
+@not_collecting()
 def read_graph_file(path: Path, text: str, kind: str, settings: Topology) -> Listing:
     try:
         with warnings.catch_warnings(action="ignore"):  # about ports and untyped attributes
@@ -54,7 +60,8 @@ def read_graph_file(path: Path, text: str, kind: str, settings: Topology) -> Lis
             f"topology.directed: {path} says that its edges have no direction. Remove the key."
         )
     positions = np.array([_position(node) for node in network.nodes.values()]).reshape(-1, 2)
-    weighings = {str(_lowered(edge[2]).get("weight")) for edge in network.edges if edge[2]}
+    spellings = [key for key in network.attributes() if key.lower() == "weight"]
+    weighings = {str(edge[2].get(key)) for key in spellings for edge in network.edges if edge[2]}
     return Listing(
         len(numbers),
         sources,
@@ -140,6 +147,8 @@ def _node_link(text: str) -> Network:
 
 
 def _key(node: Any) -> str:
+    if isinstance(node, (str, int)):
+        return str(node)
     if isinstance(node, dict):  # D3 puts the node itself in a link once it has run
         return _key(node["id"])
     return str(tuple(node) if isinstance(node, list) else node)
@@ -179,11 +188,13 @@ def _weights(path: Path, network: Network, weight: int | str | bool) -> Floats:
     name = "weight" if weight is True else weight
     weights = []
     for source, target, attributes in network.edges:
-        value: Any = attributes.get(name, _lowered(attributes).get(name.lower()))
+        value: Any = (
+            attributes[name] if name in attributes else _lowered(attributes).get(name.lower())
+        )
         try:
             weights.append(float(value))
         except (TypeError, ValueError, OverflowError):
-            known = {key for edge in network.edges for key in edge[2]} - {"source", "target"}
+            known = network.attributes() - {"source", "target"}
             advice = "Give every edge a number."
             if known and name.lower() not in map(str.lower, known):
                 advice = suggest(name, sorted(known))
@@ -197,6 +208,8 @@ def _weights(path: Path, network: Network, weight: int | str | bool) -> Floats:
 def _position(node: Attributes) -> tuple[float, float]:
     """NaN where there is none. Positions only serve pictures, so a bad one stops nothing."""
     values = _lowered(node)
+    if values.keys() <= {"id", "label", "name"}:  # as in most large files
+        return np.nan, np.nan
     for inner in ("graphics", "viz", "position"):
         if isinstance(values.get(inner), dict):
             values |= _lowered(values[inner])

@@ -13,6 +13,7 @@ from scipy.sparse import coo_array, issparse
 
 from swarmrig.errors import InputError
 from swarmrig.files import short_digest
+from swarmrig.garbage import not_collecting
 
 
 def as_settings(topology: Any) -> dict[str, Any]:
@@ -51,6 +52,7 @@ def _graph_settings(graph: Any) -> dict[str, Any]:
     )
 
 
+@not_collecting()
 def _node_link(graph: Any) -> str:
     def plain(value: Any) -> Any:
         return value.tolist() if hasattr(value, "tolist") else str(value)
@@ -60,8 +62,9 @@ def _node_link(graph: Any) -> str:
 
     # In Python the nodes are the names, so a `label` must not take their place.
     nodes = [named(data) | dict.fromkeys(("id", "label"), str(n)) for n, data in graph.nodes.data()]
+    names = dict(zip(graph, map(str, graph), strict=True))
     links = [
-        named(data) | {"source": str(source), "target": str(target)}
+        (data and named(data)) | {"source": names[source], "target": names[target]}
         for source, target, data in graph.edges(data=True)
     ]
     data = {"directed": graph.is_directed(), "nodes": nodes, "links": links}

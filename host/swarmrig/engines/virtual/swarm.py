@@ -1,6 +1,5 @@
 """One replicate: the coordinator and every robot, joined by queues of messages and of wakes."""
 
-import gc
 from collections import deque
 from collections.abc import Callable
 from heapq import heappop, heapreplace
@@ -14,6 +13,7 @@ from swarmrig.engines.virtual.seats import ROBOT_BITS, FallibleSeat, Seat
 from swarmrig.errors import InputError
 from swarmrig.experiment.plan import Plan, partition_groups
 from swarmrig.experiment.schema import Fault
+from swarmrig.garbage import not_collecting
 from swarmrig.record.turns import Sink
 from swarmrig_protocol.messages import MAX_COUNT
 from swarmrig_robot.player import NEVER
@@ -36,13 +36,8 @@ def play(plan: Plan, replicate: int, sink: Sink, should_stop: ShouldStop) -> Non
         if should_stop(replicate, coordinator.clock.time(swarm.now)):
             coordinator.stop("interrupted", swarm.now)
 
-    was_collecting = gc.isenabled()
-    gc.disable()  # a running swarm makes no cycles, and looking for them costs a twentieth
-    try:
+    with not_collecting():
         swarm.run(between)
-    finally:
-        if was_collecting:
-            gc.enable()
     if coordinator.failure:
         raise coordinator.failure
 
