@@ -2,6 +2,9 @@ PYTHON ?= python3
 # Many tests wait on a real clock, so more jobs than cores still pay.
 JOBS ?= 3
 BIN := .venv/bin
+# Tests start many Pythons: none should compile the source again, or spin idle BLAS threads.
+unexport PYTHONDONTWRITEBYTECODE
+export OPENBLAS_NUM_THREADS := 1
 ESP32_STUBS := micropython-esp32-stubs==1.29.0.post1
 
 .PHONY: run test lint benchmark

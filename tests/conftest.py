@@ -1,3 +1,4 @@
+import gc
 import shutil
 import signal
 
@@ -10,6 +11,8 @@ from swarmrig.fleet.interpreter import INSTALL_MICROPYTHON
 
 # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+gc.set_threshold(100_000)  # as the command does
 
 pytest_plugins = ["pytester"]
 

@@ -8,6 +8,9 @@ import time as real_time
 from swarmrig_protocol import messages as m
 
 PERIOD = 20_000
+# Replies are spliced around the request's number, so that the time measured is the firmware's.
+ANSWER_HEAD, REWARD_HEAD = m.ANSWER.pack(1, 0, 0, 0, 0)[:7], m.REWARD.pack(1, 0, 0, 0)[:7]
+STRANGER, PAID = struct.pack("<I", 7), struct.pack("<f", 1)
 
 
 class WrappingTime:
@@ -49,17 +52,18 @@ def take_turns(turns, ranges, first_count=0):
         if turn % (turns // 10) == turns // 20:
             heaps.append(heap())
         clock.now = player.due
-        robot.wake(now())
+        robot.wake(time := now())
         while outbox:
             payload = outbox.pop()
-            if m.ASK.matches(payload):
-                request = m.ASK.unpack(payload)[3]
-                robot.on_peer(m.ASK.pack(1, 0, request, 7), now())
-                robot.on_peer(m.ANSWER.pack(1, 0, request, player.asked, 1 + turn % 2), now())
-            elif m.PULL.matches(payload):
-                robot.on_host(m.REWARD.pack(1, 0, m.PULL.unpack(payload)[3], 1), now())
-            elif m.REPORT.matches(payload):
-                _, _, _, number, event = m.REPORT.unpack(payload)[:5]
+            tag, request = payload[0], payload[7:11]
+            if tag == m.ASK.tag:
+                robot.on_peer(payload[:11] + STRANGER, time)
+                answer = struct.pack("<IB", player.asked, 1 + turn % 2)
+                robot.on_peer(ANSWER_HEAD + request + answer, time)
+            elif tag == m.PULL.tag:
+                robot.on_host(REWARD_HEAD + request + PAID, time)
+            elif tag == m.REPORT.tag:
+                number, event = struct.unpack_from("<IB", payload, 7)
                 reported += event == m.TURN and number == (first_count + turn) & m.MAX_COUNT
     microseconds = real_time.ticks_diff(real_time.ticks_us(), began) / turns
     print(json.dumps([reported, heaps, clock.now >> 30, microseconds]))

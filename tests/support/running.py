@@ -22,8 +22,8 @@ ENDLESS = {"arms": {"p": [0.8, 0.8]}, "stop_at_consensus": False}
 
 
 def run(engine, **settings):
-    """Seeded, and without the verdict and the figure unless they are asked for."""
-    return swarmrig.run(**{"engine": engine, "seed": 1, "report": False, **settings})
+    """Seeded, and without the verdict, the figure or further workers unless they are asked for."""
+    return swarmrig.run(**{"engine": engine, "seed": 1, "report": False, "workers": 1, **settings})
 
 
 def plan_of(**settings):
