@@ -20,7 +20,7 @@ from swarmrig import InputError, limits
         "3.0,10.0\n2.0,1.0\n2.0,3.0\n",
         "1.000e+00 2.000e+00\n2.000e+00 3.000e+00\n3.000e+00 1.000e+01\n",
         '"","from","to"\n"1","1","2"\n"2","2","3"\n"3","3","10"\n',
-        gzip.compress(b"1 2\r\n2 3\r\n3 10"),
+        gzip.compress(b"1 2\r\n2 3\r\n3 10", mtime=0),
     ],
 )
 def test_an_edge_list_reads_the_same_however_it_was_saved(content):
@@ -70,7 +70,7 @@ def test_a_directed_edge_lets_only_its_source_ask():
         ("from,to\na,b\nfrom,to\nb,c\n", "line 3: the header is repeated"),
         ("1,2\n2,NaN\n", "'NaN' looks like a missing value"),
         ("1,2\n#REF!,3\n", "'#REF!' looks like a missing value"),
-        (gzip.compress(b"1 2\n" * 99)[:-9], "damaged or unfinished gzip"),
+        (gzip.compress(b"1 2\n" * 99, mtime=0)[:-9], "damaged or unfinished gzip"),
         ("graph G {\n a -- b\n}", "Save it as GraphML"),
     ],
 )
