@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from swarmrig.engines.kernel.machine import inlined, uniform
+from swarmrig.engines.kernel.machine import inlined, pointer, uniform
 
 
 @inlined
@@ -16,11 +16,13 @@ def draw_wait(state: Any, mean: float, speed: float, is_periodic: bool, is_first
 
 
 @inlined
-def sift_down(dues: Any, robots: Any, place: int) -> None:
+def sift_down(heap: Any, sleepers: Any, place: int) -> None:
+    """The heap ends in an infinity, so that choosing a child needs no branch."""
+    dues, robots, size = pointer(heap), pointer(sleepers), len(sleepers)
     due, robot = dues[place], robots[place]
-    while 2 * place + 1 < len(dues):
+    while 2 * place + 1 < size:
         child = 2 * place + 1
-        child += child + 1 < len(dues) and dues[child + 1] < dues[child]
+        child += dues[child + 1] < dues[child]
         if dues[child] >= due:
             break
         dues[place], robots[place] = dues[child], robots[child]

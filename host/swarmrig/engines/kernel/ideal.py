@@ -154,7 +154,7 @@ class Ideal:
             holders=np.zeros(model.options + 1, np.int64),
             batch=new_batch(),
             frontier=new_frontier(model.robots * model.can_skip),
-            dues=np.zeros(len(model.uneven.speeds)),
+            dues=np.full(len(model.uneven.speeds) + 1, np.inf),
             sleepers=np.zeros(len(model.uneven.speeds), np.int32),
             counts=np.zeros((count, len(model.times), model.options + 1), np.int32),
             regret=np.zeros((count, len(model.times))),
