@@ -1,6 +1,6 @@
 PYTHON ?= python3
 # Many tests wait on a real clock, so more jobs than cores still pay.
-JOBS ?= 3
+JOBS ?= 4
 BIN := .venv/bin
 # Tests start many Pythons: none should compile the source again, or spin idle BLAS threads.
 unexport PYTHONDONTWRITEBYTECODE

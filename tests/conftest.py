@@ -25,6 +25,10 @@ def pytest_addoption(parser):
     parser.addoption("--fault-seeds", type=int, default=300, help="how many the fault search tries")
 
 
+def pytest_collection_finish():
+    gc.freeze()  # every library is imported by now, and need not be searched for cycles again
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from contextlib import suppress
 
+from swarmrig.tether import DETACHED
+
 
 def start_child(module: str, *arguments: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
@@ -13,9 +15,7 @@ def start_child(module: str, *arguments: str) -> subprocess.Popen[bytes]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-        # Ctrl-C is for the parent, which decides when the child ends.
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        **DETACHED,
     )
 
 

@@ -14,9 +14,15 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 Command = tuple[Sequence[str], Mapping[str, str]]  # arguments, and additions to the environment
+
+# In a group of its own. Ctrl-C is for the parent, which may still need the child to wind up.
+DETACHED: dict[str, Any] = {
+    "start_new_session": True,
+    "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+}
 
 _LOG = "output.log"
 
@@ -24,13 +30,11 @@ _LOG = "output.log"
 class Tether:
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="swarmrig-"))
-        # In a group of its own: after Ctrl-C the host still needs the broker for the last reports.
         self._keeper = subprocess.Popen(
             [sys.executable, "-I", "-S", __file__, self.folder],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            **DETACHED,
         )
 
     def start(self, commands: Iterable[Command]) -> None:

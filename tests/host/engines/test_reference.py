@@ -18,6 +18,23 @@ def run_case(engine, case, **changes):
     return run(engine, **(settings | case.settings | changes)).summary
 
 
+@pytest.mark.parametrize("engine, count", [("kernel", 100_000), ("virtual", 400)])
+def test_figure_1s_means_and_deviations(engine, count):
+    summary = run(engine, replicates=count, horizon=70, sample_every=1).summary
+    times, sd = reference.FIGURE_1_TIMES, np.array(reference.FIGURE_1_SD)
+    means = np.array(summary["shares"])[times]
+    assert (abs(means - reference.FIGURE_1_MEAN) < LIMIT * sd / np.sqrt(count)).all()
+    deviations = (
+        np.array(summary["shares_margin"])[times] * np.sqrt(count) / t.ppf(0.975, count - 1)
+    )
+    # The shares' kurtosis is below 7 until t = 10, and below 60 at t = 15.
+    kurtosis = np.array([7, 7, 7, 7, 7, 60])[:, None]
+    assert (abs(deviations / sd - 1) < LIMIT * np.sqrt((kurtosis - 1) / (4 * count))).all()
+    assert max(errors(summary, reference.FIGURE_1)) < LIMIT
+    margin = LIMIT * np.sqrt(1.5 / count)
+    assert summary["sd_consensus_time"] == pytest.approx(reference.FIGURE_1.sd_time, rel=margin)
+
+
 @pytest.mark.parametrize("engine", REPLICATES)
 @pytest.mark.parametrize("name", CASES)
 def test_consensus_chance_and_time(engine, name):
@@ -40,20 +57,3 @@ def test_the_check_fails_if_decided_robots_explore():
 def test_the_check_fails_if_a_robot_may_ask_itself(monkeypatch):
     monkeypatch.setattr(Graph, "neighbour_ranges", lambda graph, robot: [(0, graph.robots)])
     assert max(errors(run_case("virtual", SMALL, workers=1), SMALL)) > LIMIT
-
-
-@pytest.mark.parametrize("engine, count", [("kernel", 100_000), ("virtual", 400)])
-def test_figure_1s_means_and_deviations(engine, count):
-    summary = run(engine, replicates=count, horizon=70, sample_every=1).summary
-    times, sd = reference.FIGURE_1_TIMES, np.array(reference.FIGURE_1_SD)
-    means = np.array(summary["shares"])[times]
-    assert (abs(means - reference.FIGURE_1_MEAN) < LIMIT * sd / np.sqrt(count)).all()
-    deviations = (
-        np.array(summary["shares_margin"])[times] * np.sqrt(count) / t.ppf(0.975, count - 1)
-    )
-    # The shares' kurtosis is below 7 until t = 10, and below 60 at t = 15.
-    kurtosis = np.array([7, 7, 7, 7, 7, 60])[:, None]
-    assert (abs(deviations / sd - 1) < LIMIT * np.sqrt((kurtosis - 1) / (4 * count))).all()
-    assert max(errors(summary, reference.FIGURE_1)) < LIMIT
-    margin = LIMIT * np.sqrt(1.5 / count)
-    assert summary["sd_consensus_time"] == pytest.approx(reference.FIGURE_1.sd_time, rel=margin)
