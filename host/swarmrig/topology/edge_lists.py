@@ -66,9 +66,11 @@ def read_edge_table(rows: Rows, settings: Topology) -> Listing:
         )
     ends = pa.concat_arrays([table.column(place) for place in places])
     listing = _named(ends, settings, None if weight is None else table.numbers(weight))
-    is_third_spare = table.width == 3 and 2 not in places and settings.columns is None
-    may_weigh = bool(unused) or (is_third_spare and is_number(table.column(2)[0].as_py()))
-    return replace(listing, has_unused_weights=may_weigh and settings.weight is None)
+    if settings.weight is not None:
+        return listing
+    cells = enumerate(table.rows[0] if table.header and settings.columns is None else [])
+    spare = [(table.header or [])[n] for n, cell in cells if n not in places and is_number(cell)]
+    return replace(listing, has_unused_weights=bool(unused), spare_columns=spare)
 
 
 def read_networkx_edges(path: Path, text: str, settings: Topology) -> Listing:

@@ -1,11 +1,12 @@
 """Edges as a reader found them, and the checks that make a graph of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from swarmrig.arrays import Floats, Ints
-from swarmrig.errors import InputError
+from swarmrig.errors import InputError, some_of
 from swarmrig.topology.graph import Graph, unfit
 from swarmrig.topology.names import in_order
 
@@ -20,6 +21,7 @@ class Listing:
     weights: Floats | None = None
     positions: Floats | None = None
     has_unused_weights: bool = False
+    spare_columns: Sequence[str] = ()  # of numbers, which might be weights
 
     def graph(self, origin: object) -> Graph:
         """`origin` is the file or key to name in an error."""
@@ -40,6 +42,8 @@ class Listing:
         notes = []
         if self.has_unused_weights:
             notes.append("The topology's weights are not used. topology.weight = true uses them.")
+        elif spare := some_of(map(repr, self.spare_columns)):
+            notes.append(f"Columns not used: {spare}. topology.weight can name one as the weights.")
         if self.weights is not None and graph.repeated_edges:
             notes.append("An edge that is listed more than once has the first of its weights.")
         return replace(graph, notes=tuple(notes))

@@ -141,7 +141,7 @@ def test_an_adjacency_list_keeps_a_robot_without_neighbours():
     assert edges_of(graph) == {("a", "b"), ("a", "c"), ("b", "c")} and graph.robots == 4
 
 
-@pytest.mark.parametrize("third, notes", [("2.5", 1), ("radio", 0)])
+@pytest.mark.parametrize("third, notes", [("2.5", 1), ("radio", 0), ("", 0)])
 def test_a_third_column_of_numbers_is_not_ignored_in_silence(third, notes):
-    path = write("lab.csv", f"from,to,link\na,b,{third}\nb,c,{third}\n")
+    path = write("lab.csv", f"from,to,link\na,b,{third}\nb,c,{third}\nc,d,\n")
     assert len(plan_of(topology={"file": path}).graph.notes) == notes
