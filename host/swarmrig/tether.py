@@ -39,8 +39,9 @@ class Tether:
 
     def start(self, commands: Iterable[Command]) -> None:
         assert self._keeper.stdin is not None
-        self._keeper.stdin.write(json.dumps(list(commands)).encode() + b"\n")
-        self._keeper.stdin.flush()
+        with suppress(BrokenPipeError):  # `is_alive` will tell
+            self._keeper.stdin.write(json.dumps(list(commands)).encode() + b"\n")
+            self._keeper.stdin.flush()
 
     @property
     def is_alive(self) -> bool:

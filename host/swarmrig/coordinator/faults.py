@@ -12,28 +12,30 @@ class Faults:
         self.coming = sorted(plan.experiment.faults, key=lambda fault: fault.at)
         self.crashed: set[int] = set()
         self._graph, self._port = plan.graph, port
-        self._struck: dict[int, int] = {}  # when, for each robot that is not back yet
+        # The latest order to each robot, and when. One to reboot stands until the robot is back.
+        self._orders: dict[int, tuple[str, int]] = {}
 
     @property
     def are_over(self) -> bool:
-        return not self.coming and len(self._struck) == len(self.crashed)
+        return not self.coming and all(kind == "crash" for kind, _ in self._orders.values())
 
     def inflict_next(self, now: int) -> None:
         self._inflict(self.coming.pop(0), now)
 
     def on_return(self, robot: int) -> None:
         self.crashed.discard(robot)
-        self._struck.pop(robot, None)
+        if robot in self._orders and self._orders[robot][0] == "reboot":
+            del self._orders[robot]
 
     def insist(self, last_heard: Callable[[int], int], grace: int, now: int) -> None:
-        """A robot that goes on talking as before has not had its command."""
-        missed = [robot for robot, at in self._struck.items() if last_heard(robot) > at + grace]
-        for robot in missed:
-            kind = "crash" if robot in self.crashed else "reboot"
-            self._inflict(Fault.model_validate({"at": 0, kind: [self._graph.name(robot)]}), now)
+        """A robot that goes on talking has not had its order."""
+        for robot, (kind, at) in list(self._orders.items()):
+            if last_heard(robot) > at + grace:
+                self._inflict(Fault.model_validate({"at": 0, kind: [self._graph.name(robot)]}), now)
 
     def _inflict(self, fault: Fault, now: int) -> None:
         crashing, rebooting = (self._graph.indices(names) for names in (fault.crash, fault.reboot))
         self.crashed = (self.crashed | {*crashing}) - {*rebooting}
-        self._struck |= dict.fromkeys(crashing + rebooting, now)
+        self._orders |= dict.fromkeys(crashing, ("crash", now))
+        self._orders |= dict.fromkeys(rebooting, ("reboot", now))
         self._port.inflict(fault)

@@ -13,6 +13,8 @@ from swarmrig import limits
 from swarmrig.errors import InputError, suggest
 from swarmrig.experiment.schema import Experiment, Table
 from swarmrig.files import read_text
+from swarmrig.rules.rule import BUILT_IN
+from swarmrig_robot.rules import load_rule
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Experiment | None
 
@@ -128,14 +130,16 @@ def _override(settings: dict[str, Any], table: str, changes: Any) -> None:
         replaced = [values.pop(name) for name in alternatives if name in values]
         if replaced and table == "topology":
             values.clear()  # the other keys described the graph that has just been replaced
-    if table == "rule" and _is_another_rule(values, changes):
-        values.clear()  # they were the parameters of another rule
+    if table == "rule" and (kept := _parameters_of(changes.get("name"))) is not None:
+        for key in (_parameters_of(values.get("name", "best-option")) or set()) - kept:
+            values.pop(key, None)
     values.update(changes)
 
 
-def _is_another_rule(values: dict[str, Any], changes: dict[str, Any]) -> bool:
-    names = (str(table.get("name", "best-option")).strip().lower() for table in (values, changes))
-    return "name" in changes and len(set(names)) > 1
+def _parameters_of(name: object) -> set[str] | None:
+    """None unless this names a built-in rule."""
+    known = key_name(str(name)).replace("_", "-")
+    return set(getattr(load_rule(known), "PARAMETERS", ())) if known in BUILT_IN else None
 
 
 def _explain(errors: list[ErrorDetails]) -> str:

@@ -60,8 +60,9 @@ def read_graph_file(path: Path, text: str, kind: str, settings: Topology) -> Lis
             f"topology.directed: {path} says that its edges have no direction. Remove the key."
         )
     positions = np.array([_position(node) for node in network.nodes.values()]).reshape(-1, 2)
-    spellings = [key for key in network.attributes() if key.lower() == "weight"]
-    weighings = {str(edge[2].get(key)) for key in spellings for edge in network.edges if edge[2]}
+    is_weighed = "weight" in map(str.lower, network.attributes())
+    weighed = (edge[2] for edge in (network.edges if is_weighed else ()) if edge[2])
+    weighings = {str(_lowered(attributes).get("weight")) for attributes in weighed}
     return Listing(
         len(numbers),
         sources,

@@ -2,6 +2,7 @@
 
 import re
 import resource
+import signal
 import subprocess
 import threading
 import time
@@ -81,12 +82,27 @@ def test_an_outage_between_replicates_is_not_held_against_the_robots(monkeypatch
     assert result.summary["complete"] and broker.restarts == 2
 
 
-def test_a_host_that_was_paused_does_not_blame_the_broker(monkeypatch):
+@pytest.mark.parametrize("pause_at", [0.1, 0.15], ids=["while online", "while offline"])
+def test_a_host_that_was_paused_does_not_blame_the_broker(pause_at, monkeypatch):
     monkeypatch.setattr(engine, "_LONGEST_OUTAGE", 3_000_000)
     with OwnBroker("embedded") as broker:
-        pause = once(lambda: (broker.restart(), time.sleep(3.5)))  # which drops the connection
+        back = once(lambda: (broker.restart(), time.sleep(3.5)), pause_at)
+        pause = in_turn(once(broker.kill), back)
         settings = MIXED | {"robots": {}, "horizon": 40, "broker": str(broker.address)}
         assert run("mqtt", **settings, progress=pause).summary["complete"]
+
+
+def test_ctrl_c_in_an_outage_does_not_wait_for_the_broker(monkeypatch):
+    monkeypatch.setattr(engine, "_DRAIN_LIMIT", 1_000_000)
+    with OwnBroker("embedded") as broker, pytest.raises(swarmrig.Interrupted):
+        stop = in_turn(once(broker.kill), once(lambda: signal.raise_signal(signal.SIGINT), 0.2))
+        run("mqtt", **MIXED | {"robots": {}}, broker=str(broker.address), progress=stop)
+
+
+def test_a_crash_right_after_a_reboot_is_not_forgotten():
+    faults = [{"at": 1, "reboot": [3]}, {"at": 1, "crash": [3]}]
+    rows = run("mqtt", **MIXED | {"robots": {}, "horizon": 40}, faults=faults).turns()
+    assert END not in rows["event"][rows["robot"] == 3]
 
 
 def test_the_runs_own_broker_dies(broker_name):

@@ -15,10 +15,12 @@ def test_the_defaults_are_figure_1():
     assert experiment.start.counts == [200, 0, 0] and experiment.stop_at_consensus
 
 
-def test_naming_another_rule_drops_the_parameters_of_the_files_rule():
+def test_naming_another_rule_drops_only_the_parameters_that_it_lacks():
     file = {"rule": {"mu": 0.5}}
     assert load_experiment(file, {"rule.name": "voter"}).rule.given() == {"name": "voter"}
-    assert load_experiment(file, {"rule.name": "Best-Option"}).rule.mu == 0.5
+    assert load_experiment(file, {"rule.name": "Best_Option"}).rule.mu == 0.5
+    file = {"rule": {"name": "gosine", "alpha": 0.3, "beta": 2}}
+    assert load_experiment(file, {"rule.name": "ucb"}).rule.given() == {"name": "ucb", "alpha": 0.3}
 
 
 @pytest.mark.parametrize(

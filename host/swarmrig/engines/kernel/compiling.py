@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from pickle import UnpicklingError
 from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import Any
@@ -23,7 +24,7 @@ from swarmrig.engines.kernel import chain, turns
 from swarmrig.engines.kernel.translate import LOSES_FRACTION, compile_tick
 from swarmrig.engines.kernel.work import Work
 from swarmrig.engines.kernel.world import Model
-from swarmrig.errors import InputError
+from swarmrig.errors import InputError, RunError
 from swarmrig.files import cache_folder
 from swarmrig.rules.rule import Rule
 from swarmrig_robot import bandits
@@ -77,6 +78,9 @@ def blaming_compiled(rule: Rule) -> Iterator[None]:
         yield
     except (NumbaError, UnsupportedBytecodeError) as error:
         raise InputError(_explain(rule, re.sub(r"\x1b\[[\d;]*m", "", str(error)))) from None
+    except (UnpicklingError, EOFError):
+        stored = cache_folder() / "__pycache__"
+        raise RunError(f"the compiled code in {stored} is damaged. Delete that folder.") from None
     except (ArithmeticError, AssertionError, IndexError, ValueError) as error:
         raise InputError(
             f"{rule.path}: {type(error).__name__}: {error}. `swarmrig check` may name the line."

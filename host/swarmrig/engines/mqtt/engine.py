@@ -116,17 +116,18 @@ class _Session:
 
     def _watch_link(self, coordinator: Coordinator, now: int) -> None:
         """A host that was itself paused blames neither the broker nor the robots."""
-        was_paused, self._watched = now - self._watched > _SECOND, now
+        watched, self._watched = self._watched, now
         if all(connection.online for connection in self._swarm.connections):
             self._offline_since = None
-        elif self._offline_since is None:
+        elif self._offline_since is None or now - watched > _LONGEST_OUTAGE / 2:
             self._offline_since = now
         elif now - self._offline_since > _LONGEST_OUTAGE:
             raise RunError(
                 f"the broker at {self._swarm.broker.address} has been out of reach for "
                 f"{_LONGEST_OUTAGE // _SECOND} s."
             )
-        if was_paused or self._offline_since is not None:
+        is_deaf = now - watched > _SECOND or self._offline_since is not None
+        if is_deaf and not self._job.supervisor.stopping:
             coordinator.was_deaf(now)
 
     def _keep_house(self, coordinator: Coordinator, replicate: int, now: int) -> None:
