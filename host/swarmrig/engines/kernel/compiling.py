@@ -119,9 +119,8 @@ def _compile(
     with _loading:
         if name not in _compiled:
             path = _writable_folder() / f"{name}.py"
-            with FileLock(
-                path.with_suffix(".lock")
-            ):  # of two processes, one compiles and one loads
+            # Of two processes, one compiles and the other loads.
+            with FileLock(path.with_suffix(".lock")):
                 source = Path(function.__code__.co_filename).read_bytes()
                 if not path.exists() or path.read_bytes() != source:
                     path.write_bytes(source)

@@ -107,8 +107,8 @@ class _Translator(ast.NodeTransformer):
         self.generic_visit(node)
         match node:
             # The built-in rules keep their local lists short, whole and unchanged in length.
-            case ast.Assign([ast.Name()], ast.BinOp(ast.List([ast.Constant(0)]), ast.Mult(), size)):
-                if self._is_built_in:
+            case ast.Assign([ast.Name()], ast.BinOp(zeros, ast.Mult(), size)):
+                if self._is_built_in and ast.unparse(zeros) == "[0]":
                     node.value = ast.Call(ast.Name("_zeros", ast.Load()), [size], [])
         stores: list[ast.stmt] = []
         node.targets = [self._through_temporary(target, stores) for target in node.targets]

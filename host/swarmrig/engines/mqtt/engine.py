@@ -120,7 +120,7 @@ class _Session:
         if all(connection.online for connection in self._swarm.connections):
             self._offline_since = None
         elif self._offline_since is None or now - watched > _LONGEST_OUTAGE / 2:
-            self._offline_since = now
+            self._offline_since = now  # a shorter pause may be a slow attempt to connect
         elif now - self._offline_since > _LONGEST_OUTAGE:
             raise RunError(
                 f"the broker at {self._swarm.broker.address} has been out of reach for "
