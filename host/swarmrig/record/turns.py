@@ -17,6 +17,7 @@ from swarmrig.record.ending import Ending
 from swarmrig.record.rows import COLUMNS, EVENTS, ROW
 
 BATCH_ROWS = 1 << 15
+_LEAST_PACKED = 100  # rows; fewer would gain little, and be several times slower to read
 _MOST_JOINED = 1000
 
 
@@ -90,7 +91,7 @@ class TurnWriter:
             return
         self._is_torn = True
         if count:
-            self._stream.write_batch(_batch(self._rows[:count]))
+            self._write_batch(_batch(self._rows[:count]))
             self._turns.flush()
         if ended:
             os.fsync(self._turns)  # so that a power cut leaves no ending without its rows
@@ -99,6 +100,13 @@ class TurnWriter:
             self._endings.writelines(sealed)
             self._endings.flush()
         self._is_torn = False
+
+    def _write_batch(self, batch: Any) -> None:
+        # The first goes through the stream, which puts the schema and the events' names before it.
+        if batch.num_rows < _LEAST_PACKED and self._stream.stats.num_record_batches:
+            self._turns.write(batch.serialize())
+        else:
+            self._stream.write_batch(batch)
 
     def close(self) -> None:
         with self._turns, self._endings:

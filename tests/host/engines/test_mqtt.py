@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
@@ -160,14 +161,26 @@ def test_ctrl_c_leaves_a_usable_folder_and_no_process(micropython, broker_name):
     assert Path("run/report.html").exists() and len(children) >= 4 and all_gone(children)
 
 
-def test_after_a_kill_the_record_is_readable_and_no_process_is_left():
-    process, children = start_recording("--broker", "embedded")
+def test_after_a_kill_the_record_is_readable_and_no_process_is_left(broker_name):
+    process, children = start_recording("--broker", broker_name)
     process.kill()
     process.communicate()
     assert all_gone(children)
     assert main(["report", "run"]) == 0
     summary = swarmrig.load("run").summary
     assert summary["turns"] > 500 and not summary["complete"]
+
+
+def test_the_record_on_disk_is_less_than_a_second_behind():
+    lags = []
+
+    def look(text, fraction):
+        if (now := 3 * (fraction or 0)) > 1:
+            lags.append(now - rows_of("run")["time"].max())
+
+    run("mqtt", **ENDLESS, topology={"n": 50}, pace=1, horizon=3, out="run", progress=look)
+    # The median, since a busy machine may stall the host. The next write is a quarter second on.
+    assert np.median(lags) < 0.75
 
 
 def test_faults_crash_and_reboot_both_kinds_of_robot(micropython):

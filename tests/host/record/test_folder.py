@@ -1,6 +1,7 @@
 import json
 import random
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import swarmrig
 from support.running import ENDLESS, rows_of, run, write
 from swarmrig import InputError
 from swarmrig.cli import main
+from swarmrig.record.turns import TurnWriter
 
 STORED = Path(__file__).parent / "stored/format-1/virtual"
 
@@ -112,3 +114,13 @@ def test_the_folder_keeps_a_graphs_weights():
     np.savez(folder / "graph.npz", offsets=[0, 1, 3, 4], targets=[1, 0, 2, 1], weights=[1, 1])
     with pytest.raises(swarmrig.InputError, match="damaged"):
         folder.graph()
+
+
+def test_a_record_of_small_and_large_batches_is_plain_arrow_too():
+    rows = run("virtual").turns()
+    with closing(TurnWriter(Path("turns.arrows"), Path("endings"))) as writer:
+        for piece in np.split(rows, [3, 4, 500, 510, 2000]):
+            writer.write(piece)
+            writer.flush()
+    assert rows_of(".").tobytes() == rows.tobytes()
+    assert pa.ipc.open_stream("turns.arrows").read_all()["robot"].to_pylist() == [*rows["robot"]]
