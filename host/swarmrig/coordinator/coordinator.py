@@ -32,8 +32,16 @@ class Phase(Enum):
 
 class Coordinator:
     def __init__(
-        self, plan: Plan, replicate: int, run: int, port: HostPort, timing: Timing, sink: Sink
+        self,
+        plan: Plan,
+        replicate: int,
+        run: int,
+        port: HostPort,
+        timing: Timing,
+        sink: Sink,
+        earlier_run: int = 0,
     ) -> None:
+        """`earlier_run` is that of the last replicate on the same robots."""
         self.phase = Phase.JOINING
         self.period = timing.period
         self.clock = ModelClock(0, 0.0)
@@ -42,7 +50,7 @@ class Coordinator:
         self._port, self._timing, self._sink = port, timing, sink
         self._robots = range(plan.graph.robots)
         self._dropped = [0] * len(messages.DROP_REASONS)
-        self.roster = Roster(plan, replicate, run, port, timing.patience)
+        self.roster = Roster(plan, replicate, run, port, timing.patience, earlier_run)
         lives = self.roster.lives
         self.recorder = Recorder(run, plan.options, port, lives, self._dropped, timing.retry)
         self._bandit = Bandit(plan, replicate, port, lives, self._dropped)

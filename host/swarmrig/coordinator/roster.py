@@ -11,11 +11,13 @@ from swarmrig.errors import InputError, some_of
 from swarmrig.experiment.plan import Plan
 from swarmrig.topology import Graph
 from swarmrig_protocol.messages import (
+    BEAT,
     CALL,
     HELLO,
     MAX_COUNT,
     MAX_SIZE,
     NEIGHBOURS,
+    OVER,
     RANGE,
     RANGE_SIZE,
     SETUP,
@@ -28,11 +30,14 @@ _LAST_LIFE = 0xFFFF
 
 
 class Roster:
-    def __init__(self, plan: Plan, replicate: int, run: int, port: HostPort, patience: int) -> None:
+    def __init__(
+        self, plan: Plan, replicate: int, run: int, port: HostPort, patience: int, earlier_run: int
+    ) -> None:
         robots = plan.graph.robots
         self.lives = [0] * robots
         self.opinions: list[int] = plan.starts(1, replicate)[0].tolist()  # to start a life with
         self._plan, self._replicate, self._run, self._port = plan, replicate, run, port
+        self._earlier_run = earlier_run
         self._patience_ms = min(patience // 1000, MAX_COUNT)
         self._boots: list[int | None] = [None] * robots
         self._earlier_boots: dict[int, int | None] = {}
@@ -49,8 +54,10 @@ class Roster:
         is_ready = robot not in self.joining.waiting
         if is_ready and boot in (self._boots[robot], self._earlier_boots.get(robot)):
             return False
-        if busy and run != self._run:
-            self._troubles[robot] = "is busy with another run; wait for that to end"
+        if busy and run == self._earlier_run:  # it has missed the end of the last replicate
+            self._port.to_robot(robot, BEAT.pack(run, MAX_COUNT, OVER, 1, 0, 0))
+        elif busy and run != self._run:
+            self._troubles[robot] = "answered from another run, which must end first"
             return False
         is_reborn = self._boots[robot] not in (None, boot) and self.lives[robot] < _LAST_LIFE
         if is_reborn:
@@ -78,7 +85,7 @@ class Roster:
     def _invite(self, robot: int, boot: int) -> None:
         plan, life = self._plan, self.lives[robot]
         self._invited.add(robot)
-        self._troubles[robot] = "answered, but never confirmed its set-up"
+        self._troubles[robot] = "answered, but never confirmed the set-up"
         ranges = _ranges(plan.graph, robot)
         setup = SETUP.pack(
             self._run,

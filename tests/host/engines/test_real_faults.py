@@ -6,6 +6,7 @@ import signal
 import subprocess
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +18,9 @@ from support.brokers import OwnBroker
 from support.running import ENDLESS, SWARMRIG, run, wait_until
 from swarmrig import RunError
 from swarmrig.engines.mqtt import engine
+from swarmrig.engines.mqtt.host import HostLink
 from swarmrig.record.rows import END
-from swarmrig_protocol.messages import TURN
+from swarmrig_protocol.messages import BEAT, OVER, TURN
 
 MIXED = {"topology": {"n": 20}, "horizon": 30, "pace": 5, "robots": {"micropython": 4}, **ENDLESS}
 
@@ -80,6 +82,20 @@ def test_an_outage_between_replicates_is_not_held_against_the_robots(monkeypatch
         settings = MIXED | {"robots": {}, "horizon": 1, "broker": str(broker.address)}
         result = run("mqtt", **settings, replicates=2, progress=vanish_while_they_join)
     assert result.summary["complete"] and broker.restarts == 2
+
+
+def test_robots_that_missed_the_end_of_a_replicate_join_the_next(micropython, monkeypatch):
+    to_all = HostLink.to_all
+
+    def lose_the_last_beat(host, beat):
+        if BEAT.unpack(beat)[3] != OVER:
+            to_all(host, beat)
+
+    timing = engine._timing
+    monkeypatch.setattr(engine, "_timing", lambda *given: replace(timing(*given), patience=10**9))
+    monkeypatch.setattr(HostLink, "to_all", lose_the_last_beat)
+    summary = run("mqtt", **MIXED | {"horizon": 1}, replicates=3).summary
+    assert summary["complete"] and summary["log_gaps"] == 0
 
 
 @pytest.mark.parametrize("pause_at", [0.1, 0.15], ids=["while online", "while offline"])

@@ -68,7 +68,7 @@ def _timing(plan: Plan, swarm: Swarm, last_period: float | None) -> Timing:
 class _Session:
     def __init__(self, job: Job, swarm: Swarm, writer: TurnWriter) -> None:
         self.seconds = 0.0
-        self._saved_boots = 0
+        self._run = self._saved_boots = 0
         self._job, self._swarm, self._writer = job, swarm, writer
         self._period: float | None = None
         self._watched = microseconds()
@@ -76,10 +76,10 @@ class _Session:
 
     def run_replicate(self, replicate: int) -> None:
         plan, host = self._job.plan, self._swarm.host
-        run = secrets.randbelow(0xFFFFFFFF) + 1
+        earlier, self._run = self._run, secrets.randbelow(0xFFFFFFFF) + 1
         timing = _timing(plan, self._swarm, self._period)
-        coordinator = Coordinator(plan, replicate, run, host, timing, self._writer)
-        host.serve(run, coordinator.on_message)
+        coordinator = Coordinator(plan, replicate, self._run, host, timing, self._writer, earlier)
+        host.serve(self._run, coordinator.on_message)
         coordinator.start(microseconds())
         try:
             self._loop(coordinator, replicate)
