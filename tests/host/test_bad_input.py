@@ -86,6 +86,12 @@ def test_any_experiment_file():
         ("a.csv", b"source,target\na,b\nb,c\n1,2\n"),
         ("a.txt", b"0 1 1\n1 0 0\n1 0 0\n"),
         ("a.gml", b"graph [ node [ id 0 ] node [ id 1 ] edge [ source 0 target 1 ] ]"),
+        ("a.net", b'*Vertices 3\n1 "a" 0 1\n*Arcs\n1 2 0.5\n*Edges\n2 3'),
+        (
+            "a.graphml",
+            b'<graphml><graph><node id="a"/><edge source="a" target="b"/></graph></graphml>',
+        ),
+        ("a.gexf", b'<gexf><graph><edge source="a" target="b" weight="2"/></graph></gexf>'),
         ("a.json", b'{"nodes": [{"id": 0}, {"id": 1}], "links": [{"source": 0, "target": 1}]}'),
     ],
 )

@@ -1,172 +1,82 @@
-"""Files that declare nodes and edges with attributes: GraphML, GEXF, GML, Pajek and JSON."""
+"""Takes names, weights and positions from files that declare nodes and edges with attributes."""
 
-import io
-import json
 import re
-import warnings
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from swarmrig import limits
 from swarmrig.arrays import Floats
 from swarmrig.errors import InputError, suggest
 from swarmrig.experiment.schema import Topology
 from swarmrig.garbage import not_collecting
 from swarmrig.topology.listing import Listing
+from swarmrig.topology.parsers.gml import parse_gml
+from swarmrig.topology.parsers.markup import parse_gexf, parse_graphml
+from swarmrig.topology.parsers.network import Attributes, Edge
+from swarmrig.topology.parsers.node_link import parse_node_link
+from swarmrig.topology.parsers.pajek import parse_pajek
 
-Attributes = Mapping[str, Any]
-
+_PARSERS = {
+    "graphml": parse_graphml,
+    "gexf": parse_gexf,
+    "gml": parse_gml,
+    "pajek": parse_pajek,
+    "json": parse_node_link,
+}
 _SERIAL = re.compile(r"n?\d+").fullmatch
 _AXES = (("x", "y"), ("longitude", "latitude"), ("lon", "lat"), ("lng", "lat"), ("long", "lat"))
-# Text in quotes, or a number that other writers spell in a way that networkx misreads
-_GML_ODDITY = re.compile(r'"[^"]*"|(?<=\s)(?:([+-]?\d+)([eE][+-]?\d+)|(NaN|[+-]?Inf))(?=[\s\]])')
-
-
-@dataclass(frozen=True)
-class Network:
-    nodes: Mapping[Hashable, Attributes]
-    edges: list[tuple[Hashable, Hashable, Attributes]]
-    directed: bool
-
-    def attributes(self) -> set[str]:
-        """Those that any edge has."""
-        return set().union(*(edge[2] for edge in self.edges))
 
 
 @not_collecting()
 def read_graph_file(path: Path, text: str, kind: str, settings: Topology) -> Listing:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about ports and untyped attributes
-            network = _PARSERS[kind](text.lstrip())
-    except MemoryError:
-        raise
-    except Exception as error:  # networkx meets a malformed file with whatever error comes first
-        problem = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
-        raise InputError(
+    def unreadable(problem: object) -> InputError:
+        return InputError(
             f"{path} cannot be read as {kind}: {str(problem).rstrip('.'):.200}. "
             "Correct it, or set topology.format."
-        ) from None
-    numbers = {node: robot for robot, node in enumerate(network.nodes)}
-    ends = np.array([numbers[edge[end]] for end in (0, 1) for edge in network.edges], np.int32)
-    sources, targets = ends.reshape(2, -1)
+        )
+
+    try:
+        network = _PARSERS[kind](text.lstrip())
+    except KeyError as error:
+        raise unreadable(f"{error} is missing or unknown") from None
+    except (ValueError, TypeError, SyntaxError, RecursionError) as error:
+        raise unreadable(error) from None
     directed = network.directed if settings.directed is None else settings.directed
     if directed and not network.directed:
         raise InputError(
             f"topology.directed: {path} says that its edges have no direction. Remove the key."
         )
+    edges = network.edges + network.mutual
+    if directed:
+        edges += [(b, a, attributes) for a, b, attributes in network.mutual if a != b]
+    number = {node: robot for robot, node in enumerate(network.nodes)}.__getitem__
+    try:
+        sources, targets = (
+            np.fromiter(map(number, map(itemgetter(end), edges)), np.int32) for end in (0, 1)
+        )
+    except KeyError as error:
+        raise unreadable(f"an edge names {error}, which is no node's id") from None
     positions = np.array([_position(node) for node in network.nodes.values()]).reshape(-1, 2)
-    is_weighed = "weight" in map(str.lower, network.attributes())
-    weighed = (edge[2] for edge in (network.edges if is_weighed else ()) if edge[2])
-    weighings = {str(_lowered(attributes).get("weight")) for attributes in weighed}
+    weight, defaults = settings.weight, network.defaults
     return Listing(
-        len(numbers),
+        len(network.nodes),
         sources,
         targets,
         directed,
         _names(path, network.nodes),
-        weights=_weights(path, network, settings.weight) if settings.weight else None,
+        weights=_weights(path, edges, defaults, weight) if weight else None,
         positions=positions if np.isfinite(positions).any() else None,
-        has_unused_weights=settings.weight is None and len(weighings) > 1,
+        has_unused_weights=weight is None and _have_uneven_weights(edges, defaults),
     )
 
 
-def _from_networkx(graph: Any) -> Network:
-    default = graph.graph.get("edge_default", {})
-    edges = [(source, target, default | data) for source, target, data in graph.edges(data=True)]
-    return Network(dict(graph.nodes(data=True)), edges, graph.is_directed())
-
-
-def _graphml(text: str) -> Network:
-    import networkx
-
-    if re.search(r"</graph>\s*<graph\b", text):
-        raise ValueError("it holds several graphs, and a topology is one")
-    return _from_networkx(networkx.parse_graphml(text, force_multigraph=True))
-
-
-def _gexf(text: str) -> Network:
-    import networkx
-
-    return _from_networkx(networkx.read_gexf(io.StringIO(text)))
-
-
-def _gml(text: str) -> Network:
-    import networkx
-
-    def respelled(found: re.Match[str]) -> str:
-        return f"{found[1]}.0{found[2]}" if found[1] else found[3].upper() if found[3] else found[0]
-
-    # networkx refuses a repeated edge unless the file allows for one, and a repeated label always.
-    text = re.sub(r"(?m)(^|\s)graph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
-    return _from_networkx(networkx.parse_gml(_GML_ODDITY.sub(respelled, text), label=None))
-
-
-def _pajek(text: str) -> Network:
-    import networkx
-
-    sections = re.findall(r"(?im)^\*(?:edges|arcs|matrix)\w*", text)
-    if [section.lower() for section in sections] not in (["*edges"], ["*arcs"]):
-        raise ValueError("it needs one section of either *Edges or *Arcs")  # networkx skips others
-    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("%")]
-    start = next(n for n, line in enumerate(lines) if line.lower().startswith("*vertices"))
-    count = int(lines[start].split()[1])
-    if lines[start + 1].startswith("*") and count <= max(limits.ROBOTS.values()):
-        lines[start + 1 : start + 1] = [f"{n} {n}" for n in range(1, count + 1)]  # they go unlisted
-    graph = networkx.parse_pajek(lines)
-    if len(graph) != count:
-        raise ValueError("each vertex needs a line, and a label of its own")
-    return _from_networkx(graph)
-
-
-def _node_link(text: str) -> Network:
-    """Read here because networkx takes a link's unknown end for a new node."""
-    data = json.loads(text)
-    if not isinstance(data, dict) or "nodes" not in data or not {"links", "edges"} & data.keys():
-        raise ValueError('node-link data have "nodes", and "links" or "edges"')
-    listed = [node if isinstance(node, dict) else {"id": node} for node in data["nodes"]]
-    links = [
-        link if isinstance(link, dict) else dict(zip(("source", "target", "weight"), link))  # noqa: B905
-        for link in data["links" if "links" in data else "edges"]
-    ]
-    ends = [(_key(link["source"]), _key(link["target"]), link) for link in links]
-    # Without ids, D3's links give a node's place in the list or else its name.
-    by_name = any(not end[0].isdecimal() for end in ends[:1])
-    nodes: dict[Hashable, Attributes] = {
-        _key(node.get("id", node.get("name") if by_name else place)): node
-        for place, node in enumerate(listed)
-    }
-    if len(nodes) < len(listed):
-        raise ValueError("two nodes have one id")
-    for unknown in sorted({end for edge in ends for end in edge[:2]} - nodes.keys())[:1]:
-        raise ValueError(f"a link names {unknown!r}, which is no node's id")
-    return Network(nodes, [*ends], data.get("directed") is True)
-
-
-def _key(node: Any) -> str:
-    if isinstance(node, (str, int)):
-        return str(node)
-    if isinstance(node, dict):  # D3 puts the node itself in a link once it has run
-        return _key(node["id"])
-    return str(tuple(node) if isinstance(node, list) else node)
-
-
-_PARSERS: dict[str, Callable[[str], Network]] = {
-    "graphml": _graphml,
-    "gexf": _gexf,
-    "gml": _gml,
-    "pajek": _pajek,
-    "json": _node_link,
-}
-
-
-def _names(path: Path, nodes: Mapping[Hashable, Attributes]) -> list[str]:
+def _names(path: Path, nodes: Mapping[str, Attributes]) -> list[str]:
     """Ids that are mere serial numbers give way to labels, unless those are mostly alike."""
-    names = ids = [str(node) for node in nodes]
+    names = ids = list(nodes)
     for key in ("label", "name") if all(map(_SERIAL, ids)) else ():
         labels = [str(_lowered(node).get(key, "")).strip() for node in nodes.values()]
         counts = Counter(labels)
@@ -183,19 +93,18 @@ def _names(path: Path, nodes: Mapping[Hashable, Attributes]) -> list[str]:
     return [name.encode(errors="replace").decode() for name in names]
 
 
-def _weights(path: Path, network: Network, weight: int | str | bool) -> Floats:
+def _weights(
+    path: Path, edges: list[Edge], defaults: Attributes, weight: int | str | bool
+) -> Floats:
     if weight is not True and not isinstance(weight, str):
         raise InputError(f"topology.weight: {path} has no columns. Name an attribute of its edges.")
     name = "weight" if weight is True else weight
     weights = []
-    for source, target, attributes in network.edges:
-        value: Any = (
-            attributes[name] if name in attributes else _lowered(attributes).get(name.lower())
-        )
+    for (source, target, _), value in zip(edges, _values(edges, defaults, name), strict=True):
         try:
             weights.append(float(value))
         except (TypeError, ValueError, OverflowError):
-            known = network.attributes() - {"source", "target"}
+            known = _keys(edges) | defaults.keys()
             advice = "Give every edge a number."
             if known and name.lower() not in map(str.lower, known):
                 advice = suggest(name, sorted(known))
@@ -204,6 +113,24 @@ def _weights(path: Path, network: Network, weight: int | str | bool) -> Floats:
                 f"{'no' if value is None else f'{value!r:.40} as its'} {name!r}. {advice}"
             ) from None
     return np.array(weights)
+
+
+def _have_uneven_weights(edges: list[Edge], defaults: Attributes) -> bool:
+    values = {str(value) for value in _values(edges, defaults, "weight") if value is not None}
+    return len({value.removesuffix(".0") for value in values}) > 1
+
+
+def _values(edges: list[Edge], defaults: Attributes, name: str) -> list[Any]:
+    """Of one attribute. Letter case matters only where an edge has it in several."""
+    values = [defaults.get(name, _lowered(defaults).get(name.lower()))] * len(edges)
+    spellings = [key for key in _keys(edges) if key.lower() == name.lower()]
+    for key in sorted(spellings, key=lambda key: (key == name, key)):
+        values = [edge[2].get(key, value) for edge, value in zip(edges, values, strict=True)]
+    return values
+
+
+def _keys(edges: list[Edge]) -> set[str]:
+    return set().union(*map(itemgetter(2), edges))
 
 
 def _position(node: Attributes) -> tuple[float, float]:

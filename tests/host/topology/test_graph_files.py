@@ -20,6 +20,37 @@ graph [
   edge [ source 2 target 3 rate 2 ]
 ]"""
 
+GEXF = """<gexf xmlns="http://gexf.net/1.3" xmlns:viz="http://gexf.net/1.3/viz"><graph>
+  <attributes class="node"><attribute id="0" title="name"/></attributes>
+  <attributes class="edge">
+    <attribute id="0" title="Speed"><default>7</default></attribute><attribute id="1" title="load"/>
+  </attributes>
+  <nodes>
+    <node id="0" label="a"><viz:position x="1" y="2"/></node>
+    <node id="1" label="b"/><node id="2" label="c"/>
+  </nodes>
+  <edges>
+    <edge source="0" target="1" weight="3"><attvalues>
+      <attvalue for="0" value="5"/>
+      <attvalue for="1" value="1" end="9"/><attvalue for="1" value="2" start="9"/>
+    </attvalues></edge>
+    <edge source="1" target="2"/>
+  </edges>
+</graph></gexf>"""
+YED = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns" xmlns:y="urn:drawing">
+  <key id="d0" for="node" yfiles.type="nodegraphics"/>
+  <key id="d1" for="edge" attr.name="rate"><default>4</default></key>
+  <graph edgedefault="undirected">
+    <node id="n0"><data key="d0"><y:ShapeNode>
+      <y:Geometry x="1" y="2"/><y:NodeLabel>hall</y:NodeLabel><y:NodeLabel>note</y:NodeLabel>
+    </y:ShapeNode></data></node>
+    <node id="n1"><graph edgedefault="undirected">
+      <node id="inner"/><node id="alone"/><edge source="inner" target="n0"/>
+    </graph></node>
+    <edge source="n0" target="n1"><data key="d1">2</data></edge>
+  </graph>
+</graphml>"""
+
 
 def write_json(graph, path):
     Path(path).write_text(json.dumps(nx.node_link_data(graph, edges="links")))
@@ -69,7 +100,21 @@ def test_json_without_ids_links_nodes_by_place_or_by_name(ends):
         ('{"nodes": [1, 1], "links": []}', {}, "two nodes have one id"),
         ('{"nodes": [], "links": []}', {}, "holds no robots"),
         ("[[0, 1]]", {}, '"nodes"'),
-        ("*Vertices 2\n1 a\n2 b\n*Arcs\n1 2\n*Edges\n2 1", {}, "one section"),
+        ("*Vertices 2\n*Matrix\n0 1\n1 0", {}, "Matrix is not read"),
+        ("*Vertices 2\n1 a\n2 b", {}, "it needs"),
+        ("*Vertices 2\n*Edges\n1 3", {}, "'1 3' does not join"),
+        ("*Vertices 2\n3 c\n*Edges\n1 2", {}, "not numbered from 1 to 2"),
+        ("*Vertices 2\n1 a\n2 a\n*Edges\n1 2", {}, "two nodes have one id, 'a'"),
+        ("*Vertices 99999999999\n*Edges\n1 2", {}, "past the limit"),
+        (GML.replace("target 3", "target 4"), {}, "'4', which is no node's id"),
+        (GML.replace("rate 2", 'rate "2'), {}, "makes no sense in line 9"),
+        (GML + GML, {}, "2 graphs"),
+        ("graph [" * 99 + "]" * 99, {}, "makes no sense in line 1"),
+        ("<graphml><graph/><graph/></graphml>", {}, "2 graphs"),
+        ("<graphml><graph><hyperedge/></graph></graphml>", {}, "hyperedge"),
+        ('<gexf><graph><edge source="a"/></graph></gexf>', {}, "'target' is missing"),
+        (GEXF, {"format": "graphml"}, "begins with <gexf>"),
+        (GEXF, {"weight": "load"}, r"\['1', '2'\] as its 'load'"),
         (GML, {"weight": "rat"}, "Did you mean 'rate'"),
         (GML, {"columns": [1, 2]}, "columns has no meaning"),
         (GML, {"directed": True}, "no direction"),
@@ -84,3 +129,46 @@ def test_a_broken_file_or_setting_names_the_cause(content, settings, words):
 def test_pajek_may_leave_its_vertices_unlisted():
     graph = read("*Vertices 3\n*Edges\n1 2\n")
     assert edges_of(graph) == {("1", "2")} and graph.robots == 3
+
+
+def test_pajek_labels_may_hold_quotes_and_a_position_needs_no_shape():
+    graph = read('% note\n*Vertices 3\n1 "a \\"b\\"" 0.5 0.25\n2 O\'Neil\n*Arcs\n*Edges\n1 2')
+    assert graph.names == ["3", "O'Neil", 'a "b"'] and not graph.directed
+    assert graph.positions[2].tolist() == [0.5, 0.25]
+
+
+def test_gexf_has_defaults_and_leaves_out_a_weight_of_one():
+    assert weights_of(read(GEXF, weight=True)) == {("a", "b"): 3, ("b", "c"): 1}
+    assert weights_of(read(GEXF, weight="speed")) == {("a", "b"): 5, ("b", "c"): 7}
+    assert read(GEXF).positions[0].tolist() == [1, 2] and "not used" in read(GEXF).notes[0]
+
+
+def test_graphml_keeps_what_is_nested_and_what_a_drawing_says():
+    graph = read(YED, weight="rate")
+    assert graph.robots == 4 and weights_of(graph) == {("inner", "n0"): 4, ("n0", "n1"): 2}
+    drawn = read(YED[: YED.index('<node id="n1"')] + "</graph></graphml>")
+    assert drawn.names == ["hall"] and drawn.positions.tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "*Vertices 3\n*Arcs\n1 2\n*Edges\n2 3",
+        '<graphml><graph edgedefault="directed"><edge source="1" target="2"/>'
+        '<edge source="2" target="3" directed="false"/></graph></graphml>',
+        '<gexf><graph><edges><edge source="1" target="2" type="directed"/>'
+        '<edge source="2" target="3" type="mutual"/></edges></graph></gexf>',
+    ],
+    ids=["pajek", "graphml", "gexf"],
+)
+def test_among_arcs_an_undirected_edge_goes_both_ways(content):
+    assert edges_of(read(content)) == {("1", "2"), ("2", "3"), ("3", "2")}
+    undirected = read(content, directed=False)
+    assert undirected.edges == 2 and not undirected.repeated_edges
+
+
+@pytest.mark.parametrize("write", [nx.write_graphml, nx.write_gml, nx.write_gexf, nx.write_pajek])
+def test_a_long_file_is_read_whole(write):
+    network = nx.gnm_random_graph(300, 2000, seed=1, directed=True)
+    write(network, "net")
+    assert edges_of(graph_of({"file": "net"})) == {(str(a), str(b)) for a, b in network.edges}

@@ -1,0 +1,37 @@
+"""What a parser finds in a file, before any of it is taken for names, weights or positions."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+Attributes = Mapping[str, Any]
+Edge = tuple[str, str, Attributes]
+
+NO_ATTRIBUTES: Attributes = {}  # shared, because most edges of a large file have none
+
+
+@dataclass(frozen=True)
+class Network:
+    nodes: dict[str, Attributes]
+    edges: list[Edge]
+    directed: bool
+    mutual: list[Edge] = field(default_factory=list)  # further edges, which go both ways
+    defaults: Attributes = field(default_factory=dict)  # for edges without such an attribute
+
+
+def by_id(nodes: Iterable[tuple[str, Attributes]]) -> dict[str, Attributes]:
+    found: dict[str, Attributes] = {}
+    for name, attributes in nodes:
+        if found.setdefault(name, attributes) is not attributes:
+            raise ValueError(f"two nodes have one id, {name!r}")
+    return found
+
+
+def add_value(attributes: dict[str, Any], key: str, value: Any) -> None:
+    """The values of a repeated key make a list."""
+    if key not in attributes:
+        attributes[key] = value
+    elif type(attributes[key]) is list:
+        attributes[key].append(value)
+    else:
+        attributes[key] = [attributes[key], value]
