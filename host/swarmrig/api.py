@@ -90,7 +90,7 @@ def load(path: PathLike) -> Result:
     """Opens a run's folder, finished or not. It changes nothing and executes nothing in it."""
     folder = folders.open_folder(Path(path))
     reading = read_run(folder)
-    verdict = _stored_verdict(folder) or without_ideal(
+    verdict = Verdict.stored_in(folder) or without_ideal(
         folder.manifest, reading, "`swarmrig report` has not been run"
     )
     return Result(folder.path, summarise(folder, reading, verdict), folder, reading.tally, verdict)
@@ -113,7 +113,7 @@ def compare(*runs: Result | PathLike, out: PathLike = "comparison.html") -> Path
 def rebuild_report(path: PathLike, supervisor: Supervisor) -> Result:
     folder = folders.open_folder(Path(path))
     reading, experiment = read_run(folder), folder.manifest.experiment
-    verdict = _stored_verdict(folder)
+    verdict = Verdict.stored_in(folder)
     if verdict is None and experiment.engine == "kernel":
         verdict = Verdict.of_the_ideal()
     if verdict is None and experiment.rule.file is not None:
@@ -167,15 +167,6 @@ def _judge(
     if reading.is_complete:  # an unfinished run may still be going on
         folder.write(VERDICT, verdict.model_dump_json().encode())
     supervisor.show("writing the report")
-    return verdict
-
-
-def _stored_verdict(folder: RunFolder) -> Verdict | None:
-    stored = folder.read_json(VERDICT)
-    with folders.reading(folder / VERDICT):
-        verdict = None if stored is None else Verdict.model_validate(stored)
-        if verdict and any(len(row) != folder.manifest.options + 1 for row in verdict.mean):
-            raise ValueError("it does not fit the run")
     return verdict
 
 

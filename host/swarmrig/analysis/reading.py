@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from swarmrig.analysis.outages import Outages
 from swarmrig.arrays import Floats, Rows
 from swarmrig.errors import InputError
 from swarmrig.record.checking import checked_rows
@@ -38,7 +39,7 @@ class Health:
     reboots: int = 0
     stalled_turns: int = 0  # those that took a good part of the time between wakes
     late_turns: int = 0  # those that ended after the replicate had
-    planned_timeouts: int = 0  # of asks to robots that the experiment crashes or reboots
+    planned_timeouts: int = 0  # of asks to robots that the experiment had taken out
     planned_waiting: float = 0.0  # model seconds spent in those
     turn_time: float = 0.0  # model seconds spent in turns
     model_time: float = 0.0
@@ -60,12 +61,8 @@ class Health:
         place = np.searchsorted(self.latencies.cumsum(), quantile * self.latencies.sum())
         return float(2 ** ((place + 0.5) / _BINS_AN_OCTAVE) * 1e-6) if place else 0.0
 
-    def add(self, rows: Rows, struck: list[int]) -> None:
+    def add(self, rows: Rows) -> None:
         events = rows["event"]
-        if struck:
-            is_planned = (events == TIMEOUT) & (rows["answer"] < 0) & np.isin(rows["asked"], struck)
-            self.planned_timeouts += int(is_planned.sum())
-            self.planned_waiting += float(rows["duration"][is_planned].sum(dtype=float))
         is_turn = events == TURN
         self.turns += int(is_turn.sum())
         self.log_gaps += int(rows["lost"].sum())
@@ -110,7 +107,6 @@ def _tally_record(folder: RunFolder, health: Health) -> tuple[Tally | None, bool
     current: _Replicate | None = None
     robots, faults = Graph(manifest.graph.robots, names=folder.names()), manifest.experiment.faults
     crashed = robots.indices(name for fault in faults for name in fault.crash)
-    rebooted = robots.indices(name for fault in faults for name in fault.reboot)
 
     def finish(replicate: _Replicate) -> None:
         nonlocal part
@@ -121,13 +117,13 @@ def _tally_record(folder: RunFolder, health: Health) -> tuple[Tally | None, bool
             part = part or tally
 
     for rows in checked_rows(folder):
-        health.add(rows, crashed + rebooted)
+        health.add(rows)
         for piece in np.split(rows, np.flatnonzero(np.diff(rows["replicate"])) + 1):
             number = int(piece["replicate"][0])
             if current is None or number != current.number:
                 if current is not None:
                     finish(current)
-                current = _Replicate(number, endings.get(number), manifest, times)
+                current = _Replicate(number, endings.get(number), manifest, times, robots)
             current.add(piece)
     if current is not None:
         finish(current)
@@ -139,7 +135,7 @@ def _tally_record(folder: RunFolder, health: Health) -> tuple[Tally | None, bool
 
 class _Replicate:
     def __init__(
-        self, number: int, ending: Ending | None, manifest: Manifest, times: Floats
+        self, number: int, ending: Ending | None, manifest: Manifest, times: Floats, robots: Graph
     ) -> None:
         self.number, self.ending = number, ending
         self._manifest, self._times = manifest, times
@@ -149,7 +145,8 @@ class _Replicate:
         self._regret = np.zeros(len(times))
         self._last_change = self._last_time = self._last_wall = 0.0
         self._stalled = self._asks = self._turns = self._late_turns = 0
-        self._timeouts = self._missed = 0
+        self._timeouts = self._missed = self._planned_timeouts = 0
+        self._outages, self._planned_waiting = Outages(manifest.experiment, robots), 0.0
 
     def add(self, rows: Rows) -> None:
         times, is_turn = rows["time"], rows["event"] == TURN
@@ -159,6 +156,10 @@ class _Replicate:
         # A robot that misses the signal to stop goes on waking, which is no part of the run.
         began = times - rows["duration"]
         self._timeouts += int(((rows["event"] == TIMEOUT) & (began <= self._end)).sum())
+        if self._manifest.experiment.engine == "mqtt":  # no other transport is judged
+            planned = self._outages.explained(rows[began <= self._end])
+            self._planned_timeouts += len(planned)
+            self._planned_waiting += float(planned["duration"].sum(dtype=float))
         wakes_left = np.ceil((self._end - began).clip(0) * self._manifest.experiment.rate)
         is_last_word = rows["event"] == END
         self._missed += int(
@@ -188,6 +189,8 @@ class _Replicate:
         health.late_turns += self._late_turns
         health.stalled_turns += self._stalled
         health.timeouts += self._timeouts
+        health.planned_timeouts += self._planned_timeouts
+        health.planned_waiting += self._planned_waiting
         health.missed += self._missed
         health.model_time += end
         health.wall_time += ending.wall if ending else self._last_wall

@@ -12,7 +12,8 @@ from swarmrig.analysis.reading import Health, Reading, read_run
 from swarmrig.errors import InputError, some_of
 from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.times import sample_times
-from swarmrig.record.folder import RunFolder
+from swarmrig.record import folder as folders
+from swarmrig.record.folder import VERDICT, RunFolder
 from swarmrig.record.manifest import Manifest, describe
 from swarmrig.theory.mean_field import mean_field
 
@@ -20,6 +21,7 @@ Word = Literal["consistent", "inconsistent", "distorted"]
 
 THRESHOLD = 0.01
 _MOST_TIMEOUTS = 0.01
+_WAITING_MARGIN = 1.1  # the wakes that fall in a wait are random in number
 _CHEAP_TURNS = 100_000  # a kernel run this small gets a band, though it needs no verdict
 
 
@@ -44,6 +46,15 @@ class Verdict(BaseModel):
         if {*map(len, curves)} != {len(self.times)} or len(widths) > 1:
             raise ValueError("its series differ in size")
         return self
+
+    @classmethod
+    def stored_in(cls, folder: RunFolder) -> "Verdict | None":
+        stored = folder.read_json(VERDICT)
+        with folders.reading(folder / VERDICT):
+            verdict = None if stored is None else cls.model_validate(stored)
+            if verdict and any(len(row) != folder.manifest.options + 1 for row in verdict.mean):
+                raise ValueError("it does not fit the run")
+        return verdict
 
     @classmethod
     def of_the_ideal(cls) -> "Verdict":
@@ -161,7 +172,7 @@ def _unless_distorted(verdict: Verdict, manifest: Manifest, health: Health) -> V
     share = _turn_share(manifest, health)
     # Waiting in vain for a robot that the experiment has crashed is no fault of the transport.
     timeouts = health.timeouts - health.planned_timeouts
-    missed = health.missed - 1.1 * health.planned_waiting * manifest.experiment.rate
+    missed = health.missed - _WAITING_MARGIN * health.planned_waiting * manifest.experiment.rate
     # The few lost wakes of a very short run are chance.
     lost_many = missed > RATE_TOLERANCE * wakes + 3 * (RATE_TOLERANCE * wakes) ** 0.5
     stalled = health.stalled_turns

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ from swarmrig.record.folder import TURNS, RunFolder
 from swarmrig.record.rows import COLUMNS, EVENTS, ROW
 from swarmrig.record.tally import Tally
 
-_PIECE_ROWS = 1 << 17
 # Where a spreadsheet would begin a formula. In much of the world, a semicolon begins a new cell.
 _FORMULA = re.compile(r"(^|(?<=[;\t\r\n]))(?=\s*[=+\-@]|[\t\r])(?!-?\d+$)")
 
@@ -43,14 +43,9 @@ def replicates_table(tally: Tally) -> Any:
 def turn_tables(folder: RunFolder, names: list[str] | None) -> Iterator[Any]:
     """The record in pieces of bounded size, at least one, with robots by name."""
     texts = names and pa.array(names, pa.large_string())
-    waiting, count = [np.zeros(0, ROW)], 0
-    for rows in checked_rows(folder):
-        waiting.append(rows)
-        if (count := count + len(rows)) >= _PIECE_ROWS:
-            yield _turn_table(folder, np.concatenate(waiting), texts)
-            waiting, count = [], 0
-    if waiting:
-        yield _turn_table(folder, np.concatenate(waiting), texts)
+    pieces = checked_rows(folder)
+    for rows in chain([next(pieces, np.zeros(0, ROW))], pieces):
+        yield _turn_table(folder, rows, texts)
 
 
 def as_text(name: str) -> str:

@@ -47,11 +47,10 @@ class Graph:
         if loops:
             sources, targets = sources[proper], targets[proper]
             weights = None if weights is None else weights[proper]
-        ends = [sources] if directed else [sources, targets]
-        arcs = np.concatenate(ends, dtype=np.int64)  # as `pair_keys`, but with no second copy
-        arcs <<= 32
-        for half, others in zip(np.split(arcs, len(ends)), (targets, sources), strict=False):
-            half |= others
+        arcs = np.empty(len(sources) * (1 if directed else 2), np.int64)
+        pair_keys(sources, targets, arcs[: len(sources)])
+        if not directed:
+            pair_keys(targets, sources, arcs[len(sources) :])
         if weights is not None:
             rows = np.arange(len(arcs)) % max(len(weights), 1)
             weights = weights[rows[np.lexsort((rows, arcs))]]
@@ -152,10 +151,9 @@ class Graph:
         return {name: robot for robot, name in enumerate(self.names or [])}
 
 
-def pair_keys(high: Ints, low: Ints) -> Ints:
+def pair_keys(high: Ints, low: Ints, out: Ints | None = None) -> Ints:
     """One sortable number for each ordered pair of robots."""
-    keys = high.astype(np.int64)
-    keys <<= 32
+    keys: Ints = np.left_shift(high, 32, out=out, dtype=np.int64)
     keys |= low
     return keys
 

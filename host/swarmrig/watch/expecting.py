@@ -4,7 +4,7 @@ from typing import Any
 
 from swarmrig.analysis.verdict import Verdict
 from swarmrig.experiment.plan import make_plan
-from swarmrig.record.folder import VERDICT, RunFolder, reading
+from swarmrig.record.folder import RunFolder
 
 Curves = dict[str, Any]
 
@@ -16,9 +16,7 @@ def stored_band(folder: RunFolder) -> Curves | None:
     experiment = folder.manifest.experiment
     if experiment.replicates > 1 and experiment.engine != "kernel":
         return None
-    with reading(folder / VERDICT):
-        stored = folder.read_json(VERDICT)
-        verdict = stored and Verdict.model_validate(stored)
+    verdict = Verdict.stored_in(folder)
     return (
         verdict.model_dump(include={"times", "low", "high"}) if verdict and verdict.times else None
     )

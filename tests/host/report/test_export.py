@@ -33,8 +33,7 @@ def test_csv_holds_every_turn_and_no_formula(result):
     assert series.filter(like="share_").to_numpy() == pytest.approx(result.shares)
 
 
-def test_parquet_holds_the_record_exactly_across_its_pieces(monkeypatch):
-    monkeypatch.setattr(tables, "_PIECE_ROWS", 1000)
+def test_parquet_holds_the_record_exactly_across_its_pieces():
     topology = {"edges": [[f"={n}", f"={n + 1}"] for n in range(399)]}
     result = run("virtual", topology=topology, horizon=83, stop_at_consensus=False)
     result.export("parquet", "out")

@@ -79,3 +79,8 @@ def test_a_matrix_market_file_is_not_taken_on_trust(body):
 def test_numbered_robots_may_head_the_columns_in_any_order():
     graph = read("7,3,20,5\n0,1,0,0\n1,0,0,0\n0,0,0,1\n0,0,1,0\n")
     assert edges_of(graph) == {("3", "7"), ("5", "20")}
+
+
+def test_three_columns_of_words_are_not_taken_for_a_matrix():
+    with pytest.raises(InputError, match="Say which two hold the ends"):
+        read("a,b,c\nb,c,d\nc,a,d")

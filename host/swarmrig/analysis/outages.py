@@ -1,0 +1,40 @@
+"""Which time-outs the experiment's own faults explain, so that the transport is not blamed."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from swarmrig.arrays import Rows
+from swarmrig.experiment.schema import Experiment
+from swarmrig.record.rows import START
+from swarmrig.topology import Graph
+from swarmrig_protocol.messages import TIMEOUT
+
+
+class Outages:
+    """Of one replicate. A robot is out from a crash or reboot until a wake after its next start."""
+
+    def __init__(self, experiment: Experiment, robots: Graph) -> None:
+        self._strikes: dict[int, list[float]] = defaultdict(list)
+        self._starts: dict[int, list[float]] = defaultdict(list)
+        self._setting_up = 1 / experiment.rate
+        for fault in experiment.faults:
+            for robot in robots.indices([*fault.crash, *fault.reboot]):
+                self._strikes[robot].append(fault.at)
+
+    def explained(self, rows: Rows) -> Rows:
+        """Takes the record's rows in order, and returns the asks that met a robot that was out."""
+        if not self._strikes:
+            return rows[:0]
+        starts = rows[(rows["event"] == START) & (rows["time"] > 0)]
+        for robot, time in starts[["robot", "time"]].tolist():
+            self._starts[robot].append(time)
+        is_unanswered = (rows["event"] == TIMEOUT) & (rows["answer"] < 0)
+        asks = rows[is_unanswered & np.isin(rows["asked"], [*self._strikes])]
+        were_out = [self._was_out(*ask) for ask in asks[["asked", "time", "duration"]].tolist()]
+        return np.compress(were_out, asks)
+
+    def _was_out(self, robot: int, ended: float, took: float) -> bool:
+        struck = max((at for at in self._strikes[robot] if at <= ended), default=None)
+        ready_by = ended - took - self._setting_up
+        return struck is not None and not any(struck <= at < ready_by for at in self._starts[robot])
