@@ -1,8 +1,9 @@
 """Takes names, weights and positions from files that declare nodes and edges with attributes."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
+from itertools import count
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from swarmrig.garbage import not_collecting
 from swarmrig.topology.listing import Listing
 from swarmrig.topology.parsers.gml import parse_gml
 from swarmrig.topology.parsers.markup import parse_gexf, parse_graphml
-from swarmrig.topology.parsers.network import Attributes, Edge
+from swarmrig.topology.parsers.network import NO_ATTRIBUTES, Attributes, Edge
 from swarmrig.topology.parsers.node_link import parse_node_link
 from swarmrig.topology.parsers.pajek import parse_pajek
 
@@ -53,21 +54,24 @@ def read_graph_file(path: Path, text: str, kind: str, settings: Topology) -> Lis
     edges = network.edges + network.mutual
     if directed:
         edges += [(b, a, attributes) for a, b, attributes in network.mutual if a != b]
-    number = {node: robot for robot, node in enumerate(network.nodes)}.__getitem__
-    try:
-        sources, targets = (
-            np.fromiter(map(number, map(itemgetter(end), edges)), np.int32) for end in (0, 1)
-        )
-    except KeyError as error:
-        raise unreadable(f"an edge names {error}, which is no node's id") from None
-    positions = np.array([_position(node) for node in network.nodes.values()]).reshape(-1, 2)
+    numbers: dict[str, int] = defaultdict(count(len(network.nodes)).__next__)
+    numbers.update(zip(network.nodes, count(), strict=False))
+    sources, targets = (
+        np.fromiter(map(numbers.__getitem__, map(itemgetter(end), edges)), np.int32)
+        for end in (0, 1)
+    )
+    omitted = list(numbers)[len(network.nodes) :]
+    if omitted and not network.may_omit_nodes:
+        raise unreadable(f"an edge names {omitted[0]!r}, which is no node's id")
+    nodes = network.nodes | dict.fromkeys(omitted, NO_ATTRIBUTES)
+    positions = np.array([_position(node) for node in nodes.values()]).reshape(-1, 2)
     weight, defaults = settings.weight, network.defaults
     return Listing(
-        len(network.nodes),
+        len(nodes),
         sources,
         targets,
         directed,
-        _names(path, network.nodes),
+        _names(path, nodes),
         weights=_weights(path, edges, defaults, weight) if weight else None,
         positions=positions if np.isfinite(positions).any() else None,
         has_unused_weights=weight is None and _have_uneven_weights(edges, defaults),

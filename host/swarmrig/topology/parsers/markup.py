@@ -137,7 +137,4 @@ def _network(
     mutual: list[Edge] = []
     for word, edges in by_direction.items():
         (arcs if (_IS_DIRECTED[word.lower()] if word else is_directed) else mutual).extend(edges)
-    for source, target, _ in (*arcs, *mutual):
-        if source not in nodes or target not in nodes:  # some writers declare no nodes
-            nodes |= {end: NO_ATTRIBUTES for end in (source, target) if end not in nodes}
-    return Network(nodes, arcs, is_directed or bool(arcs), mutual, defaults)
+    return Network(nodes, arcs, is_directed or bool(arcs), mutual, defaults, may_omit_nodes=True)

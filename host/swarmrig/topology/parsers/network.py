@@ -17,6 +17,7 @@ class Network:
     directed: bool
     mutual: list[Edge] = field(default_factory=list)  # further edges, which go both ways
     defaults: Attributes = field(default_factory=dict)  # for edges without such an attribute
+    may_omit_nodes: bool = False  # so that an edge's unknown end is a further node
 
 
 def by_id(nodes: Iterable[tuple[str, Attributes]]) -> dict[str, Attributes]:
