@@ -12,15 +12,16 @@ from swarmrig_protocol.messages import TIMEOUT
 
 
 class Outages:
-    """Of one replicate. A robot is out from a crash or reboot until a wake after its next start."""
+    """Of one replicate. A crash takes a robot out; so does a reboot, until it is set up."""
 
     def __init__(self, experiment: Experiment, robots: Graph) -> None:
-        self._strikes: dict[int, list[float]] = defaultdict(list)
+        self._strikes: dict[int, list[tuple[float, bool]]] = defaultdict(list)
         self._starts: dict[int, list[float]] = defaultdict(list)
         self._setting_up = 1 / experiment.rate
-        for fault in experiment.faults:
-            for robot in robots.indices([*fault.crash, *fault.reboot]):
-                self._strikes[robot].append(fault.at)
+        for fault in sorted(experiment.faults, key=lambda fault: fault.at):
+            for names, is_reboot in (fault.crash, False), (fault.reboot, True):
+                for robot in robots.indices(names):
+                    self._strikes[robot].append((fault.at, is_reboot))
 
     def explained(self, rows: Rows) -> Rows:
         """Takes the record's rows in order, and returns the asks that met a robot that was out."""
@@ -35,6 +36,8 @@ class Outages:
         return np.compress(were_out, asks)
 
     def _was_out(self, robot: int, ended: float, took: float) -> bool:
-        struck = max((at for at in self._strikes[robot] if at <= ended), default=None)
-        ready_by = ended - took - self._setting_up
-        return struck is not None and not any(struck <= at < ready_by for at in self._starts[robot])
+        strikes = [strike for strike in self._strikes[robot] if strike[0] <= ended]
+        if not strikes:
+            return False
+        (struck, is_reboot), ready_by = strikes[-1], ended - took - self._setting_up
+        return not (is_reboot and any(struck <= at < ready_by for at in self._starts[robot]))

@@ -1,7 +1,7 @@
 """Takes names, weights and positions from files that declare nodes and edges with attributes."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from itertools import count
 from operator import itemgetter
@@ -17,7 +17,7 @@ from swarmrig.garbage import not_collecting
 from swarmrig.topology.listing import Listing
 from swarmrig.topology.parsers.gml import parse_gml
 from swarmrig.topology.parsers.markup import parse_gexf, parse_graphml
-from swarmrig.topology.parsers.network import NO_ATTRIBUTES, Attributes, Edge
+from swarmrig.topology.parsers.network import NO_ATTRIBUTES, Attributes, Edge, Network
 from swarmrig.topology.parsers.node_link import parse_node_link
 from swarmrig.topology.parsers.pajek import parse_pajek
 
@@ -28,8 +28,15 @@ _PARSERS = {
     "pajek": parse_pajek,
     "json": parse_node_link,
 }
-_SERIAL = re.compile(r"n?\d+").fullmatch
+_SERIAL = re.compile(r"n?\d+(::n\d+)*").fullmatch  # the longer form is yEd's, within a group
 _AXES = (("x", "y"), ("longitude", "latitude"), ("lon", "lat"), ("lng", "lat"), ("long", "lat"))
+
+
+class _Numbers(dict[str, int]):
+    """A node that is not declared takes the next number."""
+
+    def __missing__(self, node: str) -> int:
+        return self.setdefault(node, len(self))
 
 
 @not_collecting()
@@ -46,16 +53,8 @@ def read_graph_file(path: Path, text: str, kind: str, settings: Topology) -> Lis
         raise unreadable(f"{error} is missing or unknown") from None
     except (ValueError, TypeError, SyntaxError, RecursionError) as error:
         raise unreadable(error) from None
-    directed = network.directed if settings.directed is None else settings.directed
-    if directed and not network.directed:
-        raise InputError(
-            f"topology.directed: {path} says that its edges have no direction. Remove the key."
-        )
-    edges = network.edges + network.mutual
-    if directed:
-        edges += [(b, a, attributes) for a, b, attributes in network.mutual if a != b]
-    numbers: dict[str, int] = defaultdict(count(len(network.nodes)).__next__)
-    numbers.update(zip(network.nodes, count(), strict=False))
+    directed, edges = _oriented(path, network, settings.directed)
+    numbers = _Numbers(zip(network.nodes, count(), strict=False))
     sources, targets = (
         np.fromiter(map(numbers.__getitem__, map(itemgetter(end), edges)), np.int32)
         for end in (0, 1)
@@ -76,6 +75,24 @@ def read_graph_file(path: Path, text: str, kind: str, settings: Topology) -> Lis
         positions=positions if np.isfinite(positions).any() else None,
         has_unused_weights=weight is None and _have_uneven_weights(edges, defaults),
     )
+
+
+def _oriented(path: Path, network: Network, wanted: bool | None) -> tuple[bool, list[Edge]]:
+    """Whether the graph is directed, and its edges. Among arcs, an undirected edge makes two."""
+    has_arcs = network.directed or any(map(itemgetter(3), network.edges))
+    if wanted and not has_arcs:
+        raise InputError(
+            f"topology.directed: {path} says that its edges have no direction. Remove the key."
+        )
+    if not has_arcs or wanted is False:
+        return False, network.edges
+    edges = []
+    for edge in network.edges:
+        source, target, attributes, is_directed = edge
+        edges.append(edge)
+        if not (network.directed if is_directed is None else is_directed) and source != target:
+            edges.append((target, source, attributes, is_directed))
+    return True, edges
 
 
 def _names(path: Path, nodes: Mapping[str, Attributes]) -> list[str]:
@@ -104,7 +121,7 @@ def _weights(
         raise InputError(f"topology.weight: {path} has no columns. Name an attribute of its edges.")
     name = "weight" if weight is True else weight
     weights = []
-    for (source, target, _), value in zip(edges, _values(edges, defaults, name), strict=True):
+    for (source, target, _, _), value in zip(edges, _values(edges, defaults, name), strict=True):
         try:
             weights.append(float(value))
         except (TypeError, ValueError, OverflowError):

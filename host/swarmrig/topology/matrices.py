@@ -37,7 +37,7 @@ def read_if_matrix(rows: Rows, settings: Topology) -> Listing | None:
     """None unless the table cannot sensibly be a list of edges."""
     if rows.widths.max() < 3 or abs(len(rows) - rows.widths.max()) > MOST_LEADING_ROWS:
         return None
-    if rows.widths.max() == 3 and not all(map(_is_entry, rows[-1][1:])):
+    if rows.widths.max() == 3 and not any(map(_is_entry, rows[-1][1:])):
         return None  # two names can match along the top and down the side by chance
     if found := _with_both_labels(rows, settings.header):
         return _listing(rows.path, *found, settings)

@@ -40,13 +40,17 @@ GEXF = """<gexf xmlns="http://gexf.net/1.3" xmlns:viz="http://gexf.net/1.3/viz">
 YED = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns" xmlns:y="urn:drawing">
   <key id="d0" for="node" yfiles.type="nodegraphics"/>
   <key id="d1" for="edge" attr.name="rate"><default>4</default></key>
+  <key id="d2" for="graph" attr.name="rate"><default>9</default></key>
   <graph edgedefault="undirected">
     <node id="n0"><data key="d0"><y:ShapeNode>
       <y:Geometry x="1" y="2"/><y:NodeLabel>hall</y:NodeLabel><y:NodeLabel>note</y:NodeLabel>
     </y:ShapeNode></data></node>
-    <node id="n1"><graph edgedefault="undirected">
-      <node id="inner"/><node id="alone"/><edge source="inner" target="n0"/>
-    </graph></node>
+    <node id="n1"><data key="d0"><y:NodeLabel>wing</y:NodeLabel><y:node id="foreign"/></data>
+      <graph edgedefault="undirected">
+        <node id="n1::n0"><data key="d0"><y:NodeLabel>lab</y:NodeLabel></data></node>
+        <node id="n1::n1"/><edge source="n1::n0" target="n0"/>
+      </graph>
+    </node>
     <edge source="n0" target="n1"><data key="d1">2</data></edge>
   </graph>
 </graphml>"""
@@ -108,6 +112,10 @@ def test_json_without_ids_links_nodes_by_place_or_by_name(ends):
         ("*Vertices 99999999999\n*Edges\n1 2", {}, "past the limit"),
         (GML.replace("target 3", "target 4"), {}, "'4', which is no node's id"),
         (GML.replace("rate 2", 'rate "2'), {}, "makes no sense in line 9"),
+        ("*Vertices 2\n*Arcs :1\n1 2\n*Arcs :2\n2 1", {}, "several relations"),
+        ("*Vertices\n*Edges\n1 2", {"format": "pajek"}, "needs their number"),
+        (YED.replace('id="d1"', 'id="d9"'), {}, "'d1' is used before it is declared"),
+        (YED.replace("undirected", "directed", 1), {}, "differ in their edgedefault"),
         (GML + GML, {}, "2 graphs"),
         ("graph [" * 99 + "]" * 99, {}, "makes no sense in line 1"),
         ("<graphml><graph/><graph/></graphml>", {}, "2 graphs"),
@@ -145,9 +153,28 @@ def test_gexf_has_defaults_and_leaves_out_a_weight_of_one():
 
 def test_graphml_keeps_what_is_nested_and_what_a_drawing_says():
     graph = read(YED, weight="rate")
-    assert graph.robots == 4 and weights_of(graph) == {("inner", "n0"): 4, ("n0", "n1"): 2}
-    drawn = read(YED[: YED.index('<node id="n1"')] + "</graph></graphml>")
-    assert drawn.names == ["hall"] and drawn.positions.tolist() == [[1, 2]]
+    assert weights_of(graph) == {("hall", "lab"): 4, ("hall", "wing"): 2}
+    assert graph.names == ["(n1::n1)", "hall", "lab", "wing"]
+    assert graph.positions[1].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
+def test_a_users_own_edge_types_in_gexf_are_no_directions(kind):
+    network = kind([("a", "b", {"type": 1}), ("b", "c", {"type": 0}), ("c", "d", {"type": "re"})])
+    nx.write_gexf(network, "net")
+    graph = graph_of({"file": "net"})
+    assert edges_of(graph) == set(network.edges) and graph.directed == network.is_directed()
+
+
+@pytest.mark.parametrize("write", [nx.write_graphml, nx.write_gml, nx.write_gexf, nx.write_pajek])
+def test_a_name_keeps_its_odd_spaces_and_ampersands(write):
+    write(nx.Graph([("New\xa0York", "a&notes;b")]), "net")
+    assert graph_of({"file": "net"}).names == ["New\xa0York", "a&notes;b"]
+
+
+def test_the_first_weight_counts_whatever_an_edge_says_of_its_direction():
+    graph = read("*Vertices 2\n*Edges\n1 2 5\n*Arcs\n1 2 7 c Blue\n*End\n\x1a", weight=True)
+    assert weights_of(graph) == {("1", "2"): 5, ("2", "1"): 5}
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,10 @@
 
 import html
 import re
+from html.entities import html5
 from typing import Any
 
-from swarmrig.topology.parsers.network import NO_ATTRIBUTES, Network, add_value, by_id
+from swarmrig.topology.parsers.network import NO_ATTRIBUTES, Edge, Network, add_value, by_id
 
 # A key and its value, a closing bracket, a comment, or a stray character
 _ENTRY = re.compile(
@@ -19,14 +20,16 @@ def parse_gml(text: str) -> Network:
     if len(graphs) != 1:
         raise ValueError(f"it holds {len(graphs)} graphs, and a topology is one")
     [graph] = graphs
-    nodes = by_id((_id(node, "id"), node) for node in _blocks(graph, "node"))
-    edges = [
-        (_id(edge, "source"), _id(edge, "target"), edge or NO_ATTRIBUTES)
-        for edge in _blocks(graph, "edge")
-    ]
-    if (directed := graph.get("directed", "0")) not in ("0", "1"):
-        raise ValueError(f"directed is 0 or 1, not {directed!r}")
-    return Network(nodes, edges, directed == "1")
+    nodes = by_id((_pop_id(node, "id"), node) for node in _blocks(graph, "node"))
+    edges: list[Edge] = []
+    for edge in _blocks(graph, "edge"):
+        source, target = _pop_id(edge, "source"), _pop_id(edge, "target")
+        edges.append((source, target, edge or NO_ATTRIBUTES, None))
+    said = graph.get("directed", "0")
+    words = {str(word).lower() for word in (said if isinstance(said, list) else [said])}
+    if not (words <= {"1", "true"} or words <= {"0", "false"}):
+        raise ValueError(f"directed is 0 or 1, not {said!r}")
+    return Network(nodes, edges, words <= {"1", "true"})
 
 
 def _entries(text: str) -> dict[str, Any]:
@@ -53,7 +56,13 @@ def _entries(text: str) -> dict[str, Any]:
 
 def _unquoted(value: str) -> str:
     one_line = " ".join(map(str.strip, value.split("\n")))
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), one_line[1:-1])
+    return _ENTITY.sub(_character, one_line[1:-1])
+
+
+def _character(entity: re.Match[str]) -> str:
+    """`unescape` alone would take the start of an unknown name for an entity."""
+    text = entity[0]
+    return html.unescape(text) if text[1] == "#" else html5.get(text[1:], text)
 
 
 def _blocks(parent: dict[str, Any], key: str) -> list[dict[str, Any]]:
@@ -64,7 +73,7 @@ def _blocks(parent: dict[str, Any], key: str) -> list[dict[str, Any]]:
     return blocks
 
 
-def _id(block: dict[str, Any], key: str) -> str:
+def _pop_id(block: dict[str, Any], key: str) -> str:
     if type(value := block.pop(key)) is not str:
         raise ValueError(f"{key} needs one value, not {value!r}")
     return value

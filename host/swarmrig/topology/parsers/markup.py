@@ -2,102 +2,122 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 from xml.etree.ElementTree import Element, XMLPullParser
 
 from swarmrig.topology.parsers.network import NO_ATTRIBUTES, Attributes, Edge, Network, add_value
 
 _PIECE = 1 << 14  # characters
-_IS_DIRECTED = {
-    **dict.fromkeys(("directed", "true", "1"), True),
-    **dict.fromkeys(("undirected", "mutual", "false", "0"), False),
-}
+_GRAPHML_DIRECTED = {"true": True, "1": True, "false": False, "0": False}
+_GEXF_DIRECTED = {"directed": True, "undirected": False, "mutual": False}  # or any word of a user's
+
+
+class _Titles(dict[str, str]):
+    """The name of each attribute, by its id."""
+
+    def __missing__(self, key: str) -> str:
+        raise ValueError(f"the attribute {key!r} is used before it is declared")
 
 
 def parse_graphml(text: str) -> Network:
-    nodes: dict[str, Attributes] = {}
-    edges: dict[str | None, list[Edge]] = defaultdict(list)
-    names: dict[str, str] = {}
-    defaults, directions = {}, set()
+    nodes: dict[str, dict[str, Any]] = defaultdict(dict)
+    edges: list[Edge] = []
+    titles, defaults = _Titles(), {}
+    directions: list[str | None] = []  # of the graphs that hold edges
+    direction = None
     for tag, element in _elements(text, "graphml"):
+        own = element.attrib
         if tag == "edge":
-            own = element.attrib
-            edges[own.get("directed")].append((own["source"], own["target"], _data(element, names)))
+            is_directed = _GRAPHML_DIRECTED.get(own.get("directed", "").lower())
+            edges.append((own["source"], own["target"], _data(element, titles), is_directed))
         elif tag == "node":
-            _declare(nodes, element, _data(element, names))
+            nodes[own["id"]].update(_data(element, titles))
         elif tag == "key":
-            name = names[element.attrib["id"]] = element.get("attr.name", element.attrib["id"])
-            if (default := element.findtext("{*}default")) and element.get("for") != "node":
-                defaults[name] = default
-        elif tag == "graph":
-            directions.add(element.get("edgedefault"))
+            titles[own["id"]] = own.get("attr.name", own["id"])
+            default = element.findtext("{*}default")
+            if default and own.get("for", "all") in ("edge", "all"):
+                defaults[titles[own["id"]]] = default
+        elif tag == "graph":  # the outermost comes last
+            direction = own.get("edgedefault")
+            if element.find("{*}edge") is not None:
+                directions.append(direction)
         elif tag == "hyperedge":
             raise ValueError("it has a hyperedge, and an edge joins just two robots")
-    if len(directions - {None}) > 1:
+    if set(directions) - {None, direction}:
         raise ValueError("the graphs within it differ in their edgedefault")
-    return _network(nodes, edges, "directed" in directions, defaults)
+    return Network(dict(nodes), edges, direction == "directed", defaults, may_omit_nodes=True)
 
 
 def parse_gexf(text: str) -> Network:
-    nodes: dict[str, Attributes] = {}
-    edges: dict[str | None, list[Edge]] = defaultdict(list)
-    titles: dict[str | None, dict[str, str]] = defaultdict(dict)  # for nodes, and for edges
+    nodes: dict[str, dict[str, Any]] = defaultdict(dict)
+    edges: list[Edge] = []
+    titles = {"node": _Titles(), "edge": _Titles(weight="weight")}
     defaults: dict[str, Any] = {}
-    is_directed = False
+    direction = None
     for tag, element in _elements(text, "gexf"):
+        own = element.attrib
         if tag == "edge":
-            own, values = element.attrib, _values(element, titles["edge"])
-            edges[own.get("type")].append((own["source"], own["target"], values or NO_ATTRIBUTES))
+            values = _values(element, titles["edge"])
+            is_directed = _GEXF_DIRECTED.get(own.get("type", "").lower())
+            edges.append((own["source"], own["target"], values, is_directed))
             if "weight" in own:  # Gephi leaves out a weight of 1
                 defaults.setdefault("weight", 1)
         elif tag == "node":
-            _declare(nodes, element, _values(element, titles["node"]))
+            nodes[own["id"]].update(_values(element, titles["node"]))
         elif tag == "attributes":
             for attribute in element.iterfind("{*}attribute"):
                 key = attribute.attrib["id"]
-                title = titles[element.get("class")][key] = attribute.get("title", key)
-                if (default := attribute.findtext("{*}default")) and element.get("class") == "edge":
+                title = titles[own["class"]][key] = attribute.get("title", key)
+                if (default := attribute.findtext("{*}default")) and own["class"] == "edge":
                     defaults[title] = default
         elif tag == "graph":
-            is_directed = element.get("defaultedgetype") == "directed"
-    return _network(nodes, edges, is_directed, defaults)
+            direction = own.get("defaultedgetype")
+    return Network(dict(nodes), edges, direction == "directed", defaults, may_omit_nodes=True)
 
 
-def _elements(text: str, root: str) -> Iterator[tuple[str, Element]]:
-    """Each element once it is whole, so children come before their parents."""
-    parser: XMLPullParser[Element] = XMLPullParser()
-    element: Any = None
-    for start in range(0, len(text) + _PIECE, _PIECE):
-        parser.feed(text[start : start + _PIECE]) if start < len(text) else parser.close()
-        for *_, element in parser.read_events():
-            yield (tag := _local(element.tag)), element
-            if tag == "edge" or tag == "node":
-                element.clear()
-    if _local(element.tag) != root:
-        raise ValueError(f"it begins with <{_local(element.tag)}>, not <{root}>")
-    if (graphs := sum(_local(child.tag) == "graph" for child in element)) != 1:
-        raise ValueError(f"it holds {graphs} graphs, and a topology is one")
+def _elements(text: str, kind: str) -> Iterator[tuple[str, Element]]:
+    """Each once it is whole, so children come first. Only a foreign tag keeps its namespace."""
+    root = next(_parsed(text, "start")).tag
+    if _local(root) != kind:
+        raise ValueError(f"it begins with <{_local(root)}>, not <{kind}>")
+    namespace = root.removesuffix(kind)
+    for element in _parsed(text, "end"):
+        tag = element.tag.removeprefix(namespace)
+        yield tag, element
+        if tag == "edge" or tag == "node":
+            element.clear()
+        elif tag == kind and (graphs := len(element.findall("{*}graph"))) != 1:
+            raise ValueError(f"it holds {graphs} graphs, and a topology is one")
 
 
-@lru_cache
+def _parsed(text: str, event: Literal["start", "end"]) -> Iterator[Element]:
+    parser: Any = XMLPullParser([event])
+    start, size = 0, _PIECE
+    while start < len(text):
+        parser.feed(text[start : start + size])
+        start += size
+        size *= 2  # until an element comes, because an unfinished tag is scanned again each time
+        for _, element in parser.read_events():
+            size = _PIECE
+            yield element
+    parser.close()
+    for _, element in parser.read_events():
+        yield element
+
+
 def _local(tag: str) -> str:
-    """Without the namespace, which differs from one version and writer to the next."""
     return tag.rpartition("}")[2]
 
 
-def _declare(nodes: dict[str, Attributes], element: Element, attributes: Attributes) -> None:
-    name = element.attrib["id"]
-    nodes[name] = {**nodes.get(name, NO_ATTRIBUTES), **attributes}
-
-
-def _data(element: Element, names: dict[str, str]) -> Attributes:
+def _data(element: Element, titles: _Titles) -> Attributes:
     data: dict[str, Any] = {}
     for child in element:
-        if _local(child.tag) == "data" and not len(child):
-            data[names.get(key := child.attrib["key"], key)] = child.text or ""
-        elif _local(child.tag) == "data":
+        if _local(child.tag) != "data":
+            continue
+        if len(child):
             data |= _drawing(child)
+        else:
+            data[titles[child.attrib["key"]]] = child.text or ""
     return data or NO_ATTRIBUTES
 
 
@@ -112,29 +132,15 @@ def _drawing(data: Element) -> Attributes:
     return drawn
 
 
-def _values(element: Element, titles: dict[str, str]) -> Attributes:
+def _values(element: Element, titles: _Titles) -> Attributes:
     values: dict[str, Any] = {}
     for child in element:
         if _local(child.tag) == "position":
             values["position"] = {axis: child.get(axis, 0) for axis in "xy"}
         elif _local(child.tag) == "attvalues":
             for value in child:  # one that changes over time comes more than once
-                add_value(values, titles.get(key := value.attrib["for"], key), value.get("value"))
+                add_value(values, titles[value.attrib["for"]], value.get("value"))
     for key in ("label", "weight"):
         if key in element.attrib:
             values[key] = element.get(key)
-    return values
-
-
-def _network(
-    nodes: dict[str, Attributes],
-    by_direction: dict[str | None, list[Edge]],
-    is_directed: bool,
-    defaults: Attributes,
-) -> Network:
-    """An edge's own word on its direction overrides the graph's."""
-    arcs: list[Edge] = []
-    mutual: list[Edge] = []
-    for word, edges in by_direction.items():
-        (arcs if (_IS_DIRECTED[word.lower()] if word else is_directed) else mutual).extend(edges)
-    return Network(nodes, arcs, is_directed or bool(arcs), mutual, defaults, may_omit_nodes=True)
+    return values or NO_ATTRIBUTES

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 Attributes = Mapping[str, Any]
-Edge = tuple[str, str, Attributes]
+Edge = tuple[str, str, Attributes, bool | None]  # last, whether it is directed, if it says
 
 NO_ATTRIBUTES: Attributes = {}  # shared, because most edges of a large file have none
 
@@ -14,8 +14,7 @@ NO_ATTRIBUTES: Attributes = {}  # shared, because most edges of a large file hav
 class Network:
     nodes: dict[str, Attributes]
     edges: list[Edge]
-    directed: bool
-    mutual: list[Edge] = field(default_factory=list)  # further edges, which go both ways
+    directed: bool  # for edges that do not say
     defaults: Attributes = field(default_factory=dict)  # for edges without such an attribute
     may_omit_nodes: bool = False  # so that an edge's unknown end is a further node
 

@@ -16,7 +16,7 @@ def parse_node_link(text: str) -> Network:
         for link in data["links" if "links" in data else "edges"]
     ]
     edges: list[Edge] = [
-        (_key(link.pop("source")), _key(link.pop("target")), link) for link in links
+        (_key(link.pop("source")), _key(link.pop("target")), link, None) for link in links
     ]
     # Without ids, D3's links give a node's place in the list or else its name.
     by_name = any(not edge[0].isdecimal() for edge in edges[:1])

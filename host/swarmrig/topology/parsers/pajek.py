@@ -2,40 +2,49 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from swarmrig import limits
 from swarmrig.topology.parsers.network import NO_ATTRIBUTES, Attributes, Edge, Network, by_id
 
-_WORD = re.compile(r""""((?:\\.|[^"\\])*+)"|'([^']*+)'(?!\S)|(\S+)""")
+_WORD = re.compile(r""""((?:\\.|[^"\\])*+)"|'([^']*+)'(?!\S)|(\S+)""", re.ASCII)
 _ESCAPE = re.compile(r'\\(["\\])')
+_END_OF_FILE = "\x1a"  # as DOS marked it
+
+
+class _Section(NamedTuple):
+    kind: str
+    heading: str
+    body: str
 
 
 def parse_pajek(text: str) -> Network:
-    _, *parts = re.split(r"(?m)^[ \t]*\*(\w+)(.*)", text)
-    sections: dict[str, list[str]] = {}
-    for name, heading, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        kind = name.lower()
-        if kind not in ("network", "vertices", "edges", "arcs"):
-            raise ValueError(f"*{name} is not read. Save the network with *Edges or *Arcs")
-        if kind == "vertices" and kind in sections:
-            raise ValueError("it holds several networks, and a topology is one")
-        sections.setdefault(kind, []).extend([heading, body] if kind == "vertices" else [body])
-    if "vertices" not in sections or not sections.keys() & {"edges", "arcs"}:
-        raise ValueError("it needs *Vertices, and *Edges or *Arcs")
-    vertices = _vertices(*sections["vertices"])
-    labels = {number: label for number, (label, _) in vertices.items()}
-    arcs, edges = (_edges("".join(sections.get(kind, [])), labels) for kind in ("arcs", "edges"))
+    _, *parts = re.split(r"(?m)^[ \t]*\*(\w+)(.*)", text.partition(_END_OF_FILE)[0])
+    sections = [*map(_Section, map(str.lower, parts[::3]), parts[1::3], parts[2::3])]
+    kinds = [section.kind for section in sections]
+    for kind in sorted({"matrix", "edgeslist", "arcslist"}.intersection(kinds)):
+        raise ValueError(f"*{kind.title()} is not read. Save the network with *Edges or *Arcs")
+    links = [section for section in sections if section.kind in ("edges", "arcs")]
+    if kinds.count("vertices") != 1 or not links:
+        raise ValueError("it needs *Vertices once, and *Edges or *Arcs")
+    if len({number for link in links for number in re.findall(r"^\s*:(\d+)", link.heading)}) > 1:
+        raise ValueError("it holds several relations, and a topology is one")
+    vertices = _vertices(sections[kinds.index("vertices")])
+    labels = {label: label for label, _ in vertices.values()}
+    labels |= {number: label for number, (label, _) in vertices.items()}
+    edges = [edge for section in links for edge in _edges(section, labels)]
     # Pajek itself writes both headings, and leaves one section empty.
-    return Network(by_id(vertices.values()), arcs, bool(arcs) or "edges" not in sections, edges)
+    return Network(by_id(vertices.values()), edges, "edges" not in kinds)
 
 
-def _vertices(heading: str, body: str) -> dict[str, tuple[str, Attributes]]:
+def _vertices(section: _Section) -> dict[str, tuple[str, Attributes]]:
     """By number. A vertex without a line of its own has its number for a label."""
-    count = int("".join(heading.split()[:1]))
-    if count > (most := max(limits.ROBOTS.values())):
+    if not (counted := re.match(r"\s+(\d+)(?!\S)", section.heading)):
+        raise ValueError("*Vertices needs their number after it")
+    if (count := int(counted[1])) > (most := max(limits.ROBOTS.values())):
         raise ValueError(f"{count:,} vertices are past the limit of {most:,}")
     vertices: dict[str, tuple[str, Attributes]] = {}
-    for number, *rest in _rows(body):
+    for number, *rest in _rows(section.body):
         if number in vertices:
             raise ValueError(f"vertex {number} has two lines")
         attributes = dict(zip("xy", rest[1:3], strict=False)) | _pairs(rest[4:])
@@ -47,24 +56,25 @@ def _vertices(heading: str, body: str) -> dict[str, tuple[str, Attributes]]:
     return vertices
 
 
-def _edges(section: str, labels: dict[str, str]) -> list[Edge]:
-    edges = []
-    for row in _rows(section):
+def _edges(section: _Section, labels: dict[str, str]) -> Iterator[Edge]:
+    is_directed = section.kind == "arcs"
+    for row in _rows(section.body):
         try:
             source, target = labels[row[0]], labels[row[1]]
         except LookupError:
             raise ValueError(f"{' '.join(row)!r:.60} does not join two of its vertices") from None
-        attributes = {"weight": row[2]} if len(row) > 2 else NO_ATTRIBUTES
-        edges.append((source, target, {**attributes, **_pairs(row[3:])} if row[3:] else attributes))
-    return edges
+        if (rest := row[2:]) and not rest[0].isalpha():
+            rest.insert(0, "weight")
+        yield source, target, _pairs(rest) if rest else NO_ATTRIBUTES, is_directed
 
 
-def _rows(section: str) -> Iterator[list[str]]:
-    for line in section.split("\n"):
-        if '"' in line or "'" in line:
-            words = [_ESCAPE.sub(r"\1", a) or b or c for a, b, c in _WORD.findall(line)]
-        else:
+def _rows(body: str) -> Iterator[list[str]]:
+    for line in body.split("\n"):
+        if line.isascii() and '"' not in line and "'" not in line:
             words = line.split()
+        else:
+            found = _WORD.findall(line)
+            words = [_ESCAPE.sub(r"\1", double) or single or bare for double, single, bare in found]
         if words and not words[0].startswith("%"):
             yield words
 
