@@ -143,9 +143,10 @@ def _have_uneven_weights(edges: list[Edge], defaults: Attributes) -> bool:
 
 def _values(edges: list[Edge], defaults: Attributes, name: str) -> list[Any]:
     """Of one attribute. Letter case matters only where an edge has it in several."""
-    values = [defaults.get(name, _lowered(defaults).get(name.lower()))] * len(edges)
-    spellings = [key for key in _keys(edges) if key.lower() == name.lower()]
-    for key in sorted(spellings, key=lambda key: (key == name, key)):
+    values: list[Any] = [None] * len(edges)
+    spellings = [key for key in _keys(edges) | defaults.keys() if key.lower() == name.lower()]
+    for key in sorted(spellings, key=lambda key: (key == name, key)):  # the last prevails
+        values = [defaults[key]] * len(edges) if key in defaults else values
         values = [edge[2].get(key, value) for edge, value in zip(edges, values, strict=True)]
     return values
 

@@ -12,7 +12,7 @@ WEIGHTS = {("<b> & Co", "Zoë"): 0.5, ("Ann Lee", "Zoë"): 2.0}
 GML = """Creator "a tool"
 graph [
   node [ id 0 label "Oslo" Longitude 10.7 Latitude 59.9 ]
-  node [ id 1 label "None" ]
+  node [ id 1 label "None" weight<Links> 2 ]
   node [ id 2 label "None" Longitude NaN ]
   node [ id 3 label "Tromsø" graphics [ x 19 y 69.6 ] ]
   edge [ source 0 target 1 rate 1e-05 ]
@@ -140,7 +140,9 @@ def test_pajek_may_leave_its_vertices_unlisted():
 
 
 def test_pajek_labels_may_hold_quotes_and_a_position_needs_no_shape():
-    graph = read('% note\n*Vertices 3\n1 "a \\"b\\"" 0.5 0.25\n2 O\'Neil\n*Arcs\n*Edges\n1 2')
+    graph = read(
+        '% note\n*Vertices 3\n1 "a \\"b\\"" 0.5 0.25\n2 O\'Neil\n*Arcslist\n*Arcs\n*Edges\n1 2'
+    )
     assert graph.names == ["3", "O'Neil", 'a "b"'] and not graph.directed
     assert graph.positions[2].tolist() == [0.5, 0.25]
 

@@ -9,7 +9,7 @@ from swarmrig.topology.parsers.network import NO_ATTRIBUTES, Edge, Network, add_
 
 # A key and its value, a closing bracket, a comment, or a stray character
 _ENTRY = re.compile(
-    r'(?:([A-Za-z_]\w*+)\s*+(?:#.*+\s*+)*+(\[|"[^"]*+"|[^\s\[\]"#]++)|(\])|#.*|(\S))\s*'
+    r'(?:([A-Za-z_][\w<>.]*+)\s*+(?:#.*+\s*+)*+(\[|"[^"]*+"|[^\s\[\]"#]++)|(\])|#.*|(\S))\s*'
 )
 _ENTITY = re.compile(r"&#?\w+;")
 _DEEPEST = 50

@@ -22,8 +22,9 @@ def parse_pajek(text: str) -> Network:
     _, *parts = re.split(r"(?m)^[ \t]*\*(\w+)(.*)", text.partition(_END_OF_FILE)[0])
     sections = [*map(_Section, map(str.lower, parts[::3]), parts[1::3], parts[2::3])]
     kinds = [section.kind for section in sections]
-    for kind in sorted({"matrix", "edgeslist", "arcslist"}.intersection(kinds)):
-        raise ValueError(f"*{kind.title()} is not read. Save the network with *Edges or *Arcs")
+    for kind, _, body in sections:
+        if kind in ("matrix", "edgeslist", "arcslist") and body.strip():
+            raise ValueError(f"*{kind.title()} is not read. Save the network with *Edges or *Arcs")
     links = [section for section in sections if section.kind in ("edges", "arcs")]
     if kinds.count("vertices") != 1 or not links:
         raise ValueError("it needs *Vertices once, and *Edges or *Arcs")
