@@ -55,6 +55,8 @@ OBJECTS: dict[str, Callable[[nx.Graph], Any]] = {
 
 
 def main() -> None:
+    for kind in ("complete", "ring"):  # each compiles a form of the kernel
+        run(**_SHORT, topology={"kind": kind})
     scaling_heading("10^5 robots")
     for kind in get_args(Kind):
         time_run(f"`{kind}`", lambda x, k=kind: _SHORT | {"topology": {"kind": k, "n": x * 10**5}})
