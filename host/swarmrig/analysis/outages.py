@@ -25,8 +25,6 @@ class Outages:
 
     def explained(self, rows: Rows) -> Rows:
         """Takes the record's rows in order, and returns the asks that met a robot that was out."""
-        if not self._strikes:
-            return rows[:0]
         starts = rows[(rows["event"] == START) & (rows["time"] > 0)]
         for robot, time in starts[["robot", "time"]].tolist():
             self._starts[robot].append(time)

@@ -146,7 +146,10 @@ class _Replicate:
         self._last_change = self._last_time = self._last_wall = 0.0
         self._stalled = self._asks = self._turns = self._late_turns = 0
         self._timeouts = self._missed = self._planned_timeouts = 0
-        self._outages, self._planned_waiting = Outages(manifest.experiment, robots), 0.0
+        self._planned_waiting = 0.0
+        experiment = manifest.experiment
+        needs_excuses = experiment.faults and experiment.engine == "mqtt"  # no other is judged
+        self._outages = Outages(experiment, robots) if needs_excuses else None
 
     def add(self, rows: Rows) -> None:
         times, is_turn = rows["time"], rows["event"] == TURN
@@ -155,9 +158,10 @@ class _Replicate:
         self._late_turns += int((is_turn & ~in_time).sum())
         # A robot that misses the signal to stop goes on waking, which is no part of the run.
         began = times - rows["duration"]
-        self._timeouts += int(((rows["event"] == TIMEOUT) & (began <= self._end)).sum())
-        if self._manifest.experiment.engine == "mqtt":  # no other transport is judged
-            planned = self._outages.explained(rows[began <= self._end])
+        began_in_time = began <= self._end
+        self._timeouts += int(((rows["event"] == TIMEOUT) & began_in_time).sum())
+        if self._outages:
+            planned = self._outages.explained(rows[began_in_time])
             self._planned_timeouts += len(planned)
             self._planned_waiting += float(planned["duration"].sum(dtype=float))
         wakes_left = np.ceil((self._end - began).clip(0) * self._manifest.experiment.rate)

@@ -26,7 +26,7 @@ def parse_gml(text: str) -> Network:
         source, target = _pop_id(edge, "source"), _pop_id(edge, "target")
         edges.append((source, target, edge or NO_ATTRIBUTES, None))
     said = graph.get("directed", "0")
-    words = {str(word).lower() for word in (said if isinstance(said, list) else [said])}
+    words = {str(word).lower() for word in _each(said)}
     if not (words <= {"1", "true"} or words <= {"0", "false"}):
         raise ValueError(f"directed is 0 or 1, not {said!r}")
     return Network(nodes, edges, words <= {"1", "true"})
@@ -65,9 +65,13 @@ def _character(entity: re.Match[str]) -> str:
     return html.unescape(text) if text[1] == "#" else html5.get(text[1:], text)
 
 
+def _each(value: Any) -> list[Any]:
+    """Of a key that may come once or several times."""
+    return value if isinstance(value, list) else [value]
+
+
 def _blocks(parent: dict[str, Any], key: str) -> list[dict[str, Any]]:
-    found = parent.get(key, [])
-    blocks = found if isinstance(found, list) else [found]
+    blocks = _each(parent.get(key, []))
     if not all(type(block) is dict for block in blocks):
         raise ValueError(f"each {key} needs its entries in [ ]")
     return blocks
