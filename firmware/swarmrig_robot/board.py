@@ -54,7 +54,7 @@ class Board(Node):
 
 def main() -> None:
     try:
-        settings = _read_settings()
+        settings = read_settings()
     except OSError:
         print("swarmrig: flashing did not finish. Run `swarmrig flash` again.")
         return
@@ -80,17 +80,6 @@ def main() -> None:
         machine.reset()
 
 
-def self_test(seconds: int) -> str:
-    """For `swarmrig flash`: loads everything and joins the Wi-Fi. Returns what is wrong."""
-    wifi = Board(_read_settings()).wifi
-    for _ in range(10 * seconds):
-        trouble = wifi.trouble()
-        if not trouble:
-            break
-        time.sleep_ms(100)
-    return trouble
-
-
 def _why_reset() -> str:
     try:
         with open(_LAST_CRASH) as file:
@@ -103,6 +92,6 @@ def _why_reset() -> str:
     return known[0] if known else str(cause)
 
 
-def _read_settings() -> "Any":
+def read_settings() -> "Any":
     with open(_SETTINGS) as file:
         return json.load(file)

@@ -14,7 +14,8 @@ _TCP_NODELAY = 1
 
 
 class Dialled:
-    def __init__(self, host: str, port: int, ca: str | None) -> None:
+    def __init__(self, settings: "dict[str, Any]") -> None:
+        host, port, ca = settings["host"], settings["port"], settings.get("ca")
         family, kind, _, _, address = socket.getaddrinfo(host, port, 0, socket.SOCK_STREAM)[0]
         plain: Any = socket.socket(family, kind)
         try:

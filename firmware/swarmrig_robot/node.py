@@ -97,7 +97,7 @@ class Node:
         gc.collect()
         host, port = self._settings["host"], self._settings["port"]
         try:
-            dialled = Dialled(host, port, self._settings.get("ca"))
+            dialled = Dialled(self._settings)
         except OSError as error:
             raise OSError(f"cannot reach the broker at {host}:{port}: {error}")
         self._poller = select.poll()

@@ -13,7 +13,7 @@ from swarmrig.engines.job import Job
 from swarmrig.errors import InputError, RunError, naming
 from swarmrig.experiment.loading import Source, load_experiment
 from swarmrig.experiment.plan import Plan, make_plan
-from swarmrig.files import new_file, refuse_to_overwrite
+from swarmrig.files import new_file, refuse_unless_page
 from swarmrig.record import folder as folders
 from swarmrig.record.folder import SUMMARY, VERDICT, RunFolder
 from swarmrig.record.manifest import describe
@@ -102,7 +102,7 @@ def compare(*runs: Result | PathLike, out: PathLike = "comparison.html") -> Path
 
     if not runs:
         raise InputError("there is nothing to compare. Give some runs.")
-    refuse_to_overwrite(path := Path(out))
+    refuse_unless_page(path := Path(out))
     results = [each if isinstance(each, Result) else load(each) for each in runs]
     page = comparison_page([(each.stored, each.summary, each.verdict) for each in results])
     with new_file(path) as file:

@@ -44,6 +44,16 @@ def refuse_to_overwrite(path: Path) -> None:
         raise InputError(f"{path} already exists. Remove it, or choose another --out.")
 
 
+def refuse_unless_page(path: Path) -> None:
+    """For a web page that is about to be written."""
+    if path.suffix.lower() not in ("", ".html", ".htm"):
+        raise InputError(
+            f"{path}: this writes a web page. Name it {path.with_suffix('.html').name}; "
+            "a browser can print that as a PDF."
+        )
+    refuse_to_overwrite(path)
+
+
 @contextmanager
 def new_file(path: Path) -> Iterator[BinaryIO]:
     """The file appears only when it is whole, and never in place of another."""

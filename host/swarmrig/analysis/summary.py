@@ -4,8 +4,9 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from swarmrig.analysis.health import Health
 from swarmrig.analysis.intervals import fraction_interval, mean_margin
-from swarmrig.analysis.reading import Health, Reading
+from swarmrig.analysis.reading import Reading
 from swarmrig.analysis.verdict import Verdict, Word
 from swarmrig.errors import some_of
 from swarmrig.record.boards import BoardRecord

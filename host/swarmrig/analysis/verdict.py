@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import BaseModel, model_validator
 
 from swarmrig.analysis.evidence import RATE_TOLERANCE, reward_ps, turn_rate_p
-from swarmrig.analysis.reading import Health, Reading, read_run
+from swarmrig.analysis.health import Health
+from swarmrig.analysis.reading import Reading, read_run
 from swarmrig.errors import InputError, some_of
 from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.times import sample_times
@@ -121,9 +122,7 @@ def _with_band(
     tally, health = reading.tally, reading.health
     # Ideal runs that miss consensus could otherwise cost far more than this one did.
     last = np.nan_to_num(tally.consensus_times, nan=np.inf).max()
-    window = (
-        max(4 * last, 30 / plan.experiment.rate) if plan.experiment.stop_at_consensus else np.inf
-    )
+    window = max(4 * last, 30 / plan.experiment.rate) if plan.stops_on.any() else np.inf
     shares = tally.mean_shares()[: max(2, int(np.searchsorted(plan.times, window, "right")))]
     turns = _expected_turns(manifest, health) if health else tally.turns
     slack = min(_turn_share(manifest, health), RATE_TOLERANCE) if health else 0

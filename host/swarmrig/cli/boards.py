@@ -13,6 +13,7 @@ from swarmrig.broker.connection import Connection
 from swarmrig.broker.local import open_broker
 from swarmrig.cli.tables import print_table
 from swarmrig.errors import InputError, RunError, suggest
+from swarmrig.fleet.forgetting import forget_board
 from swarmrig.fleet.ports import find_ports, virtual_ports_folder
 from swarmrig.fleet.survey import DUPLICATE, Sighting, roll_call
 from swarmrig.fleet.virtual.board import VirtualBoard
@@ -39,9 +40,7 @@ def main(options: Namespace) -> int:
         return _offer_virtual(options.virtual)
     lab = Lab.load()
     if options.forget:
-        del lab.boards[name := _known(options.forget, [*lab.boards])]
-        lab.save()
-        print(f"Board {name} is forgotten, and a broker started from now on refuses it.")
+        print(forget_board(lab, _known(options.forget, [*lab.boards])))
         return 0
     heard: dict[str, Sighting] = {}
     if lab.host or options.broker or options.blink:

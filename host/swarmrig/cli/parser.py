@@ -138,6 +138,7 @@ def _add_fleet_commands(command: Callable[[str, str], ArgumentParser]) -> None:
     boards.add_argument("--wait", type=float, default=8, metavar="SECONDS", help="default: 8")
     action = boards.add_mutually_exclusive_group()
     action.add_argument("--blink", metavar="ID", help="blink this board, to find it")
+    action.add_argument("--stop", action="store_true", help="halt every board's body")
     action.add_argument("--forget", metavar="ID", help="take away this board's login")
     action.add_argument("--virtual", type=int, metavar="N", help="offer N virtual boards")
     action.add_argument("--json", action="store_true", help="print the list as JSON")

@@ -48,7 +48,7 @@ class Coordinator:
         self.failure: RunError | None = None
         self._experiment, self._replicate, self._run = plan.experiment, replicate, run
         self._port, self._timing, self._sink = port, timing, sink
-        self._robots = range(plan.graph.robots)
+        self._robots, self._stops_on = range(plan.graph.robots), plan.stops_on.tolist()
         self._dropped = [0] * len(messages.DROP_REASONS)
         self.roster = Roster(plan, replicate, run, port, timing.patience, earlier_run)
         lives = self.roster.lives
@@ -205,7 +205,7 @@ class Coordinator:
 
     def _check_consensus(self, now: int) -> None:
         if self.phase is Phase.RUNNING:
-            may_stop = self._experiment.stop_at_consensus and self._faults.are_over
+            may_stop = self._stops_on[self.recorder.opinions[0]] and self._faults.are_over
             if may_stop and self.recorder.agreed:
                 self._hold("consensus", now)
         elif self.phase is Phase.HOLDING and self._reason == "consensus":  # noqa: SIM102

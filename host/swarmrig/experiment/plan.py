@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from swarmrig import limits, seeds
-from swarmrig.arrays import Floats, Opinions
+from swarmrig.arrays import Flags, Floats, Opinions
 from swarmrig.errors import InputError
 from swarmrig.experiment.cast import Cast, choose_cast
 from swarmrig.experiment.schema import Arms, Experiment, Fault, Name, RuleTable
@@ -31,6 +31,8 @@ class Plan:
     graph: Graph
     times: Floats
     cast: Cast
+    given: Experiment  # as the user gave it, before any default was derived
+    stops_on: Flags  # by opinion: whether a replicate stops once all robots hold it
 
     @property
     def options(self) -> int:
@@ -64,7 +66,7 @@ def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
     _refuse_what_the_engine_cannot_do(experiment)
     times = _sample_times(experiment)
     seed = secrets.randbelow(10**9) if experiment.seed is None else experiment.seed
-    experiment = _with_boards_named(experiment)
+    given, experiment = experiment, _with_boards_named(experiment)
     table, arms = experiment.rule, experiment.arms
     options = len(arms.means) or arms.count or 2
     if len(times) * (options + 1) > limits.SERIES_VALUES:
@@ -97,7 +99,9 @@ def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
         "topology": topology,
         "start": resolve_start(experiment.start, graph.robots, options, rule.has_undecided),
     }
-    return Plan(experiment.model_copy(update=resolved), seed, rule, habits, graph, times, cast)
+    experiment = experiment.model_copy(update=resolved)
+    stops_on = (np.arange(options + 1) > 0) & bool(experiment.stop_at_consensus)
+    return Plan(experiment, seed, rule, habits, graph, times, cast, given, stops_on)
 
 
 def regret_gaps(arms: Arms) -> Floats:

@@ -131,6 +131,7 @@ class Robots(Table):
     boards: Annotated[list[BoardId] | Literal["all"], Keyword] = []
     places: list[Name] = []
     remote: Whole = 0
+    mixed_bodies: bool = False
 
 
 class Network(Table):

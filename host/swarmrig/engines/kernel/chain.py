@@ -32,7 +32,7 @@ def simulate(model: Model, work: Work, take_batch: Any, take_one: Any, rng: Any)
         agreed = _reset(model_at, work_at, replicate)
         for sample in range(len(model.times)):
             until = model.times[sample]
-            while state.time < until and not (agreed and model.stops):
+            while state.time < until and not (agreed and model.stops_on[1]):
                 if HAS_OWN_CLOCKS:
                     agreed = _wake_by_own_clocks(model_at, work_at, take_one, replicate, until)
                 elif CAN_SKIP and (state.active >= 0 or state.turns >= next_look):
@@ -80,7 +80,7 @@ def _wake_stretch(
     model, work = referent(model_at), referent(work_at)
     state, done, has_agreed = work.states[replicate], 0, False
     world = make_world(model, state, work.opinions)
-    while done < wakes and not (has_agreed and model.stops) and not work.cancelled[0]:
+    while done < wakes and not (has_agreed and model.stops_on[1]) and not work.cancelled[0]:
         size = min(batches.SIZE, wakes - done)
         if len(work.orders):
             batches.take_in_order(world, work.orders[replicate], state.turns, work.batch, size)
@@ -107,7 +107,7 @@ def _wake_frontier(model_at: Any, work_at: Any, take_one: Any, replicate: int, u
     if state.active < 0:
         find_frontier(model, world, frontier)
     most, agreed = 2 * worthwhile_size(model), False
-    while state.active >= 0 and not (agreed and model.stops) and not work.cancelled[0]:
+    while state.active >= 0 and not (agreed and model.stops_on[1]) and not work.cancelled[0]:
         wait = -math.log(1 - uniform(state)) / state.active if state.active else math.inf
         is_last = wait >= until - state.time
         wait = min(wait, until - state.time)
@@ -143,7 +143,7 @@ def _wake_by_own_clocks(
         sleepers[robot] = robot
         sift_down(dues, sleepers, robot)
     state.is_scheduled, agreed = 1, False
-    while dues[0] <= until and not (agreed and model.stops) and not work.cancelled[0]:
+    while dues[0] <= until and not (agreed and model.stops_on[1]) and not work.cancelled[0]:
         state.time, robot, regret = dues[0], int(sleepers[0]), state.regret
         old = np.int64(work.opinions[robot])
         new = take_one(model_at, work_at, replicate, robot)

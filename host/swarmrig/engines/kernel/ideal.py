@@ -77,7 +77,9 @@ class Ideal:
         model = self._model
         values = max(len(model.times) * (model.options + 2), model.robots)
         # A generous horizon says little about the work, where replicates stop at consensus.
-        wakes = model.robots * min(model.times[-1], _USUAL_WAKES if model.stops else np.inf)
+        wakes = model.robots * min(
+            model.times[-1], _USUAL_WAKES if model.stops_on.any() else np.inf
+        )
         size = max(1, int(min(_CHUNK_WAKES / wakes, _CHUNK_VALUES / values, count / _LEAST_CHUNKS)))
         firsts = deque(range(0, count, size))
         pending: deque[Future[Digest]] = deque()
@@ -185,7 +187,7 @@ def _model(plan: Plan, times: Floats) -> Model:
         can_skip=has_frontier and plan.is_uniform and bool(plan.habits.settled.any()),
         settled=plan.habits.settled.ravel(),
         idle_regret=plan.habits.regret.ravel().astype(float),
-        stops=bool(experiment.stop_at_consensus),
+        stops_on=plan.stops_on,
         times=times * experiment.rate,
         uneven=_unevenness(plan),
     )

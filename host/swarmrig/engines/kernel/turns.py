@@ -44,7 +44,7 @@ def take_batch(model_at: Any, work_at: Any, replicate: int, size: int) -> Any:
             fence()  # the next tests are ones that the processor cannot predict
             if new != old and new != 0 and all_hold(world, new):
                 agreed = taken
-                if model.stops:
+                if model.stops_on[1]:
                     break
     copy_back(work.states[replicate], state)
     return taken, agreed

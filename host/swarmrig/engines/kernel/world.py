@@ -58,7 +58,7 @@ class Model(NamedTuple):
     can_skip: bool  # whether robots that agree with all their neighbours may be left asleep
     settled: Any  # Habits
     idle_regret: Any
-    stops: bool
+    stops_on: Any
     times: Any
     uneven: Unevenness
 

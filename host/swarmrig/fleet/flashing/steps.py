@@ -95,7 +95,7 @@ def _stale(console: Console, kit: Kit, board_id: str) -> tuple[str, ...]:
 
 
 def _self_test(console: Console) -> str:
-    setup = "from swarmrig_robot.board import self_test"
+    setup = "from swarmrig_robot.self_test import self_test"
     console.clear_heap()  # copying has left it in pieces
     try:
         trouble = console.evaluate(f"self_test({WIFI_SECONDS})", setup, WIFI_SECONDS + 20)
