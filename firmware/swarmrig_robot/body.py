@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-HOOKS = ("show", "act", "reward")
+HOOKS = ("show", "act", "reward", "stop")
 
 _BLINKS = 24
 _BLINK_US = 200_000
@@ -21,6 +21,7 @@ class Body:
     def __init__(self, module: "Any", robot: Robot, send: "Callable[[bytes], None]") -> None:
         self.hooks = [name for name in HOOKS if hasattr(module, name)]
         self._module, self._robot, self._send = module, robot, send
+        self._has_work = "act" in self.hooks or "reward" in self.hooks
         self._shown = -1
         self._blinks = 0
         self._blink_due = self._action_due = NEVER
@@ -29,7 +30,7 @@ class Body:
     def takes_over(self, payload: bytes) -> bool:
         """A pull waits for the action, and never reaches the host if there is a sensor."""
         player = self._robot.player
-        if player is None or not PULL.matches(payload) or self.hooks in ([], ["show"]):
+        if player is None or not PULL.matches(payload) or not self._has_work:
             return False
         if self._action is not None:  # left over from a run that has ended
             self._action.close()
