@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import mpy_cross
 
@@ -60,12 +61,16 @@ def _compiled_firmware() -> dict[str, bytes]:
 
 
 def compile_module(name: str, source: str) -> bytes:
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    """Through files, because on Windows mpy-cross's standard streams translate line endings."""
     level = "-O3" if name.startswith("chumicro_") else "-O0"  # line numbers take heap
-    process = mpy_cross.run(level, "-s", name, "-o", "-", "-", **pipes)
-    code, errors = process.communicate(source.encode())
-    if process.returncode:
-        said = errors.decode(errors="replace").strip()
-        place = ", ".join([name, *re.findall(r"line \d+", said)[:1]])
-        raise InputError(f"{place}: MicroPython cannot compile this. {said.splitlines()[-1]}")
-    return bytes(code)
+    with TemporaryDirectory(prefix="swarmrig-") as folder:
+        Path(folder, "in.py").write_bytes(source.encode())
+        # Relative paths, since it cannot open every folder's name on Windows.
+        arguments = level, "-s", name, "-o", "out.mpy", "in.py"
+        process = mpy_cross.run(*arguments, cwd=folder, stderr=subprocess.PIPE)
+        _, errors = process.communicate()
+        if process.returncode:
+            said = errors.decode(errors="replace").strip() or "It gave no reason."
+            place = ", ".join([name, *re.findall(r"line \d+", said)[:1]])
+            raise InputError(f"{place}: MicroPython cannot compile this. {said.splitlines()[-1]}")
+        return Path(folder, "out.mpy").read_bytes()
