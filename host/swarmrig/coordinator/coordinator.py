@@ -12,6 +12,7 @@ from swarmrig.coordinator.pacer import Pacer, reply_timeout
 from swarmrig.coordinator.port import HostPort, Timing
 from swarmrig.coordinator.recorder import Recorder, Status
 from swarmrig.coordinator.roster import Roster
+from swarmrig.coordinator.stopping import ConsensusStop
 from swarmrig.errors import RunError
 from swarmrig.experiment.plan import Plan
 from swarmrig.record.ending import Ending, Reason
@@ -48,7 +49,7 @@ class Coordinator:
         self.failure: RunError | None = None
         self._experiment, self._replicate, self._run = plan.experiment, replicate, run
         self._port, self._timing, self._sink = port, timing, sink
-        self._robots, self._stops_on = range(plan.graph.robots), plan.stops_on.tolist()
+        self._robots = range(plan.graph.robots)
         self._dropped = [0] * len(messages.DROP_REASONS)
         self.roster = Roster(plan, replicate, run, port, timing.patience, earlier_run)
         lives = self.roster.lives
@@ -59,6 +60,7 @@ class Coordinator:
         self._lookout = Lookout(self._call, self.recorder.stamps)
         self._canvasses = self.roster.joining, self._draining, self._lookout.quiet
         self._faults, rule = Faults(plan, port), plan.rule
+        self._consensus = ConsensusStop(plan, self.recorder, self._faults, timing.timeout or 0)
         self._advice = (
             "" if rule.is_built_in else f". `swarmrig check {rule.path}` may name the line."
         )
@@ -118,6 +120,8 @@ class Coordinator:
                 self._check_consensus(now)
         if self.phase is Phase.RUNNING and now >= self.clock.tick(self._experiment.horizon):
             self._hold("horizon", now)
+        if self.phase is Phase.RUNNING and self._consensus.is_proven():
+            self._hold("consensus", now)
         if self.phase is not Phase.JOINING and now >= self._next_flush:
             self._flush(now)
         if now >= self._next_beat:
@@ -205,8 +209,7 @@ class Coordinator:
 
     def _check_consensus(self, now: int) -> None:
         if self.phase is Phase.RUNNING:
-            may_stop = self._stops_on[self.recorder.opinions[0]] and self._faults.are_over
-            if may_stop and self.recorder.agreed:
+            if self._consensus.is_due():
                 self._hold("consensus", now)
         elif self.phase is Phase.HOLDING and self._reason == "consensus":  # noqa: SIM102
             if not self.recorder.agreed:  # a turn that was under way has broken it

@@ -57,6 +57,7 @@ class Recorder:
         self._robots, self._lives, self._dropped = len(lives), lives, dropped
         self._next = [0] * len(lives)
         self.stamps = [0] * len(lives)  # of each robot's latest row
+        self.last_change = 0  # the latest stamp of a row that changed an opinion
         self._early: dict[int, dict[int, tuple[bytes, int]]] = {}
         self._sent: dict[int, int] = {}  # how many reports a robot is known to have made
         self._asked_again: dict[int, int] = {}
@@ -155,6 +156,7 @@ class Recorder:
         if opinion == before:
             return False
         self.opinions[robot] = opinion
+        self.last_change = max(self.last_change, stamp)
         self.holders[before] -= 1
         self.holders[opinion] += 1
         return True
