@@ -25,11 +25,14 @@ def build_parser() -> ArgumentParser:
     _add_view(run)
     _add_json(run)
 
-    sweep = command("sweep", "run a grid of experiments into one table, with plots")
+    sweep = command(
+        "sweep",
+        "run a grid of experiments into one table, with plots; FILE may be a sweep's folder",
+    )
     sweep.add_argument(
         "--vary",
         action="append",
-        required=True,
+        default=[],
         metavar="KEY=A,B,C",
         help="a key and its values, or KEY=START:STOP:STEP; repeat it for a grid",
     )
