@@ -40,8 +40,8 @@ class Result:
 
     @property
     def shares(self) -> Floats:
-        """[time, opinion], averaged over replicates. Opinion 0 is undecided."""
-        return np.array(self.summary["shares"])
+        """[time, opinion], averaged over replicates. Opinion 0 is undecided; NaN is unknown."""
+        return np.array(self.summary["shares"], float)
 
     @property
     def ode(self) -> Floats | None:
@@ -51,7 +51,8 @@ class Result:
     @property
     def regret(self) -> Floats | None:
         """Mean pseudo-regret per robot at each time, where there are rewards."""
-        return None if self.summary["regret"] is None else np.array(self.summary["regret"])
+        regret = self.summary["regret"]
+        return None if regret is None else np.array(regret, float)
 
     @property
     def winners(self) -> Opinions:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from swarmrig.analysis.first_consensus import FirstConsensus
 from swarmrig.analysis.health import Health, ReplicateHealth
 from swarmrig.arrays import Floats, Rows
 from swarmrig.errors import InputError
@@ -11,6 +12,7 @@ from swarmrig.record.checking import checked_rows
 from swarmrig.record.ending import Ending
 from swarmrig.record.folder import TALLY, RunFolder
 from swarmrig.record.manifest import Manifest
+from swarmrig.record.rows import first_samples
 from swarmrig.record.tally import Series, Tallies, Tally
 from swarmrig.topology import Graph
 from swarmrig_protocol.messages import TURN
@@ -91,6 +93,8 @@ class _Replicate:
         self._last_change = self._last_time = 0.0
         self._asks = self._turns = 0
         self._health = ReplicateHealth(health, manifest, robots, self._end)
+        counts_first = manifest.at_consensus.counts_first
+        self._first_consensus = FirstConsensus(manifest, robots) if counts_first else None
 
     def add(self, rows: Rows) -> None:
         self._health.add(rows)
@@ -99,7 +103,9 @@ class _Replicate:
         self._turns += int((rows["event"] == TURN).sum())
         self._last_time = max(self._last_time, float(times.max()))
         changed = rows[(rows["before"] != rows["opinion"]) & in_time]
-        samples = np.searchsorted(self._times, changed["time"])
+        if self._first_consensus:
+            self._first_consensus.add(rows[in_time])
+        samples = first_samples(self._times, changed)
         np.add.at(self._changes, (samples, changed["opinion"]), 1)
         np.add.at(self._changes, (samples, changed["before"]), -1)
         self._last_change = float(changed["time"].max(initial=self._last_change))
@@ -107,7 +113,7 @@ class _Replicate:
         is_honest = ~np.isin(rows["robot"], self._manifest.cast.liars)
         is_paid = ~np.isnan(rows["reward"]) & in_time & is_honest
         gaps = np.take(self._manifest.gaps, rows["arm"][is_paid])
-        np.add.at(self._regret, np.searchsorted(self._times, times[is_paid]), gaps)
+        np.add.at(self._regret, first_samples(self._times, rows)[is_paid], gaps)
 
     def series(self) -> Series:
         ending = self.ending
@@ -116,12 +122,16 @@ class _Replicate:
         is_whole = ending is not None and ending.is_whole
         samples = len(self._times) if is_whole else int(np.searchsorted(self._times, end, "right"))
         counts = self._changes.cumsum(axis=0)
-        winner = counts[-1].argmax() * (counts[-1].max() == self._manifest.graph.robots)
+        if self._first_consensus:
+            winner, time = self._first_consensus.find(end)
+        else:
+            winner = counts[-1].argmax() * (counts[-1].max() == self._manifest.graph.robots)
+            time = self._last_change if winner else np.nan
         return Series(
             counts[None, :samples],
             self._regret.cumsum()[None, :samples],
             np.array([winner], np.uint8),
-            np.array([self._last_change if winner else np.nan]),
+            np.array([time]),
             self._turns,
             self._asks,
         )

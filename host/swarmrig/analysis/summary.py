@@ -8,10 +8,12 @@ from swarmrig.analysis.health import Health
 from swarmrig.analysis.intervals import fraction_interval, mean_margin
 from swarmrig.analysis.reading import Reading
 from swarmrig.analysis.verdict import Verdict, Word
+from swarmrig.arrays import Floats
 from swarmrig.errors import some_of
 from swarmrig.record.boards import BoardRecord
 from swarmrig.record.folder import RunFolder
 from swarmrig.record.manifest import Manifest
+from swarmrig.record.tally import Tally
 
 
 class Transport(TypedDict):
@@ -36,8 +38,11 @@ class Summary(Transport):
     edges: int
     components: int
     times: list[float]
-    shares: list[list[float]]
-    shares_margin: list[list[float]] | None
+    # These hold None at the times that a stop at consensus left unknown.
+    shares: list[list[float | None]]
+    shares_margin: list[list[float | None]] | None
+    regret: list[float | None] | None
+    regret_margin: list[float | None] | None
     ode: list[list[float]] | None
     ode_distance: float | None
     consensus: list[float]
@@ -45,8 +50,6 @@ class Summary(Transport):
     mean_consensus_time: float | None
     mean_consensus_time_margin: float | None
     sd_consensus_time: float | None
-    regret: list[float] | None
-    regret_margin: list[float] | None
     turns: int
     asks: int | None
     run_seconds: float | None
@@ -57,6 +60,12 @@ class Summary(Transport):
     boards: list[dict[str, Any]]
     notes: list[str]
     folder: str
+
+
+def known_part(series: list[Any]) -> Floats:
+    """One of the summary's series, up to where it begins to hold None."""
+    values = np.array(series, float)
+    return values[: np.isfinite(values.reshape(len(values), -1)[:, 0]).sum()]
 
 
 def summarise(folder: RunFolder, reading: Reading, verdict: Verdict) -> Summary:
@@ -71,8 +80,11 @@ def summarise(folder: RunFolder, reading: Reading, verdict: Verdict) -> Summary:
     boards = folder.boards()
     has_rewards = experiment.arms.p is not None
 
-    def margin(moments: Any, count: int, scale: int = 1) -> Any:
-        return (mean_margin(moments, count) / scale).tolist() if count > 1 else None
+    known_shares, known_regret = tally.known_samples(manifest)
+    regret = tally.regret[0] / (count * manifest.learners)
+
+    def margin(moments: Floats, scale: int, known: int) -> Any:
+        return _up_to(known, mean_margin(moments, count) / scale) if count > 1 else None
 
     return {
         "engine": experiment.engine,
@@ -95,9 +107,11 @@ def summarise(folder: RunFolder, reading: Reading, verdict: Verdict) -> Summary:
         "consensus": (endings / count).tolist(),
         "consensus_interval": fraction_interval(endings, count).tolist(),
         "mean_consensus_time": float(times.mean()) if len(times) else None,
-        "mean_consensus_time_margin": margin(time_moments, len(times)),
+        "mean_consensus_time_margin": float(mean_margin(time_moments, len(times)))
+        if len(times) > 1
+        else None,
         "sd_consensus_time": float(times.std(ddof=1)) if len(times) > 1 else None,
-        "ode_distance": None if ode is None else float(abs(shares - ode).max()),
+        "ode_distance": None if ode is None else float(abs(shares - ode)[:known_shares].max()),
         "turns": reading.health.turns if reading.health else tally.turns,
         "asks": tally.asks if tally.asks >= 0 else None,
         **_transport(manifest, reading.health or Health(np.zeros(0), np.zeros(0))),
@@ -106,12 +120,19 @@ def summarise(folder: RunFolder, reading: Reading, verdict: Verdict) -> Summary:
         "notes": _notes(manifest, reading) + _board_notes(boards),
         "folder": str(folder.path),
         "times": manifest.times[: tally.samples],
-        "shares": shares.tolist(),
-        "shares_margin": margin(tally.counts, count, graph.robots),
+        "shares": _up_to(known_shares, shares),
+        "shares_margin": margin(tally.counts, graph.robots, known_shares),
         "ode": ode,
-        "regret": (tally.regret[0] / (count * manifest.learners)).tolist() if has_rewards else None,
-        "regret_margin": margin(tally.regret, count, manifest.learners) if has_rewards else None,
+        "regret": _up_to(known_regret, regret) if has_rewards else None,
+        "regret_margin": margin(tally.regret, manifest.learners, known_regret)
+        if has_rewards
+        else None,
     }
+
+
+def _up_to(known: int, series: Floats) -> Any:
+    """As lists, with None for each value after the first `known` samples."""
+    return series[:known].tolist() + np.full(series[known:].shape, None).tolist()
 
 
 def _transport(manifest: Manifest, health: Health) -> Transport:
@@ -152,21 +173,20 @@ def _notes(manifest: Manifest, reading: Reading) -> list[str]:
             f"Dropped from the topology: {graph.repeated_edges:,} repeated edges and "
             f"{graph.self_loops:,} self-loops."
         )
-    if manifest.cast.liars and tally.winners.any():
-        notes.append(
-            "With liars, consensus can break. What is counted is agreement at the horizon."
-        )
+    notes += _consensus_notes(manifest, tally)
     if manifest.learners < graph.robots:
         cast = manifest.cast
         notes.append(
             f"Stubborn robots: {len(cast.stubborn):,}. Liars: {len(cast.liars):,}. "
             "Both count in the shares, and neither in the regret."
         )
-    if experiment.arms.p and manifest.ode is None and tally.asks >= 0:
+    has_regret = experiment.arms.p and tally.known_samples(manifest)[1] == tally.samples
+    if has_regret and manifest.ode is None and tally.asks >= 0:
         regret = tally.regret[0, -1] / (manifest.learners * tally.replicates)
         asks = tally.asks / (graph.robots * tally.replicates)
         end = manifest.times[tally.samples - 1]
-        until = " until consensus" * bool(experiment.stop_at_consensus and tally.winners.any())
+        has_stopped = np.take(manifest.at_consensus.stops, tally.winners).any()
+        until = " until consensus" if has_stopped else ""
         notes.append(
             f"On average a robot had regret {regret:.4g} by t = {end:g}, "
             f"and made {asks:.4g} asks{until}."
@@ -182,6 +202,22 @@ def _notes(manifest: Manifest, reading: Reading) -> list[str]:
     return notes
 
 
+def _consensus_notes(manifest: Manifest, tally: Tally) -> list[str]:
+    notes, at_consensus = [], manifest.at_consensus
+    could_break = np.logical_not(at_consensus.lasts)[tally.winners[tally.winners > 0]].any()
+    if at_consensus.counts_first and could_break:
+        after = " after the last fault" if manifest.experiment.faults else ""
+        notes.append(f"Consensus may break again here. What is counted is the first{after}.")
+    known_shares, known_regret = tally.known_samples(manifest)
+    if (known := min(known_shares, known_regret)) < tally.samples:
+        unknown = "regret" if known_shares == tally.samples else "number"
+        notes.append(
+            f"The run was told to stop at consensus, so it has no {unknown} for the times after "
+            f"t = {manifest.times[known - 1]:g}. Without stop_at_consensus, it runs on."
+        )
+    return notes
+
+
 def _board_notes(boards: list[BoardRecord]) -> list[str]:
     notes = []
     for board in boards:
@@ -190,6 +226,11 @@ def _board_notes(boards: list[BoardRecord]) -> list[str]:
                 f"Board {board.id} (robot {board.robot}) rebooted and lost its memory: "
                 f"{some_of(causes)}."
             )
+    if unknown := [board.id for board in boards if None in board.bodies.values()]:
+        notes.append(
+            f"The folder lacks the source of the body on these boards: {some_of(unknown)}. "
+            "Flash it from this machine with --body."
+        )
     sensing = [board.id for board in boards if board.has_sensor]
     if sensing:
         notes.append(f"These boards took their rewards from a sensor: {some_of(sensing)}.")

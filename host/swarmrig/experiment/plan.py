@@ -10,6 +10,7 @@ from swarmrig import limits, seeds
 from swarmrig.arrays import Flags, Floats, Opinions
 from swarmrig.errors import InputError
 from swarmrig.experiment.cast import Cast, choose_cast
+from swarmrig.experiment.consensus import AtConsensus, foresee_consensus
 from swarmrig.experiment.schema import Arms, Experiment, Fault, Name, RuleTable
 from swarmrig.experiment.start import draw_starts, resolve_start
 from swarmrig.experiment.times import sample_times
@@ -32,7 +33,7 @@ class Plan:
     times: Floats
     cast: Cast
     given: Experiment  # as the user gave it, before any default was derived
-    stops_on: Flags  # by opinion: whether a replicate stops once all robots hold it
+    at_consensus: AtConsensus
 
     @property
     def options(self) -> int:
@@ -56,6 +57,15 @@ class Plan:
         return starts
 
     @property
+    def stops_on(self) -> Flags:
+        """By opinion: whether a replicate stops once all robots hold it."""
+        return np.array(self.at_consensus.stops)
+
+    @property
+    def consensus_lasts(self) -> bool:
+        return all(self.at_consensus.lasts[1:])
+
+    @property
     def is_uniform(self) -> bool:
         """Whether all robots wake alike, and answer truly."""
         return self.cast.is_uniform(self.graph) and not self.rule.sets_waits
@@ -66,7 +76,7 @@ def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
     _refuse_what_the_engine_cannot_do(experiment)
     times = _sample_times(experiment)
     seed = secrets.randbelow(10**9) if experiment.seed is None else experiment.seed
-    given, experiment = experiment, _with_boards_named(experiment)
+    given = experiment = _with_boards_named(experiment)
     table, arms = experiment.rule, experiment.arms
     options = len(arms.means) or arms.count or 2
     if len(times) * (options + 1) > limits.SERIES_VALUES:
@@ -87,11 +97,8 @@ def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
     cast = choose_cast(experiment.model_copy(update={"arms": arms}), graph, options, seed)
     if graph.weights is not None and not 1e-6 <= graph.weights.min() <= graph.weights.max() <= 1e6:
         raise InputError("topology.weight: each is a rate, and should be from 1e-6 to 1e6.")
-    stop = experiment.stop_at_consensus
-    lasts = getattr(rule.module, "CONSENSUS_LASTS", False) or habits.consensus_lasts(graph)
     resolved = {
         "seed": seed,
-        "stop_at_consensus": lasts and not cast.liars if stop is None else stop,
         "rule": RuleTable(
             name=None if table.file else rule.name, file=table.file, **rule.parameters
         ),
@@ -100,8 +107,8 @@ def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
         "start": resolve_start(experiment.start, graph.robots, options, rule.has_undecided),
     }
     experiment = experiment.model_copy(update=resolved)
-    stops_on = (np.arange(options + 1) > 0) & bool(experiment.stop_at_consensus)
-    return Plan(experiment, seed, rule, habits, graph, times, cast, given, stops_on)
+    at_consensus = foresee_consensus(experiment, rule, habits, graph, cast, regret_gaps(arms))
+    return Plan(experiment, seed, rule, habits, graph, times, cast, given, at_consensus)
 
 
 def regret_gaps(arms: Arms) -> Floats:

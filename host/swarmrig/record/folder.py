@@ -11,17 +11,18 @@ from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
-import tomli_w
 
 from swarmrig.arrays import Floats
 from swarmrig.errors import InputError
 from swarmrig.experiment.loading import PATH_KEYS
+from swarmrig.experiment.saving import experiment_text
 from swarmrig.experiment.schema import Experiment
 from swarmrig.record.boards import BoardRecord
 from swarmrig.record.ending import Ending
 from swarmrig.record.manifest import FORMAT, Manifest
 from swarmrig.record.timing import WallTime
 from swarmrig.record.turns import read_batches
+from swarmrig.record.upgrades import upgraded
 from swarmrig.topology import Graph
 
 MANIFEST = "run.json"
@@ -141,7 +142,7 @@ def open_folder(path: Path) -> RunFolder:
                 f"{path} is in format {fields['format']}, and this swarmrig reads up to {FORMAT}. "
                 "Upgrade swarmrig."
             )
-        return RunFolder(path, Manifest.model_validate(fields))
+        return RunFolder(path, Manifest.model_validate(upgraded(fields)))
 
 
 def refuse_if_taken(out: Path) -> None:
@@ -158,7 +159,7 @@ def create_folder(out: Path | None, name: str, manifest: Manifest, graph: Graph)
             "Choose another with --out."
         ) from None
     settings = _with_inputs_copied(manifest.experiment, path)
-    (path / EXPERIMENT).write_text(tomli_w.dumps(settings), encoding="utf-8")
+    (path / EXPERIMENT).write_text(experiment_text(settings, manifest.derived), encoding="utf-8")
     manifest = manifest.model_copy(update={"experiment": Experiment.model_validate(settings)})
     folder = RunFolder(path, manifest)
     if not graph.complete and (settings["engine"] != "kernel" or graph.edges <= _MOST_KERNEL_EDGES):

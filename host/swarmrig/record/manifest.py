@@ -8,10 +8,12 @@ from pydantic import BaseModel, model_validator
 
 from swarmrig.arrays import Floats
 from swarmrig.experiment.cast import Cast
+from swarmrig.experiment.consensus import AtConsensus
 from swarmrig.experiment.plan import Plan
+from swarmrig.experiment.saving import derived_keys
 from swarmrig.experiment.schema import Experiment
 
-FORMAT = 1
+FORMAT = 2
 
 
 class GraphFacts(BaseModel):
@@ -33,14 +35,14 @@ class Manifest(BaseModel):
     version: str
     started: datetime
     experiment: Experiment
+    derived: list[str] = []  # the keys of the experiment that followed from others
     rule: str
     graph: GraphFacts
     times: list[float]
     ode: list[list[float]] | None
     why_no_ode: str | None
-    # By opinion: the pseudo-regret of one pull of that arm, and of one turn in that consensus
-    gaps: list[float]
-    consensus_regret: list[float]
+    gaps: list[float]  # the pseudo-regret of one pull of each arm; index 0 is no pull
+    at_consensus: AtConsensus
     cast: Cast
     total_speed: float | None  # the swarm's wakes per unit of `rate`; None if the rule sets waits
     is_weighted: bool
@@ -57,7 +59,7 @@ class Manifest(BaseModel):
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
-        shapes = [len(row) for row in [self.consensus_regret, *(self.ode or [])]]
+        shapes = [len(row) for row in [*vars(self.at_consensus).values(), *(self.ode or [])]]
         if set(shapes) != {len(self.gaps)} or len(self.ode or self.times) != len(self.times):
             raise ValueError("its series differ in size")
         if len(self.times) < 2 or self.options < 1 or self.graph.robots < 1:
@@ -81,6 +83,7 @@ def describe(plan: Plan, ode: Floats | None, why_no_ode: str | None) -> Manifest
         version=version("swarmrig"),
         started=datetime.now().astimezone(),
         experiment=plan.experiment,
+        derived=derived_keys(plan.given, plan.experiment),
         rule=plan.rule.name,
         graph=graph_facts(plan),
         times=plan.times.tolist(),
@@ -91,5 +94,5 @@ def describe(plan: Plan, ode: Floats | None, why_no_ode: str | None) -> Manifest
         total_speed=None if plan.rule.sets_waits else float(plan.cast.speeds(plan.graph).sum()),
         is_weighted=plan.graph.weights is not None,
         asks_at_random=not plan.rule.uses("ask_neighbour"),
-        consensus_regret=plan.habits.regret_at_consensus(plan.graph).tolist(),
+        at_consensus=plan.at_consensus,
     )

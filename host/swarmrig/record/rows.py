@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from swarmrig.arrays import Floats, Ints, Rows
 from swarmrig_protocol.messages import STEP, TIMEOUT, TURN
 
 START = 3  # a life begins: at time 0, or after a reboot
@@ -32,3 +33,9 @@ ROW = np.dtype(
     ]
 )
 COLUMNS: tuple[str, ...] = ROW.names or ()
+
+
+def first_samples(times: Floats, rows: Rows) -> Ints:
+    """The first of `times` at which each row shows. The sample at 0 is before any turn."""
+    is_at_once = (rows["time"] == 0) & (rows["event"] != START)
+    return np.searchsorted(times, np.where(is_at_once, np.nextafter(0, 1), rows["time"]))

@@ -21,6 +21,7 @@ class Series:
     consensus_times: Floats
     turns: int
     asks: int  # negative where they were not counted
+    turns_taken: Ints | None = None  # by replicate, without skipped wakes; only on the kernel
 
 
 @dataclass(frozen=True)
@@ -34,15 +35,13 @@ class Tally:
 
     @classmethod
     def of(cls, series: Series, manifest: Manifest) -> "Tally":
-        regret, experiment = series.regret, manifest.experiment
-        rates = np.take(manifest.consensus_regret, series.winners)
-        if experiment.stop_at_consensus and rates.any():
+        regret, at_consensus = series.regret, manifest.at_consensus
+        rates = np.nan_to_num(np.array(at_consensus.regret_rate, float)) * at_consensus.stops
+        if rates[series.winners].any():
             # Robots that agree on a worse arm would have gone on pulling it.
             times = np.array(manifest.times[: regret.shape[1]])
             since = np.fmax(times - series.consensus_times[:, None], 0)
-            regret = (
-                regret + since * (rates * experiment.rate * (manifest.total_speed or 0))[:, None]
-            )
+            regret = regret + since * rates[series.winners, None]
         sums = _moments(series.counts.astype(float)), _moments(regret)
         return cls(*sums, series.winners, series.consensus_times, series.turns, series.asks)
 
@@ -75,6 +74,20 @@ class Tally:
         buffer = io.BytesIO()
         np.savez(buffer, **vars(self))
         return buffer.getvalue()
+
+    def known_samples(self, manifest: Manifest) -> tuple[int, int]:
+        """Of the shares, and of the regret. After a stop, only some things can be filled in."""
+        at_consensus = manifest.at_consensus
+        last_fault = max((fault.at for fault in manifest.experiment.faults), default=0)
+
+        def known(can_fill: list[bool]) -> int:
+            is_cut_short = np.logical_and(at_consensus.stops, np.logical_not(can_fill))
+            stop = self.consensus_times[is_cut_short[self.winners]].min(initial=np.inf)
+            return int(
+                np.searchsorted(manifest.times[: self.samples], max(stop, last_fault), "right")
+            )
+
+        return known(at_consensus.lasts), known([r is not None for r in at_consensus.regret_rate])
 
     def mean_shares(self) -> Floats:
         shares: Floats = self.counts[0] / self.counts[0, 0].sum()

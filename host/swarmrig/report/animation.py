@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from PIL import Image
 
-from swarmrig.analysis.summary import Summary
+from swarmrig.analysis.summary import Summary, known_part
 from swarmrig.record.folder import RunFolder
 from swarmrig.report.figures import DASHED, dress, settling_time, title_of
 from swarmrig.report.opinions import OTHER, opinion_colours, opinion_label, opinions_at
@@ -23,7 +23,8 @@ _LAST_FRAME_MS = 1500
 
 def write_animation(folder: RunFolder, summary: Summary, file: BinaryIO) -> None:
     manifest = folder.manifest
-    sampled, shares = np.array(summary["times"]), np.array(summary["shares"])
+    shares = known_part(summary["shares"])
+    sampled = np.array(summary["times"])[: len(shares)]
     end = min(sampled[-1], 1.2 * settling_time(sampled, shares)) or manifest.times[1]
     times, colours = np.linspace(0, end, _FRAMES), opinion_colours(shares)
     held = opinions_at(folder, times)
@@ -46,7 +47,8 @@ def write_animation(folder: RunFolder, summary: Summary, file: BinaryIO) -> None
         label = opinion_label(opinion, manifest.experiment.arms.p)
         lines[opinion] = axes.plot([], [], color=colour, lw=1.7, label=label)[0]
         if summary["ode"]:
-            axes.plot(sampled, np.array(summary["ode"])[:, opinion], color=colour, lw=1, ls=DASHED)
+            ode = np.array(summary["ode"])[:, opinion]
+            axes.plot(summary["times"], ode, color=colour, lw=1, ls=DASHED)
     if summary["ode"]:
         axes.plot([], [], color=OTHER, lw=1, ls=DASHED, label="mean-field ODE")
     figure.legend(loc="outside lower center", ncols=4, frameon=False, fontsize=9)

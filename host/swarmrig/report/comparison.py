@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from swarmrig.analysis.summary import Summary
+from swarmrig.analysis.summary import Summary, known_part
 from swarmrig.analysis.verdict import Verdict
 from swarmrig.record.folder import RunFolder
 from swarmrig.report import words
@@ -82,7 +82,7 @@ def _shown(value: object) -> str:
 
 def _regret(summary: Summary) -> str | None:
     regret, margins = summary["regret"], summary["regret_margin"]
-    if regret is None:
+    if regret is None or regret[-1] is None:
         return None
     shown = words.with_margin(regret[-1], margins[-1] if margins else None)
     return f"{shown} by t = {summary['times'][-1]:g}"
@@ -109,15 +109,13 @@ def _overlay(runs: Sequence[Run], labels: list[str]) -> Figure:
     styles, lines, texts = cycle(product(("-", "--", ":", "-."), COLOURS)), [], []
     for (folder, summary, _), label, (dashes, colour) in zip(runs, labels, styles, strict=False):
         chances, times = folder.manifest.experiment.arms.p, summary["times"]
-        option = int(np.argmax(chances or summary["shares"][-1][1:])) + 1
-        curve, margins = np.array(summary["shares"])[:, option], summary["shares_margin"]
+        option = int(np.argmax(chances or known_part(summary["shares"])[-1, 1:])) + 1
+        curve, margins = [row[option] for row in summary["shares"]], summary["shares_margin"]
         margin = [row[option] for row in margins] if margins else None
         lines.append(draw_curve(shares, times, curve, margin, colour, dashes))
         texts.append(f"{label}: {'best arm' if chances else 'leading option'} ({option})")
         if regret := summary["regret"]:
-            draw_curve(
-                regrets[0], times, np.array(regret), summary["regret_margin"], colour, dashes
-            )
+            draw_curve(regrets[0], times, regret, summary["regret_margin"], colour, dashes)
     every = np.unique(np.concatenate([summary["times"] for _, summary, _ in runs]))
     curves = [np.interp(every, *np.array(line.get_data())) for line in lines]
     crop_to_the_action(shares, every, np.transpose(curves))

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.typing import LineStyleType
 
-from swarmrig.analysis.summary import Summary
+from swarmrig.analysis.summary import Summary, known_part
 from swarmrig.analysis.verdict import Verdict
 from swarmrig.arrays import Floats
 from swarmrig.report.opinions import COLOURS, opinion_colours, opinion_label
@@ -57,15 +57,17 @@ def draw_shares(
 ) -> list[Artist]:
     """Returns the entries of a legend."""
     dress(axes, "Share of robots")
-    times, shares = np.array(summary["times"]), np.array(summary["shares"])
-    ode = None if summary["ode"] is None else np.array(summary["ode"])
-    margins = summary["shares_margin"]
+    shares = known_part(summary["shares"])
+    times = np.array(summary["times"])[: len(shares)]
+    ode = None if summary["ode"] is None else np.array(summary["ode"])[: len(shares)]
     shade, shade_label = None, "95% interval"
     if verdict.times:
-        shade = (np.array(verdict.times), np.array(verdict.low), np.array(verdict.high))
+        band = (verdict.times, verdict.low, verdict.high)
+        shade = [np.array(part)[np.less_equal(verdict.times, times[-1])] for part in band]
         shade_label = "ideal model, 99.5% band"
-    elif margins is not None:
-        shade = (times, shares - margins, shares + margins)
+    elif summary["shares_margin"]:
+        margins = known_part(summary["shares_margin"])
+        shade = [times, shares - margins, shares + margins]
     handles: list[Artist] = []
     for opinion, colour in opinion_colours(shares).items():
         if shade is not None:
@@ -98,22 +100,27 @@ def regret_figure(summary: Summary) -> Figure:
 
 def draw_regret(axes: Axes, summary: Summary) -> None:
     dress(axes, REGRET)
-    times, regret = summary["times"], np.array(summary["regret"])
-    draw_curve(axes, times, regret, summary["regret_margin"], _KEY)
+    line = draw_curve(
+        axes, summary["times"], summary["regret"] or [], summary["regret_margin"], _KEY
+    )
+    times, regret = np.array(line.get_data())
     axes.set_ylim(bottom=0)
-    crop_to_the_action(axes, np.array(times), regret[:, None] / (regret[-1] or 1))
+    crop_to_the_action(axes, times, regret[:, None] / (regret[-1] or 1))
 
 
 def draw_curve(
     axes: Axes,
     times: list[float],
-    curve: Floats,
-    margin: list[float] | None,
+    series: list[float | None],
+    margin: list[float | None] | None,
     colour: str,
     dashes: str = "-",
 ) -> Line2D:
+    curve = known_part(series)
+    times = times[: len(curve)]
     if margin:
-        axes.fill_between(times, curve - margin, curve + margin, color=colour, alpha=0.15, lw=0)
+        reach = known_part(margin)
+        axes.fill_between(times, curve - reach, curve + reach, color=colour, alpha=0.15, lw=0)
     return axes.plot(times, curve, color=colour, lw=1.7, ls=dashes)[0]
 
 

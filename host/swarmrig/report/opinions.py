@@ -5,6 +5,7 @@ import numpy as np
 from swarmrig.arrays import Floats, Opinions
 from swarmrig.record.checking import checked_rows
 from swarmrig.record.folder import RunFolder
+from swarmrig.record.rows import first_samples
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart
 UNDECIDED = "#7f7f7f"
@@ -33,9 +34,9 @@ def opinions_at(folder: RunFolder, times: Floats) -> Opinions | None:
     held[0], first = 0, None
     for rows in checked_rows(folder):
         first = rows["replicate"][0] if first is None else first
-        is_change = (rows["before"] != rows["opinion"]) & (rows["time"] <= times[-1])
-        changes = rows[is_change & (rows["replicate"] == first)]
-        held[np.searchsorted(times, changes["time"]), changes["robot"]] = changes["opinion"]
+        changes = rows[(rows["before"] != rows["opinion"]) & (rows["replicate"] == first)]
+        changes = changes[first_samples(times, changes) < len(times)]
+        held[first_samples(times, changes), changes["robot"]] = changes["opinion"]
         if rows["replicate"][-1] != first:
             break
     for now in range(1, len(times)):

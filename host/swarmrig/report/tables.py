@@ -29,7 +29,7 @@ def series_table(summary: Summary) -> Any:
         "ode": summary["ode"],
     }
     for name, values in by_opinion.items():
-        columns |= {f"{name}_{k}": curve for k, curve in enumerate(np.transpose(values or []))}
+        columns |= {f"{name}_{k}": curve for k, curve in enumerate(zip(*values or [], strict=True))}
     columns |= {"regret": summary["regret"], "regret_margin": summary["regret_margin"]}
     return pa.table({name: values for name, values in columns.items() if values is not None})
 

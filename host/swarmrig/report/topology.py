@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swarmrig.analysis.summary import Summary
+from swarmrig.analysis.summary import Summary, known_part
 from swarmrig.record.folder import RunFolder
 from swarmrig.report.opinions import OTHER, opinion_colours, opinion_label, opinions_at
 from swarmrig.report.sketch import Sketch, sketch_of
@@ -43,7 +43,7 @@ def topology_picture(folder: RunFolder, summary: Summary) -> Picture | None:
     graph, end = sketch.graph, summary["times"][-1]
     held = opinions_at(folder, np.array([end]))
     colours, chances = (
-        opinion_colours(np.array(summary["shares"])),
+        opinion_colours(known_part(summary["shares"])),
         folder.manifest.experiment.arms.p,
     )
     boards = {board.robot for board in folder.boards()}

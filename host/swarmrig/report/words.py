@@ -2,7 +2,7 @@
 
 from math import floor, log10
 
-from swarmrig.analysis.summary import Summary
+from swarmrig.analysis.summary import Summary, known_part
 
 
 def describe(summary: Summary) -> list[str]:
@@ -26,7 +26,7 @@ def outcome(summary: Summary) -> str:
     consensus, time = summary["consensus"], summary["mean_consensus_time"]
     noun = "option" if summary["regret"] is None else "arm"
     if time is None:
-        last = summary["shares"][-1]
+        last = known_part(summary["shares"])[-1].tolist()
         leader = last.index(max(last))
         held = f"on {noun} {leader}" if leader else "undecided"
         return f"No consensus by t = {summary['times'][-1]:g}: {percent(last[leader])} are {held}."
@@ -82,7 +82,8 @@ def three_answers(summary: Summary) -> list[tuple[str, float | None, str]]:
     run_text = "How far this run lies from the ideal model's mean. Only this can mean trouble."
     if summary["engine"] == "kernel" and chance is None:
         margins = summary["shares_margin"]
-        chance, topology = (margins and max(map(max, margins))) or None, summary["ode_distance"]
+        chance = float(known_part(margins).max()) or None if margins else None
+        topology = summary["ode_distance"]
         topology_text += " Measured from this run, so it includes chance."
     if summary["engine"] == "kernel":
         run, run_text = None, "None: this run is the ideal model."

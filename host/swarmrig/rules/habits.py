@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from swarmrig.arrays import Flags, Floats
-from swarmrig.rules.outcomes import Intractable, outcomes
+from swarmrig.rules.outcomes import Intractable, deriving, outcomes
 from swarmrig.rules.rule import Rule
 from swarmrig.topology import Graph
 
@@ -15,28 +15,33 @@ from swarmrig.topology import Graph
 class Habits:
     """Indexed by [0, opinion] for a robot among like minds, [1, opinion] for one that is alone."""
 
-    settled: Flags  # it will never change its opinion
-    regret: Floats  # the mean pseudo-regret of one of its turns
+    settled: Flags  # it is known never to change its opinion
+    regret: Floats  # the mean pseudo-regret of one turn of a settled robot; otherwise NaN
+    is_promised: bool  # nothing could be derived, but the rule says that its consensus lasts
 
-    def consensus_lasts(self, graph: Graph) -> bool:
-        return bool(self.settled[: 2 if graph.isolated else 1, 1:].all())
-
-    def regret_at_consensus(self, graph: Graph) -> Floats:
-        alone = graph.isolated / graph.robots
-        mean: Floats = (1 - alone) * self.regret[0] + alone * self.regret[1]
-        return mean
+    def keeps_consensus(self, graph: Graph) -> Flags:
+        """By the opinion that all robots hold."""
+        among_like_minds, alone = self.settled | self.is_promised
+        kept: Flags = among_like_minds & alone if graph.isolated else among_like_minds
+        return kept
 
 
 def derive_habits(rule: Rule, p: Sequence[float] | None, gaps: Floats) -> Habits:
-    unknown = Habits(np.zeros((2, len(gaps)), bool), np.tile(gaps, (2, 1)))
+    settled = np.zeros((2, len(gaps)), bool)
+    regret = np.full(settled.shape, np.nan if gaps.any() else 0.0)
+    unknown = Habits(settled.copy(), regret.copy(), getattr(rule.module, "CONSENSUS_LASTS", False))
     if rule.fields:
         return unknown
-    settled, regret = unknown.settled.copy(), unknown.regret.copy()
     try:
-        for alone, opinion in np.ndindex(settled.shape):
-            ways = list(outcomes(rule, p or [], opinion, [0 if alone else opinion]))
-            settled[alone, opinion] = all(way.opinion == opinion for way in ways)
-            regret[alone, opinion] = sum(w.chance * gaps[arm] for w in ways for arm in w.arms)
+        with deriving("what it does at a consensus", rule, p or []) as budget:
+            for alone, opinion in np.ndindex(settled.shape):
+                mean = 0.0
+                for way in outcomes(rule, p or [], opinion, [0 if alone else opinion], budget):
+                    if way.opinion != opinion:
+                        break
+                    mean += way.chance * sum(gaps[arm] for arm in way.arms)
+                else:
+                    settled[alone, opinion], regret[alone, opinion] = True, mean
     except Intractable:
         return unknown
-    return Habits(settled, regret)
+    return Habits(settled, regret, is_promised=False)

@@ -5,13 +5,21 @@ splits the path whenever the rule compares it with a number.
 """
 
 import math
+import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib.metadata import version
+from types import FrameType
+from typing import Any
 
+from swarmrig.budget import PYTHON_CALL, STEPS, Budget, OverBudget
+from swarmrig.files import cache_folder, short_digest
 from swarmrig.rules.rule import Rule, blaming
 from swarmrig_robot.world import Memory, check_arm, check_bound, check_opinion
 
-_MOST_PATHS = 300_000
+_STEPS = STEPS / 4  # a run waits for this before it starts
+_STEPS_A_LINE = 20
 _NEGLIGIBLE = 1e-15  # ends loops that repeat until a draw succeeds
 _MOST_CHOICES = 200
 
@@ -28,42 +36,83 @@ class Outcome:
     opinion: int
 
 
+@contextmanager
+def deriving(part: str, rule: Rule, p: Sequence[float]) -> Iterator[Budget]:
+    """Gives the budget for one derivation. One that ran out before is not tried again."""
+    attempt = f"{version('swarmrig')}{_STEPS}{part}{rule.source}{rule.options}{rule.parameters}{p}"
+    failure = cache_folder() / f"over-budget-{short_digest(attempt)}"
+    too_long = Intractable("it would take too long")
+    if failure.exists():
+        raise too_long
+    try:
+        yield Budget(part, _STEPS)
+    except OverBudget:
+        with suppress(OSError):
+            failure.parent.mkdir(parents=True, exist_ok=True)
+            failure.touch()
+        raise too_long from None
+
+
 def outcomes(
-    rule: Rule, p: Sequence[float], opinion: int, heard: Sequence[int]
+    rule: Rule, p: Sequence[float], opinion: int, heard: Sequence[int], budget: Budget | None = None
 ) -> Iterator[Outcome]:
     """For a robot that holds `opinion` and whose asks are answered with any of `heard`."""
+    budget = budget or Budget("one turn", _STEPS)
     scripts: list[list[int]] = [[]]
-    for _ in range(_MOST_PATHS // (1 if len(heard) == 1 else rule.options + 1)):
-        if not scripts:
-            return
-        me, path = Memory(opinion), _Path(scripts, p, heard, rule.options)
-        with blaming(rule.path):
-            try:
-                rule.module.tick(me, rule.p, path).send(None)
-            except StopIteration:
-                check_opinion(me.opinion, rule.options)
-        yield Outcome(path.chance, tuple(path.answers), tuple(path.arms), me.opinion)
-    raise Intractable("one turn can go too many ways")
+    with blaming(rule.path):
+        while scripts:
+            me, path = Memory(opinion), _Path(scripts, p, heard, rule.options, budget)
+            _take_turn(rule.module.tick(me, rule.p, path), budget)
+            check_opinion(me.opinion, rule.options)
+            yield Outcome(path.chance, tuple(path.answers), tuple(path.arms), me.opinion)
+
+
+def _take_turn(turn: Any, budget: Budget) -> None:
+    """Each line of the rule is paid for, since only running it tells how long its loops are."""
+
+    def on_line(*_: object) -> Any:
+        budget.spend(_STEPS_A_LINE)
+        return on_line
+
+    def on_call(frame: FrameType, *_: object) -> Any:
+        return None if frame.f_globals is globals() else on_line
+
+    earlier = sys.gettrace()
+    sys.settrace(on_call)
+    try:
+        turn.send(None)
+    except StopIteration:
+        pass
+    finally:
+        sys.settrace(earlier)
 
 
 class _Path:
     """A world that follows one script of choices, and notes the choices not taken."""
 
     def __init__(
-        self, scripts: list[list[int]], p: Sequence[float], heard: Sequence[int], options: int
+        self,
+        scripts: list[list[int]],
+        p: Sequence[float],
+        heard: Sequence[int],
+        options: int,
+        budget: Budget,
     ) -> None:
         self.chance = 1.0
         self.answers: list[int] = []
         self.arms: list[int] = []
         self._scripts, self._script, self._step = scripts, scripts.pop(), 0
-        self._p, self._heard, self._options = p, heard, options
+        self._p, self._heard, self._options, self._budget = p, heard, options, budget
+        budget.spend(10 * PYTHON_CALL)
 
     def choose(self, chances: Sequence[float]) -> int:
+        self._budget.spend(3 * PYTHON_CALL + len(chances) // 4)
         if self._step == len(self._script):
             if self._step > _MOST_CHOICES or len(chances) > 10_000:
                 raise Intractable("one turn can go too many ways")
             likely = [n for n, chance in enumerate(chances) if self.chance * chance > _NEGLIGIBLE]
             first, *others = likely or [max(range(len(chances)), key=chances.__getitem__)]
+            self._budget.spend(len(others) * (PYTHON_CALL + self._step))
             self._scripts += [[*self._script, other] for other in others]
             self._script.append(first)
         choice = self._script[self._step]

@@ -2,42 +2,60 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.integrate import solve_ivp
 
 from swarmrig.arrays import Floats
+from swarmrig.budget import PYTHON_CALL, STEPS, Budget, OverBudget
 from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.start import start_shares
-from swarmrig.rules.outcomes import Intractable, outcomes
+from swarmrig.rules.outcomes import Intractable, deriving, outcomes
 from swarmrig.rules.rule import Rule
 from swarmrig.theory.switching import Switching, switching_rates
 
-# From the shares, to their rates of change for robots that wake at rate 1
-Drift = Callable[[Floats], Floats]
+_STEPS_A_DRIFT = 60 * PYTHON_CALL  # the solver's share, and numpy's on small arrays
+
+
+@dataclass(frozen=True)
+class Drift:
+    """From the shares, to their rates of change for robots that wake at rate 1."""
+
+    function: Callable[[Floats], Floats]
+    steps: float = 0  # of the budget, for one call
+
+    def __call__(self, shares: Floats) -> Floats:
+        return self.function(shares)
 
 
 def mean_field(plan: Plan) -> tuple[Floats | None, str | None]:
     """The shares at the plan's times, or the reason why there are none."""
     experiment, rule = plan.experiment, plan.rule
-    switching = switching_rates(experiment)
-    if rule.fields and not switching:
+    if rule.fields and not switching_rates(experiment):
         return None, "the rule remembers more than its opinion"
     if experiment.clock != "poisson":
         return None, "the mean-field ODE is that of Poisson clocks"
     if not plan.cast.is_uniform(plan.graph):
         return None, "the mean-field ODE is that of robots that are all alike"
+    try:
+        drift = drift_of(plan)
+        start = start_shares(experiment.start, plan.options)
+        return solve(drift, start, plan.times * experiment.rate), None
+    except Intractable as reason:
+        return None, f"none can be derived from the rule: {reason}"
+    except OverBudget as reason:
+        return None, str(reason)
+
+
+def drift_of(plan: Plan) -> Drift:
+    """For a plan that has a mean field."""
+    rule, chances = plan.rule, plan.experiment.arms.p or []
     if rule.is_built_in and rule.name == "best-option":
-        drift = best_option_drift(experiment.arms.p or [], rule.parameters["mu"])
-    elif switching:
-        drift = switching_drift(switching)
-    else:
-        try:
-            drift = derived_drift(rule, experiment.arms.p or [])
-        except Intractable as reason:
-            return None, f"none can be derived from the rule: {reason}"
-    start = start_shares(experiment.start, plan.options)
-    return solve(drift, start, plan.times * experiment.rate), None
+        return best_option_drift(chances, rule.parameters["mu"])
+    if switching := switching_rates(plan.experiment):
+        return switching_drift(switching, plan.options)
+    return derived_drift(rule, chances)
 
 
 def best_option_drift(chances: Sequence[float], mu: float) -> Drift:
@@ -51,27 +69,28 @@ def best_option_drift(chances: Sequence[float], mu: float) -> Drift:
         rising = undecided * exploring + y * ((1 - mu) * p * undecided + p * y.sum() - p @ y)
         return np.concatenate([[leaving], rising])
 
-    return drift
+    return Drift(drift)
 
 
-def switching_drift(switching: Switching) -> Drift:
+def switching_drift(switching: Switching, options: int) -> Drift:
     def drift(shares: Floats) -> Floats:
         heard = np.tile(shares.clip(0, 1), (len(shares), 1))
         flows = shares[:, None] * switching(np.arange(len(shares)), heard, None)
         change: Floats = flows.sum(axis=0) - flows.sum(axis=1)
         return change
 
-    return drift
+    return Drift(drift, 3 * options**2)
 
 
 def derived_drift(rule: Rule, p: Sequence[float]) -> Drift:
     """Each way of changing one's mind flows at its chance times the shares that it needs."""
     opinions = range(rule.options + 1)
     flows: dict[tuple[int, ...], float] = defaultdict(float)
-    for old in opinions:
-        for way in outcomes(rule, p, old, opinions):
-            if way.opinion != old:
-                flows[way.opinion, old, *sorted(way.answers)] += way.chance
+    with deriving("the ODE", rule, p) as budget:
+        for old in opinions:
+            for way in outcomes(rule, p, old, opinions, budget):
+                if way.opinion != old:
+                    flows[way.opinion, old, *sorted(way.answers)] += way.chance
     # Padded with the index of a share that is always 1.
     terms = np.full((len(flows), max(map(len, flows), default=2)), len(opinions))
     for row, key in zip(terms, flows, strict=True):
@@ -83,12 +102,18 @@ def derived_drift(rule: Rule, p: Sequence[float]) -> Drift:
         gained, lost = (np.bincount(terms[:, end], flow, len(opinions)) for end in (0, 1))
         return (gained - lost).astype(float)
 
-    return drift
+    return Drift(drift, terms.size)
 
 
 def solve(drift: Drift, start: Floats, times: Floats) -> Floats:
-    solution = solve_ivp(
-        lambda _, y: drift(y), (0, times[-1]), start, "LSODA", times, rtol=1e-10, atol=1e-14
-    )
+    budget = Budget("its solution", STEPS / 4)
+
+    def paid_drift(_: float, shares: Floats) -> Floats:
+        budget.spend(_STEPS_A_DRIFT + drift.steps)
+        return drift(shares)
+
+    solution = solve_ivp(paid_drift, (0, times[-1]), start, "LSODA", times, rtol=1e-10, atol=1e-14)
+    if not solution.success:
+        raise Intractable("the solver cannot follow it to the horizon")
     shares: Floats = solution.y.T.clip(0, 1)
     return shares

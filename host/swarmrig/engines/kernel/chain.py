@@ -29,14 +29,14 @@ def simulate(model: Model, work: Work, take_batch: Any, take_one: Any, rng: Any)
     look_every = max(2 * model.robots + len(model.targets) // 4, _LEAST_STRETCH)
     for replicate in range(len(work.seeds)):
         state, next_look = work.states[replicate], 0
-        agreed = _reset(model_at, work_at, replicate)
+        has_stopped = _reset(model_at, work_at, replicate)
         for sample in range(len(model.times)):
             until = model.times[sample]
-            while state.time < until and not (agreed and model.stops_on[1]):
+            while state.time < until and not has_stopped:
                 if HAS_OWN_CLOCKS:
-                    agreed = _wake_by_own_clocks(model_at, work_at, take_one, replicate, until)
+                    has_stopped = _wake_by_own_clocks(model_at, work_at, take_one, replicate, until)
                 elif CAN_SKIP and (state.active >= 0 or state.turns >= next_look):
-                    agreed = _wake_frontier(model_at, work_at, take_one, replicate, until)
+                    has_stopped = _wake_frontier(model_at, work_at, take_one, replicate, until)
                     next_look = state.turns + look_every
                 else:
                     if len(work.orders):
@@ -44,7 +44,9 @@ def simulate(model: Model, work: Work, take_batch: Any, take_one: Any, rng: Any)
                     else:
                         end = min(until, state.time + look_every / model.robots)
                         wakes = _poisson(rng, (end - state.time) * model.robots)
-                    agreed = _wake_stretch(model_at, work_at, take_batch, replicate, end, wakes)
+                    has_stopped = _wake_stretch(
+                        model_at, work_at, take_batch, replicate, end, wakes
+                    )
                 if work.cancelled[0]:
                     return
             for opinion in range(model.options + 1):
@@ -56,7 +58,7 @@ def simulate(model: Model, work: Work, take_batch: Any, take_one: Any, rng: Any)
 
 @inlined
 def _reset(model_at: Any, work_at: Any, replicate: int) -> Any:
-    """Returns whether the robots agree from the start."""
+    """Returns whether the replicate stops at once, in a consensus."""
     model, work = referent(model_at), referent(work_at)
     state, start = work.states[replicate], work.starts[replicate % len(work.starts)]
     state.counter, state.active = work.seeds[replicate], -1
@@ -69,18 +71,21 @@ def _reset(model_at: Any, work_at: Any, replicate: int) -> Any:
     for robot in range(model.robots if len(work.first_memory) > 1 else 0):
         for word in range(work.memory.shape[1]):
             work.memory[robot, word] = work.first_memory[start[robot], word]
-    return start[0] != 0 and work.holders[start[0]] == model.robots
+    if start[0] == 0 or work.holders[start[0]] < model.robots:
+        return False
+    _note_consensus(work, replicate, np.int64(start[0]), 0.0, 0.0, 0, 0)
+    return model.stops_on[start[0]]
 
 
 @inlined
 def _wake_stretch(
     model_at: Any, work_at: Any, take_batch: Any, replicate: int, until: float, wakes: int
 ) -> Any:
-    """Returns whether consensus came."""
+    """Returns whether the replicate has stopped."""
     model, work = referent(model_at), referent(work_at)
-    state, done, has_agreed = work.states[replicate], 0, False
+    state, done, has_stopped = work.states[replicate], 0, False
     world = make_world(model, state, work.opinions)
-    while done < wakes and not (has_agreed and model.stops_on[1]) and not work.cancelled[0]:
+    while done < wakes and not has_stopped and not work.cancelled[0]:
         size = min(batches.SIZE, wakes - done)
         if len(work.orders):
             batches.take_in_order(world, work.orders[replicate], state.turns, work.batch, size)
@@ -89,25 +94,26 @@ def _wake_stretch(
         taken, agreed = take_batch(model_at, work_at, replicate, size)
         batches.count_changes(work.batch, taken, work.holders)
         if agreed:
-            has_agreed = True
+            option = np.int64(work.batch.after[agreed - 1])
+            has_stopped = model.stops_on[option]
             rank = agreed + (state.turns if len(work.orders) else done)
-            _note_moment(work.moments[replicate], state.time, until - state.time, rank, wakes)
+            _note_consensus(work, replicate, option, state.time, until - state.time, rank, wakes)
         state.turns += taken
         done += taken
     state.time = until
-    return has_agreed
+    return has_stopped
 
 
 @inlined
 def _wake_frontier(model_at: Any, work_at: Any, take_one: Any, replicate: int, until: float) -> Any:
-    """Wakes only robots that can change, if they are few. Returns whether consensus came."""
+    """Wakes only robots that can change, if they are few. Returns whether it has stopped."""
     model, work = referent(model_at), referent(work_at)
     state, frontier = work.states[replicate], work.frontier
     world = make_world(model, state, work.opinions)
     if state.active < 0:
         find_frontier(model, world, frontier)
-    most, agreed = 2 * worthwhile_size(model), False
-    while state.active >= 0 and not (agreed and model.stops_on[1]) and not work.cancelled[0]:
+    most, has_stopped = 2 * worthwhile_size(model), False
+    while state.active >= 0 and not has_stopped and not work.cancelled[0]:
         wait = -math.log(1 - uniform(state)) / state.active if state.active else math.inf
         is_last = wait >= until - state.time
         wait = min(wait, until - state.time)
@@ -121,20 +127,18 @@ def _wake_frontier(model_at: Any, work_at: Any, take_one: Any, replicate: int, u
         new = take_one(model_at, work_at, replicate, robot)
         state.turns += 1
         if new != old:
-            agreed |= _count_change(
-                work.holders, model.robots, state, old, new, work.moments[replicate]
-            )
+            has_stopped = _count_change(model, work, replicate, old, new)
             spread_change(model, world, frontier, robot, old)
             if state.active > most:
                 state.active = -1
-    return agreed
+    return has_stopped
 
 
 @inlined
 def _wake_by_own_clocks(
     model_at: Any, work_at: Any, take_one: Any, replicate: int, until: float
 ) -> Any:
-    """Returns whether consensus came."""
+    """Returns whether the replicate has stopped."""
     model, work = referent(model_at), referent(work_at)
     state, dues, sleepers, uneven = work.states[replicate], work.dues, work.sleepers, model.uneven
     for robot in range(-1 if state.is_scheduled else model.robots - 1, -1, -1):
@@ -142,8 +146,8 @@ def _wake_by_own_clocks(
         dues[robot] = draw_wait(state, mean, uneven.speeds[robot], uneven.is_periodic, np.bool_(1))
         sleepers[robot] = robot
         sift_down(dues, sleepers, robot)
-    state.is_scheduled, agreed = 1, False
-    while dues[0] <= until and not (agreed and model.stops_on[1]) and not work.cancelled[0]:
+    state.is_scheduled, has_stopped = 1, False
+    while dues[0] <= until and not has_stopped and not work.cancelled[0]:
         state.time, robot, regret = dues[0], int(sleepers[0]), state.regret
         old = np.int64(work.opinions[robot])
         new = take_one(model_at, work_at, replicate, robot)
@@ -155,11 +159,9 @@ def _wake_by_own_clocks(
             raise ValueError("me.wait must be above 0 and below 1e9")
         dues[0] += draw_wait(state, mean, uneven.speeds[robot], uneven.is_periodic, np.bool_(0))
         sift_down(dues, sleepers, np.int64(0))
-        agreed |= _count_change(
-            work.holders, model.robots, state, old, new, work.moments[replicate]
-        )
+        has_stopped = _count_change(model, work, replicate, old, new)
     state.time = until
-    return agreed
+    return has_stopped
 
 
 @inlined
@@ -168,20 +170,25 @@ def _mean_wait(memory: Any, robot: int, word: int) -> Any:
 
 
 @inlined
-def _count_change(holders: Any, robots: int, state: Any, old: int, new: int, moment: Any) -> Any:
-    """Returns whether it brought consensus."""
+def _count_change(model: Model, work: Work, replicate: int, old: int, new: int) -> Any:
+    """Returns whether it stops the replicate."""
+    state, holders = work.states[replicate], work.holders
     holders[old] -= 1
     holders[new] += 1
     state.opinion_sum += new - old
-    if holders[new] < robots or new == old or new == 0:
+    if holders[new] < model.robots or new == old or new == 0:
         return False
-    _note_moment(moment, state.time, 0.0, 1, 1)
-    return True
+    _note_consensus(work, replicate, new, state.time, 0.0, 1, 1)
+    return model.stops_on[new]
 
 
 @inlined
-def _note_moment(moment: Any, start: float, length: float, rank: int, wakes: int) -> None:
-    moment[0], moment[1], moment[2], moment[3] = start, length, rank, wakes
+def _note_consensus(
+    work: Work, replicate: int, option: int, start: float, length: float, rank: int, wakes: int
+) -> None:
+    moment = work.moments[replicate]
+    if moment[4] == 0 or work.replaces_earlier[option]:
+        moment[0], moment[1], moment[2], moment[3], moment[4] = start, length, rank, wakes, option
 
 
 @njit(_nrt=True)  # numba's generators need the reference counting that the rest does without

@@ -3,12 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
 
 from swarmrig import seeds
-from swarmrig.arrays import Floats, Ints, Rows
+from swarmrig.arrays import Floats, Opinions
 from swarmrig.engines.kernel.batches import new_batch
 from swarmrig.engines.kernel.compiling import (
     blaming_compiled,
@@ -22,6 +23,7 @@ from swarmrig.engines.kernel.work import Work
 from swarmrig.engines.kernel.world import STATE, Model, Unevenness
 from swarmrig.experiment.plan import Plan
 from swarmrig.record.tally import Series
+from swarmrig.rules.rule import Rule
 
 Digest = TypeVar("Digest")
 
@@ -40,14 +42,11 @@ class Ideal:
     def __init__(self, plan: Plan, times: Floats, purpose: str) -> None:
         self._plan, self._purpose = plan, purpose
         self._model = _model(plan, times)
-        self._first_memory = _words(memory_records(plan.rule))
-        self._parameters = _words(parameter_record(plan.rule))
         self._cancelled = np.zeros(1, bool)
         self._finished = 0
         self._running: dict[int, tuple[Work, Floats]] = {}  # with the phases of periodic clocks
-        sample = self._work(0, 1, np.zeros((0, 0), int), np.zeros((0, 0)), np.random.default_rng())
         with blaming_compiled(plan.rule):
-            self._simulate = simulator(plan.rule, self._model, sample)
+            self._simulate = simulator(plan.rule, self._model, _blank_work(plan, self._model))
 
     def cancel(self) -> None:
         self._cancelled[0] = True
@@ -104,9 +103,8 @@ class Ideal:
         rng = seeds.generator(plan.seed, self._purpose, first)
         is_periodic = plan.experiment.clock == "periodic" and plan.is_uniform
         phases = rng.random((count * is_periodic, model.robots))
-        orders = phases.argsort(axis=1)
-        phases.sort(axis=1)
-        work = self._work(first, count, orders, phases, rng)
+        starts = plan.starts(count, first, purpose=f"{self._purpose} start")
+        work = _work(plan, model, starts, count, phases, rng)._replace(cancelled=self._cancelled)
         self._running[first] = work, phases
         with blaming_compiled(plan.rule):
             self._simulate(model, work, rng)
@@ -120,8 +118,9 @@ class Ideal:
         # Whole replicates if there are any, and otherwise as much as there is of the first
         kept, samples = (done, len(model.times)) if done else (1, max(taken, 1))
         counts, states = work.counts[:kept, :samples], work.states[:kept]
-        winners = counts[:, -1].argmax(axis=1) * (counts[:, -1].max(axis=1) == model.robots)
-        start, length, rank, wakes = work.moments[:kept].T.copy()
+        start, length, rank, wakes, winners = work.moments[:kept].T.copy()
+        if not plan.at_consensus.counts_first:
+            winners = counts[:, -1].argmax(axis=1) * (counts[:, -1].max(axis=1) == model.robots)
         if len(phases):
             rounds, place = np.divmod(rank.astype(int) - 1, model.robots)
             times = np.where(rank > 0, rounds + phases[np.arange(kept), place], 0)
@@ -135,39 +134,59 @@ class Ideal:
             int(states["turns"].sum() + rng.poisson(states["idle_wakes"].sum())),
             # Skipped wakes would have asked too, and are not counted.
             -1 if model.can_skip else int(states["asks"].sum()),
-        )
-
-    def _work(
-        self, first: int, count: int, orders: Ints, phases: Floats, rng: np.random.Generator
-    ) -> Work:
-        plan, model = self._plan, self._model
-        rounds, fractions = np.divmod(model.times, 1)
-        schedules = [rounds * model.robots + np.searchsorted(row, fractions) for row in phases]
-        return Work(
-            parameters=self._parameters,
-            first_memory=self._first_memory,
-            starts=plan.starts(count, first, purpose=f"{self._purpose} start"),
-            seeds=rng.integers(2**64, size=count, dtype=np.uint64),
-            orders=orders,
-            schedules=np.array(schedules, np.int64).reshape(-1, len(model.times)),
-            states=np.zeros(count, STATE),
-            opinions=np.zeros(model.robots + 1, np.uint8),
-            memory=np.zeros((model.robots if plan.rule.fields else 1, self._first_memory.shape[1])),
-            holders=np.zeros(model.options + 1, np.int64),
-            batch=new_batch(),
-            frontier=new_frontier(model.robots * model.can_skip),
-            dues=np.full(len(model.uneven.speeds) + 1, np.inf),
-            sleepers=np.zeros(len(model.uneven.speeds), np.int32),
-            counts=np.zeros((count, len(model.times), model.options + 1), np.int32),
-            regret=np.zeros((count, len(model.times))),
-            moments=np.zeros((count, 4)),
-            progress=np.zeros(2, np.int64),
-            cancelled=self._cancelled,
+            states["turns"].copy(),
         )
 
 
-def _words(records: Rows) -> Floats:
-    return records.view(float).reshape(len(records), -1)
+def one_replicate(plan: Plan) -> tuple[Model, Work]:
+    """Of the same types as a run's. It compiles nothing."""
+    model = _model(plan, plan.times)
+    return model, _blank_work(plan, model)
+
+
+def _blank_work(plan: Plan, model: Model) -> Work:
+    return _work(plan, model, plan.starts(1), 1, np.zeros((0, 0)), np.random.default_rng(0))
+
+
+def _work(
+    plan: Plan, model: Model, starts: Opinions, count: int, phases: Floats, rng: np.random.Generator
+) -> Work:
+    """Sorts `phases`, which are those of periodic clocks, by replicate and robot."""
+    parameters, first_memory = _rule_words(plan.rule)
+    orders = phases.argsort(axis=1)
+    phases.sort(axis=1)
+    rounds, fractions = np.divmod(model.times, 1)
+    schedules = [rounds * model.robots + np.searchsorted(row, fractions) for row in phases]
+    return Work(
+        parameters=parameters,
+        first_memory=first_memory,
+        starts=starts,
+        seeds=rng.integers(2**64, size=count, dtype=np.uint64),
+        orders=orders,
+        schedules=np.array(schedules, np.int64).reshape(-1, len(model.times)),
+        states=np.zeros(count, STATE),
+        opinions=np.zeros(model.robots + 1, np.uint8),
+        memory=np.zeros((model.robots if plan.rule.fields else 1, first_memory.shape[1])),
+        holders=np.zeros(model.options + 1, np.int64),
+        batch=new_batch(),
+        frontier=new_frontier(model.robots * model.can_skip),
+        dues=np.full(len(model.uneven.speeds) + 1, np.inf),
+        sleepers=np.zeros(len(model.uneven.speeds), np.int32),
+        counts=np.zeros((count, len(model.times), model.options + 1), np.int32),
+        regret=np.zeros((count, len(model.times))),
+        moments=np.zeros((count, 5)),
+        replaces_earlier=np.array(plan.at_consensus.replaces_earlier),
+        progress=np.zeros(2, np.int64),
+        cancelled=np.zeros(1, bool),
+    )
+
+
+@lru_cache(8)
+def _rule_words(rule: Rule) -> tuple[Floats, Floats]:
+    """Its parameters, and its first memory by opinion."""
+    records = parameter_record(rule), memory_records(rule)
+    parameters, first_memory = (each.view(float).reshape(len(each), -1) for each in records)
+    return parameters, first_memory
 
 
 def _model(plan: Plan, times: Floats) -> Model:
@@ -186,7 +205,7 @@ def _model(plan: Plan, times: Floats) -> Model:
         gaps=plan.gaps.astype(float),
         can_skip=has_frontier and plan.is_uniform and bool(plan.habits.settled.any()),
         settled=plan.habits.settled.ravel(),
-        idle_regret=plan.habits.regret.ravel().astype(float),
+        idle_regret=np.nan_to_num(plan.habits.regret.ravel()),
         stops_on=plan.stops_on,
         times=times * experiment.rate,
         uneven=_unevenness(plan),

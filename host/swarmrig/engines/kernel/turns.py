@@ -24,7 +24,7 @@ HAS_MEMORY = False
 
 
 def take_batch(model_at: Any, work_at: Any, replicate: int, size: int) -> Any:
-    """Returns the turns taken, and which of them (from 1) last brought consensus."""
+    """Returns the turns taken, and which of them (from 1) brought the consensus that counts."""
     model, work = referent(model_at), referent(work_at)
     state = stack_copy(work.states[replicate])
     p = stack_copy(record_at(work.parameters, 0, PARAMETERS))
@@ -43,8 +43,9 @@ def take_batch(model_at: Any, work_at: Any, replicate: int, size: int) -> Any:
         if state.opinion_sum == new * model.robots:
             fence()  # the next tests are ones that the processor cannot predict
             if new != old and new != 0 and all_hold(world, new):
-                agreed = taken
-                if model.stops_on[1]:
+                if not agreed or work.replaces_earlier[new]:
+                    agreed = taken
+                if model.stops_on[new]:
                     break
     copy_back(work.states[replicate], state)
     return taken, agreed

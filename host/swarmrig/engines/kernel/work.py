@@ -25,7 +25,9 @@ class Work(NamedTuple):
     sleepers: Any
     counts: Any
     regret: Any
-    # Consensus came at wake `rank` of the `wakes` in a stretch: (start, length, rank, wakes).
+    # Consensus came at wake `rank` of the `wakes` in a stretch:
+    # (start, length, rank, wakes, option). The option is 0 until there has been a consensus.
     moments: Any
+    replaces_earlier: Any  # by option: whether its consensus counts in place of an earlier one
     progress: Any  # replicates finished, and samples taken in the next
     cancelled: Any
