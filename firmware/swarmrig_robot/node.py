@@ -8,7 +8,7 @@ import sys
 import time
 
 from swarmrig_protocol import topics
-from swarmrig_protocol.messages import BLINK, COMMAND, MALFORMED, REBOOT
+from swarmrig_protocol.messages import COMMAND, HALT, MALFORMED, REBOOT
 from swarmrig_robot.body import Body
 from swarmrig_robot.dialling import Dialled
 from swarmrig_robot.link import Link
@@ -17,6 +17,8 @@ from swarmrig_robot.robot import Robot
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from swarmrig_robot.driver import Driver
 
 _LONGEST_SLEEP_MS = 1000
 
@@ -38,7 +40,7 @@ class Clock:
 class Node:
     """`settings` holds `id`, `host` and `port`, and may hold `username`, `password` and `ca`."""
 
-    def __init__(self, settings: "dict[str, Any]", body: "Any" = None) -> None:
+    def __init__(self, settings: "dict[str, Any]", body: Body | None = None) -> None:
         self._settings = settings
         self._clock = Clock()
         self._up = topics.up(settings["id"])
@@ -46,7 +48,12 @@ class Node:
         self._peers = self._inbox = self._said = ""
         self._poller = select.poll()
         self.robot = Robot(int.from_bytes(os.urandom(4), "little"), self, self.facts)
-        self.body = Body(body, self.robot, self._send_up)
+        self.body = body or Body(None)
+        self._driver: Driver | None = None
+        if self.body.hooks:  # a robot with no body saves the heap
+            from swarmrig_robot import driver
+
+            self._driver = driver.Driver(self.body, self.robot, self._send_up, self._clock.now)
         self.link = Link(
             self.dial,
             self._on_message,
@@ -57,7 +64,7 @@ class Node:
         self.link.follow([self._down, topics.ROLL_CALL])
 
     def to_host(self, payload: bytes) -> None:
-        if not self.body.takes_over(payload):
+        if self._driver is None or not self._driver.takes_over(payload):
             self._send_up(payload)
 
     def to_peer(self, index: int, payload: bytes) -> None:
@@ -77,8 +84,10 @@ class Node:
         link.service()
         self.robot.dropped[MALFORMED] += link.oversized
         link.oversized = 0
-        due = min(self.robot.wake(self._clock.now()), self.body.step(self._clock.now()))
-        if link.online and link.has_work():
+        due = self.robot.wake(self._clock.now())
+        if self._driver is not None:
+            due = min(due, self._driver.step())
+        if self.body.needs_reset or (link.online and link.has_work()):
             return
         sleep_ms = min(_LONGEST_SLEEP_MS, max(0, (due - self._clock.now() + 999) // 1000))
         if link.socket is None:
@@ -114,10 +123,13 @@ class Node:
         action = payload[-1] if COMMAND.matches(payload) else None
         if topic == self._inbox:
             self.robot.on_peer(payload, self._clock.now())
-        elif topic == self._down and action == BLINK:
-            self.body.blink(self._clock.now())
+        elif topic == topics.ROLL_CALL and action == HALT:
+            self._halt()
         elif topic == self._down and action == REBOOT:
+            self._stop_body()
             self.restart()
+        elif topic == self._down and self._driver and self._driver.on_order(payload):
+            pass
         elif topic in (self._down, topics.ROLL_CALL) or topic.endswith("/beat"):
             self.robot.on_host(payload, self._clock.now())
 
@@ -127,6 +139,17 @@ class Node:
             self.robot.connected(self._clock.now())
         else:
             self.robot.disconnected()
+            self._stop_body()  # now, because dialling again blocks for seconds
+
+    def _stop_body(self) -> None:
+        if self._driver is not None:
+            self._driver.stop()
+
+    def _halt(self) -> None:
+        if self._driver is not None:
+            self._driver.halt()
+        else:
+            self._send_up(COMMAND.pack(0, HALT))
 
     def _say(self, text: str) -> None:
         if text != self._said:

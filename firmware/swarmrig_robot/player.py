@@ -48,8 +48,19 @@ _pack_ask, _pack_pull, _pack_report = ASK.pack_tagged, PULL.pack_tagged, REPORT.
 
 
 def fault_message(run: int, life: int, error: Exception) -> bytes:
-    text = f"{type(error).__name__}: {error}"
-    return (FAULT.pack(run, life) + text.encode())[:MAX_SIZE]
+    text, place = f"{type(error).__name__}: {error}".encode(), _place_in_rule(error).encode()
+    return (FAULT.pack(run, life) + text)[: MAX_SIZE - len(place)] + place
+
+
+def _place_in_rule(error: Exception) -> str:
+    """Empty on MicroPython, whose errors have no traceback to walk."""
+    place, trace = "", getattr(error, "__traceback__", None)
+    while trace is not None:
+        if "tick" in trace.tb_frame.f_globals:
+            file = trace.tb_frame.f_code.co_filename.replace("\\", "/").split("/")[-1]
+            place = f" ({file}, line {trace.tb_lineno})"
+        trace = trace.tb_next
+    return place
 
 
 class Player:

@@ -86,6 +86,17 @@ class Robot:
             player.wake(now, self.online and now - self._heard <= player.patience)
         return player.due
 
+    def is_running(self, now: int) -> bool:
+        return self._phase == RUN and self._is_busy(now)
+
+    def abandon_turn(self, now: int) -> None:
+        """Its action was cut short. The STATUS is for a host that is waiting to end the run."""
+        player = self.player
+        if player is not None and player.turn is not None:
+            player.deadline = now - 1
+            player.expire(now)
+            self._send_status(player, now)
+
     def on_peer(self, payload: bytes, now: int) -> None:
         """A message from another robot. These can never grant a reward or give a command."""
         player = self.player

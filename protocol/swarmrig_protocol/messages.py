@@ -75,6 +75,7 @@ STATUS = Layout(
 RESEND = Layout(12, "life:H first:I count:H")
 FAULT = Layout(13, "life:H")
 COMMAND = Layout(14, "action:B")
+PERMIT = Layout(15, "life:H stamp_us:I")
 
 # One entry in the tail of NEIGHBOURS: the first index of a range, and how many follow from it.
 RANGE = "<II"
@@ -89,6 +90,8 @@ OVER = 2
 BLINK = 0
 CRASH = 1
 REBOOT = 2
+STOP = 3
+HALT = 4
 
 # REPORT.event
 TURN = 0
@@ -112,6 +115,11 @@ DROP_REASONS = ("malformed", "repeated", "late", "foreign")
 def is_kind(payload: bytes, layout: Layout) -> bool:
     """Ignores the version. CALL and HELLO keep their kinds, so a mismatch can be named."""
     return len(payload) >= CALL.size and payload[0] & 0x0F == layout.tag & 0x0F
+
+
+def is_halt(payload: bytes) -> bool:
+    """The order to halt, or a robot's confirmation of it, which may have a tail."""
+    return COMMAND.begins(payload) and payload[COMMAND.size - 1] == HALT
 
 
 def unwrap(number: int, near: int) -> int:

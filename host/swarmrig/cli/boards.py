@@ -14,6 +14,7 @@ from swarmrig.broker.local import open_broker
 from swarmrig.cli.tables import print_table
 from swarmrig.errors import InputError, RunError, suggest
 from swarmrig.fleet.forgetting import forget_board
+from swarmrig.fleet.halting import Halting
 from swarmrig.fleet.ports import find_ports, virtual_ports_folder
 from swarmrig.fleet.survey import DUPLICATE, Sighting, roll_call
 from swarmrig.fleet.virtual.board import VirtualBoard
@@ -27,6 +28,7 @@ _COLUMNS = {
     "id": "Board",
     "port": "USB",
     "firmware": "Firmware",
+    "body_hash": "Body",
     "free_heap": "Free heap",
     "signal": "dBm",
     "round_trip_ms": "Trip ms",
@@ -42,6 +44,8 @@ def main(options: Namespace) -> int:
     if options.forget:
         print(forget_board(lab, _known(options.forget, [*lab.boards])))
         return 0
+    if options.stop:
+        return _stop(lab, options)
     heard: dict[str, Sighting] = {}
     if lab.host or options.broker or options.blink:
         wanted = {f"{BOARDS}/{name}" for name in lab.boards}
@@ -87,15 +91,36 @@ def _known(given: str, known: list[str]) -> str:
 
 
 def _blink(address: Address, name: str, heard: dict[str, Sighting]) -> int:
-    if "show" not in str(heard[name].hello.facts.get("body")):
-        raise RunError(
-            f"board {name} has nothing to blink. Write a body with `swarmrig init body`, and flash "
-            "it with --body."
-        )
+    hooks = heard[name].hello.facts.get("body")
+    if "show" not in str(hooks):
+        remedy = "Add `show` to its body" if hooks else "Write a body with `swarmrig init body`"
+        raise RunError(f"board {name} has nothing to blink. {remedy}, and flash it with --body.")
     with closing(Connection(address, lambda *_: None)) as connection:
         connection.establish()
         connection.publish(topics.down(f"{BOARDS}/{name}"), COMMAND.pack(0, BLINK))
     print(f"Board {name} blinks for five seconds.")
+    return 0
+
+
+def _stop(lab: Lab, options: Namespace) -> int:
+    halting = Halting(lab.boards, options.wait)
+    halting.run(options.broker)
+    troubles = []
+    for board, said in sorted(halting.confirmed.items()):
+        name, error = ("".join(filter(str.isprintable, text)) for text in (board, said))
+        if error:
+            troubles.append(f"board {name} failed as it stopped: {error}.")
+        else:
+            print(f"Board {name} has stopped.")
+    if halting.missing:
+        troubles.append(f"no confirmation came from {', '.join(halting.missing)}.")
+    elif not halting.confirmed:
+        troubles.append("no board answered.")
+    if troubles:
+        troubles.append("Cut the power of any robot that still moves.")
+        if halting.broker_error:
+            troubles.append(str(halting.broker_error))
+        raise RunError("\n".join(troubles))
     return 0
 
 

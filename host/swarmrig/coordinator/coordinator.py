@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import Enum, auto
+from math import inf
 
 from swarmrig.coordinator.bandit import Bandit
 from swarmrig.coordinator.canvass import Canvass
@@ -9,6 +10,7 @@ from swarmrig.coordinator.clock import ModelClock
 from swarmrig.coordinator.faults import Faults
 from swarmrig.coordinator.lookout import Lookout
 from swarmrig.coordinator.pacer import Pacer, reply_timeout
+from swarmrig.coordinator.permits import HALTED, Permits
 from swarmrig.coordinator.port import HostPort, Timing
 from swarmrig.coordinator.recorder import Recorder, Status
 from swarmrig.coordinator.roster import Roster
@@ -18,7 +20,17 @@ from swarmrig.experiment.plan import Plan
 from swarmrig.record.ending import Ending, Reason
 from swarmrig.record.turns import Sink
 from swarmrig_protocol import messages
-from swarmrig_protocol.messages import BEAT, CALL, FAULT, HELLO, PULL, REPORT, STATUS
+from swarmrig_protocol.messages import (
+    BEAT,
+    CALL,
+    COMMAND,
+    FAULT,
+    HELLO,
+    PERMIT,
+    PULL,
+    REPORT,
+    STATUS,
+)
 
 _START_BEATS = 3  # a robot that loses one still starts with the others
 _DRAIN_WINDOW = 100
@@ -55,6 +67,7 @@ class Coordinator:
         lives = self.roster.lives
         self.recorder = Recorder(run, plan.options, port, lives, self._dropped, timing.retry)
         self._bandit = Bandit(plan, replicate, port, lives, self._dropped)
+        self._permits = Permits(port, lives, self._dropped)
         self._pacer = Pacer(plan.graph.robots, timing.distant) if timing.adapts else None
         self._draining = Canvass(self._ask_for_status, _DRAIN_WINDOW)
         self._lookout = Lookout(self._call, self.recorder.stamps)
@@ -73,6 +86,7 @@ class Coordinator:
         self._handlers: dict[bytes, Callable[[int, bytes, int], object]] = {
             bytes([STATUS.tag]) + prefix: self._on_status,
             bytes([FAULT.tag]) + prefix: self._on_fault,
+            bytes([PERMIT.tag]) + prefix: self._on_permit,
         }
         self._turn_handlers: dict[bytes, Callable[[int, bytes, int], object]] = {
             bytes([PULL.tag]) + prefix: self._bandit.on_pull,
@@ -92,6 +106,7 @@ class Coordinator:
             self.abandon(now)
         elif self.phase is Phase.RUNNING:
             self._hold(reason, now)
+        self._permits.revoke()
 
     def abandon(self, now: int) -> None:
         """Ends the run at once, keeping what has been reported."""
@@ -101,6 +116,12 @@ class Coordinator:
             self._finish(now)
         elif self.phase is Phase.JOINING:
             self._dismiss(now)
+
+    def time_to_horizon(self, now: int) -> float:
+        """In ticks, at the present pace."""
+        if self.phase is not Phase.RUNNING:
+            return inf
+        return self.clock.tick(self._experiment.horizon) - now
 
     def was_deaf(self, now: int) -> None:
         """The host could not listen until now, so no robot's silence counts against it."""
@@ -132,10 +153,14 @@ class Coordinator:
         self._set_alarm()
 
     def _on_other(self, robot: int, payload: bytes, now: int) -> bool:
+        if messages.is_halt(payload):  # also once it is done, or the next replicate would begin
+            if COMMAND.unpack(payload)[1] in (0, self._run):
+                self._fail(HALTED, now)
+            return False
         if self.phase is Phase.DONE:
             return False
         if not messages.is_kind(payload, HELLO):
-            is_ours = any(kind.begins(payload) for kind in (PULL, REPORT, STATUS, FAULT))
+            is_ours = any(kind.begins(payload) for kind in (PULL, REPORT, STATUS, FAULT, PERMIT))
             self._dropped[messages.FOREIGN if is_ours else messages.MALFORMED] += 1
             return False
         if refusal := self._port.vet(robot, payload):
@@ -145,6 +170,8 @@ class Coordinator:
             self._dropped[messages.MALFORMED] += 1
             return False
         self._lookout.hear(robot, now)
+        if robot in self._faults.crashed:  # a board may reset to stop its body, and stays out
+            return False
         life, has_started = self.roster.lives[robot], self.phase is not Phase.JOINING
         if not self.roster.on_hello(robot, payload, now, has_started) or not has_started:
             return False
@@ -179,6 +206,10 @@ class Coordinator:
                 if not self._draining.waiting:
                     self._finish(now)
         return False
+
+    def _on_permit(self, robot: int, payload: bytes, now: int) -> None:
+        if self.phase is Phase.RUNNING and robot not in self._faults.crashed:
+            self._permits.grant(robot, payload)
 
     def _on_fault(self, robot: int, payload: bytes, now: int) -> None:
         if not FAULT.begins(payload):

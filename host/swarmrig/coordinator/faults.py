@@ -23,7 +23,6 @@ class Faults:
         self._inflict(self.coming.pop(0), now)
 
     def on_return(self, robot: int) -> None:
-        self.crashed.discard(robot)
         if robot in self._orders and self._orders[robot][0] == "reboot":
             del self._orders[robot]
 

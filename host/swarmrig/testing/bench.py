@@ -89,7 +89,7 @@ class SerialLog:
             from serial import serial_for_url
 
         self.log = ""
-        self._port = serial_for_url(device, 115_200, timeout=0.1, do_not_open=True)
+        self._port = serial_for_url(device, 115_200, timeout=0.1, do_not_open=True, exclusive=True)
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._listen, daemon=True)
         self._thread.start()

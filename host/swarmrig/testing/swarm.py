@@ -26,19 +26,35 @@ class Swarm:
         during: Mapping[float, Callable[[], object]] = {},
         **overrides: Any,
     ) -> Result:
-        """As `swarmrig.run`, with board n as robot n. `during` maps model times to functions."""
+        """As `swarmrig.run`, with board n as robot n.
+
+        `during` maps model times to functions. Each is called once, or else the test fails.
+        """
         robots = {"boards": self.boards, "places": [*range(len(self.boards))]}
         settings = load_experiment(load_experiment(experiment, {"robots": robots}), overrides)
-        pending = sorted(during.items())
+        pending = sorted(during)
+        for time in pending:
+            if not 0 <= time < settings.horizon:
+                pytest.fail(
+                    f"during: t = {time:g} never comes in a run with horizon {settings.horizon:g}. "
+                    "Move one of them."
+                )
+        if pending and settings.stop_at_consensus is None:
+            settings = load_experiment(settings, {"stop_at_consensus": False})
 
         def progress(text: str, fraction: float | None) -> None:
-            while (
-                pending and (fraction or 0) * settings.replicates * settings.horizon > pending[0][0]
-            ):
-                pending.pop(0)[1]()
+            replicates_done = round((fraction or 0) * settings.replicates, 9)
+            while pending and replicates_done % 1 * settings.horizon > pending[0]:
+                during[pending.pop(0)]()
 
         out, broker = next(self._folders), self._bench.file.broker
-        return run(settings, out=out, broker=broker, progress=progress, report=False)
+        result = run(settings, out=out, broker=broker, progress=progress, report=False)
+        if pending:
+            remedy = "Raise the horizon or lower the pace."
+            if settings.stop_at_consensus:
+                remedy = "Remove stop_at_consensus = true, or call it earlier."
+            pytest.fail(f"during: the run ended before the call at t = {pending[0]:g}. {remedy}")
+        return result
 
     def restart_broker(self) -> None:
         if self._bench.broker.tether is None:

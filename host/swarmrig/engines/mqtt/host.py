@@ -6,10 +6,11 @@ from swarmrig.broker.address import Address
 from swarmrig.broker.connection import Connection, microseconds
 from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.schema import Fault
+from swarmrig.fleet.bodies import BodyCheck
 from swarmrig.fleet.survey import DUPLICATE, Hello, Sighting
 from swarmrig.record.boards import BoardRecord
 from swarmrig_protocol import topics
-from swarmrig_protocol.messages import CALL, COMMAND, CRASH, REBOOT
+from swarmrig_protocol.messages import CALL, COMMAND, CRASH, REBOOT, is_halt
 
 EMULATED, PROCESSES = "e", "m"  # how the fleets of this machine's own robots begin
 
@@ -28,12 +29,16 @@ class HostLink:
         }
         self._plan, self._ids = plan, ids
         self._sightings: dict[int, Sighting] = {}
+        self._bodies = BodyCheck(plan.experiment.robots.mixed_bodies)
         self._robots = {topics.up(robot_id): robot for robot, robot_id in enumerate(ids)}
         self._down = [topics.down(robot_id) for robot_id in ids]
         self._beat = ""
         self._deliver: Callable[[int, bytes, int], None] = lambda robot, payload, now: None
         fleets = sorted({robot_id.rpartition("/")[0] for robot_id in ids})
-        self.connection.follow([topics.up(f"{fleet}/+") for fleet in fleets])
+        wanted = [topics.up(f"{fleet}/+") for fleet in fleets]
+        if self.boards:  # a halt must end the run, even if no board is online to confirm it
+            wanted.append(topics.ROLL_CALL)
+        self.connection.follow(wanted)
 
     def serve(self, run: int, deliver: Callable[[int, bytes, int], None]) -> None:
         self._beat, self._deliver = topics.beat(run), deliver
@@ -65,7 +70,10 @@ class HostLink:
             self.boards[robot].boots.append(hello.facts)
             if boots:  # if this was no reboot, the earlier robot answers as well
                 self.to_robot(robot, CALL.pack(0))
-        return hello.refusal(self._plan.rule)
+        refusal = hello.refusal(self._plan.rule)
+        if refusal is None and robot in self.boards:
+            return self._bodies.refusal(self.boards[robot].id, hello)
+        return refusal
 
     def label(self, robot: int) -> str:
         name, robot_id = f"robot {self._plan.graph.name(robot)}", self._ids[robot]
@@ -78,3 +86,5 @@ class HostLink:
         robot = self._robots.get(topic)
         if robot is not None:
             self._deliver(robot, payload, microseconds())
+        elif topic == topics.ROLL_CALL and is_halt(payload):
+            self._deliver(min(self.boards), payload, microseconds())

@@ -19,13 +19,15 @@ from swarmrig.errors import RunError
 from swarmrig.fleet.interpreter import find_micropython
 from swarmrig.fleet.virtual.rom import END, SYNC_FRAME, Rom
 
-POWER_ON, HARD_RESET, WATCHDOG, SOFT_RESET = 1, 2, 3, 5
+POWER_ON, HARD_RESET, WATCHDOG, DEEP_SLEEP, SOFT_RESET = 1, 2, 3, 4, 5
 
 _ON_BOARD = Path(__file__).parent / "on_board"
 _HEAP = "144K"  # 128K for the robot, and the rest for the stand-ins and the file system
 _FILE_SYSTEM_BYTES = 2 << 20
 _LOADER_IDLE_SECONDS = 3  # a pseudo-terminal has no reset line, so silence stands in for it
 _MARKS = re.compile(rb"\x0e|\x0f|\x10(\w+)\x10")
+_RESETS = {b"reset": HARD_RESET, b"deepsleep": DEEP_SLEEP}
+_PIN_LEVELS = re.compile(rb"pin (\w+) = ([01])\r?\n")
 
 
 class VirtualBoard:
@@ -57,6 +59,7 @@ class VirtualBoard:
         self.port = os.ttyname(self._slave)
         self._console: deque[bytes] = deque(maxlen=5000)
         self._unanswered = b""
+        self._pins: dict[str, bool] = {}
         self._process: subprocess.Popen[bytes] | None = None
         self._is_in_main = self._is_starting = self._wants_interrupt = self._is_raw = False
         self._loader_until = self._watchdog_at = float("inf")
@@ -123,6 +126,8 @@ class VirtualBoard:
             self._boot(SOFT_RESET)
             return
         text = _MARKS.sub(b"", printed)
+        for pin, level in _PIN_LEVELS.findall(text):
+            self._pins[pin.decode()] = level == b"1"
         raw, friendly = text.rfind(b"raw REPL; CTRL-B"), text.rfind(b"MicroPython ")
         if not self._is_raw:
             self._console.append(text)
@@ -131,10 +136,10 @@ class VirtualBoard:
         self._to_host(text)
         self._unanswered *= not text
         for mark in _MARKS.finditer(printed):
-            if mark[1] == b"reset":
+            if mark[1] in _RESETS:
                 # mpremote would wait for ever on a pseudo-terminal that had lost its greeting.
                 greeting, self._unanswered = self._unanswered, b""
-                self._boot(HARD_RESET)
+                self._boot(_RESETS[mark[1]])
                 self._from_host(greeting)
                 return
             if mark[1]:
@@ -158,6 +163,8 @@ class VirtualBoard:
         self._halt()
         self._loader_until = float("inf")
         self._watchdog_at = watchdog_at if cause == SOFT_RESET else float("inf")
+        if cause in (POWER_ON, DEEP_SLEEP):  # other resets restart only an ESP32's processor
+            self._release_pins()
         if self.rom.erasures > self._erasures:
             self._erasures, self._has_first_image = self.rom.erasures, False
             self._flash.write_bytes(bytes(_FILE_SYSTEM_BYTES))
@@ -165,6 +172,7 @@ class VirtualBoard:
             return
         # From the raw REPL, a soft reboot leaves out main.py.
         state = {"BOARD_RESET_CAUSE": str(cause), "BOARD_RUNS_MAIN": "" if stays_raw else "1"}
+        state["BOARD_HIGH_PINS"] = " ".join(self._high_pins())
         self._process = subprocess.Popen(
             [self._program, "-X", f"heapsize={_HEAP}", "-i", _ON_BOARD / "boot.py"],
             env=self._environment | state,
@@ -177,6 +185,15 @@ class VirtualBoard:
         self._is_starting = True
         if stays_raw:
             self._type(b"\x01")
+
+    def _high_pins(self) -> list[str]:
+        return [pin for pin, is_high in self._pins.items() if is_high]
+
+    def _release_pins(self) -> None:
+        lines = "".join(f"pin {pin} = 0\r\n" for pin in self._high_pins()).encode()
+        self._pins.clear()
+        self._console.append(lines)
+        self._to_host(lines)
 
     def _halt(self) -> None:
         if self._process:
