@@ -23,6 +23,7 @@ settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
     parser.addoption("--fault-seeds", type=int, default=300, help="how many the fault search tries")
+    parser.addoption("--draws", type=int, default=30, help="how many experiments are drawn")
 
 
 def pytest_collection_finish():

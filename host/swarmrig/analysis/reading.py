@@ -9,7 +9,7 @@ from swarmrig.analysis.health import Health, ReplicateHealth
 from swarmrig.arrays import Floats, Rows
 from swarmrig.errors import InputError
 from swarmrig.record.checking import checked_rows
-from swarmrig.record.ending import Ending
+from swarmrig.record.ending import Ending, counted_until
 from swarmrig.record.folder import TALLY, RunFolder
 from swarmrig.record.manifest import Manifest
 from swarmrig.record.rows import first_samples
@@ -86,7 +86,7 @@ class _Replicate:
     ) -> None:
         self.number, self.ending = number, ending
         self._manifest, self._times = manifest, times
-        self._end = ending.time if ending and ending.reason != "consensus" else times[-1]
+        self._end = counted_until(ending, times[-1])
         self._changes = np.zeros((len(times), manifest.options + 1), np.int64)
         self._changes[0, 0] = manifest.graph.robots
         self._regret = np.zeros(len(times))

@@ -20,3 +20,8 @@ class Ending(BaseModel, frozen=True):
     @property
     def is_whole(self) -> bool:
         return self.reason in ("consensus", "horizon")
+
+
+def counted_until(ending: Ending | None, horizon: float) -> float:
+    """The model time after which a replicate's rows are no part of the run."""
+    return ending.time if ending and ending.reason != "consensus" else horizon
