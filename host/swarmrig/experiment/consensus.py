@@ -35,7 +35,7 @@ def foresee_consensus(
     rule_keeps_it = habits.keeps_consensus(graph)
     regret_rate = _regret_rate(experiment, habits, graph, cast)
     if real_chances := _real_chances(experiment):
-        real_habits = derive_habits(rule, real_chances, gaps)
+        real_habits = derive_habits(rule, real_chances, gaps, graph)
         rule_keeps_it = rule_keeps_it & real_habits.keeps_consensus(graph)
         regret_rate = _regret_rate(experiment, real_habits, graph, cast)
     lasts = is_option & rule_keeps_it & _agrees_with_the_lies(cast, rule.options)

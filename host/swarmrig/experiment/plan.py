@@ -93,7 +93,7 @@ def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
         graph, topology = build_graph(topology, seed, limits.ROBOTS[experiment.engine])
     _check_robots(experiment, graph)
     _check_memory(rule, graph)
-    habits = derive_habits(rule, arms.p, regret_gaps(arms))
+    habits = derive_habits(rule, arms.p, regret_gaps(arms), graph)
     cast = choose_cast(experiment.model_copy(update={"arms": arms}), graph, options, seed)
     if graph.weights is not None and not 1e-6 <= graph.weights.min() <= graph.weights.max() <= 1e6:
         raise InputError("topology.weight: each is a rate, and should be from 1e-6 to 1e6.")

@@ -26,15 +26,16 @@ class Habits:
         return kept
 
 
-def derive_habits(rule: Rule, p: Sequence[float] | None, gaps: Floats) -> Habits:
+def derive_habits(rule: Rule, p: Sequence[float] | None, gaps: Floats, graph: Graph) -> Habits:
     settled = np.zeros((2, len(gaps)), bool)
     regret = np.full(settled.shape, np.nan if gaps.any() else 0.0)
     unknown = Habits(settled.copy(), regret.copy(), getattr(rule.module, "CONSENSUS_LASTS", False))
     if rule.fields:
         return unknown
+    part = "its habits, also alone" if graph.isolated else "its habits"
     try:
-        with deriving("what it does at a consensus", rule, p or []) as budget:
-            for alone, opinion in np.ndindex(settled.shape):
+        with deriving(part, rule, p or []) as budget:
+            for alone, opinion in np.ndindex(2 if graph.isolated else 1, len(gaps)):
                 mean = 0.0
                 for way in outcomes(rule, p or [], opinion, [0 if alone else opinion], budget):
                     if way.opinion != opinion:

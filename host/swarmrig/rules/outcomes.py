@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import count
 from types import FrameType
 from typing import Any
 
@@ -19,7 +20,8 @@ from swarmrig.rules.rule import Rule, blaming
 from swarmrig_robot.world import Memory, check_arm, check_bound, check_opinion
 
 _STEPS = STEPS / 4  # a run waits for this before it starts
-_STEPS_A_LINE = 20
+_STEPS_A_LINE = 15
+_TRACE_EVERY = 32  # counting lines is slow, so one turn stands for so many
 _NEGLIGIBLE = 1e-15  # ends loops that repeat until a draw succeeds
 _MOST_CHOICES = 200
 
@@ -60,17 +62,31 @@ def outcomes(
     budget = budget or Budget("one turn", _STEPS)
     scripts: list[list[int]] = [[]]
     with blaming(rule.path):
-        while scripts:
+        for number in count():
+            if not scripts:
+                return
             me, path = Memory(opinion), _Path(scripts, p, heard, rule.options, budget)
-            _take_turn(rule.module.tick(me, rule.p, path), budget)
+            if number % _TRACE_EVERY == 0:
+                lines = _take_counting_lines(rule.module.tick(me, rule.p, path), budget)
+            else:
+                budget.spend(lines * _STEPS_A_LINE)
+                _take(rule.module.tick(me, rule.p, path))
             check_opinion(me.opinion, rule.options)
             yield Outcome(path.chance, tuple(path.answers), tuple(path.arms), me.opinion)
 
 
-def _take_turn(turn: Any, budget: Budget) -> None:
-    """Each line of the rule is paid for, since only running it tells how long its loops are."""
+def _take(turn: Any) -> None:
+    with suppress(StopIteration):
+        turn.send(None)
+
+
+def _take_counting_lines(turn: Any, budget: Budget) -> int:
+    """Only running a rule tells how long its loops are."""
+    lines = 0
 
     def on_line(*_: object) -> Any:
+        nonlocal lines
+        lines += 1
         budget.spend(_STEPS_A_LINE)
         return on_line
 
@@ -80,11 +96,10 @@ def _take_turn(turn: Any, budget: Budget) -> None:
     earlier = sys.gettrace()
     sys.settrace(on_call)
     try:
-        turn.send(None)
-    except StopIteration:
-        pass
+        _take(turn)
     finally:
         sys.settrace(earlier)
+    return lines
 
 
 class _Path:

@@ -79,7 +79,7 @@ def switching_drift(switching: Switching, options: int) -> Drift:
         change: Floats = flows.sum(axis=0) - flows.sum(axis=1)
         return change
 
-    return Drift(drift, 3 * options**2)
+    return Drift(drift, options**2 / 2)
 
 
 def derived_drift(rule: Rule, p: Sequence[float]) -> Drift:
@@ -87,7 +87,10 @@ def derived_drift(rule: Rule, p: Sequence[float]) -> Drift:
     opinions = range(rule.options + 1)
     flows: dict[tuple[int, ...], float] = defaultdict(float)
     with deriving("the ODE", rule, p) as budget:
+        # In instalments, so that a hopeless derivation is given up early.
+        instalment, budget.left = 0.9 * budget.left / len(opinions), 0.1 * budget.left
         for old in opinions:
+            budget.left += instalment
             for way in outcomes(rule, p, old, opinions, budget):
                 if way.opinion != old:
                     flows[way.opinion, old, *sorted(way.answers)] += way.chance

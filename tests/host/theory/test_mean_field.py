@@ -47,3 +47,43 @@ def test_a_rule_that_asks_twice_gets_its_cubic_drift():
 def test_a_rule_with_no_mean_field_says_why(source, reason):
     shares, why = mean_field(plan_of(rule={"file": write("rule.py", source)}))
     assert shares is None and reason in why
+
+
+TWO_DRAWS = """
+    UNDECIDED = False
+    async def tick(me, p, world):
+        a, b = 1 + world.below(p.options), 1 + world.below(p.options)
+        me.opinion = max(a, b, await world.ask())
+"""
+LONG_LOOPS = """
+    UNDECIDED = False
+    async def tick(me, p, world):
+        total = 0
+        for a in range(p.options):
+            for b in range(p.options):
+                total += a * b
+        me.opinion = await world.ask() or total % 2 + 1
+"""
+
+
+@pytest.mark.parametrize("source", [TWO_DRAWS, LONG_LOOPS], ids=["many paths", "long loops"])
+def test_a_derivation_past_the_budget_is_left_out_and_not_tried_again(source, monkeypatch):
+    monkeypatch.setenv("SWARMRIG_CACHE", "cache")
+    plan = plan_of(rule={"file": write("costly.py", source)}, arms={"count": 255})
+    first = mean_field(plan)
+    assert first == (None, "none can be derived from the rule: it would take too long")
+    monkeypatch.delattr(plan.rule.module, "tick")
+    assert mean_field(plan) == first
+
+
+def test_an_ode_that_circles_for_ever_is_left_out_of_a_very_long_run():
+    cyclic = """
+        UNDECIDED = False
+        async def tick(me, p, world):
+            if await world.ask() == me.opinion % 3 + 1:
+                me.opinion = me.opinion % 3 + 1
+    """
+    settings = {"arms": {"count": 3}, "start": {"counts": [0, 100, 50, 50]}}
+    rule = {"file": write("cyclic.py", cyclic)}
+    assert mean_field(plan_of(rule=rule, horizon=300, **settings))[0] is not None
+    assert "too long" in mean_field(plan_of(rule=rule, horizon=1e7, **settings))[1]
