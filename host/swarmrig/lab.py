@@ -23,7 +23,8 @@ def lab_folder() -> Path:
 
 def write_private(name: str, text: str) -> Path:
     path = lab_folder() / name
-    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    lab_folder().mkdir(0o700, parents=True, exist_ok=True)
+    path.parent.mkdir(0o700, exist_ok=True)
     draft = path.with_suffix(f".{os.getpid()}")
     with open(
         draft, "w", encoding="utf-8", opener=lambda p, flags: os.open(p, flags, 0o600)
@@ -47,9 +48,18 @@ class Lab(BaseModel):
     host: str | None = None  # where boards look for the broker
     port: int = 18830  # a system's own Mosquitto often holds 1883
     tls: Certificates | None = Field(default=None, repr=False)
+    declines_tls: bool = False  # --no-tls was given for the lab's broker
+    plain_brokers: list[str] = []  # and for these other brokers
     wifi: str | None = None
     wifi_password: str = Field(default="", repr=False)
     boards: dict[str, str] = {}  # each board's USB serial number, or else its port
+    outdated: list[str] = []  # boards that were flashed before the broker's address or CA changed
+    forgotten: dict[str, int] = {}  # how often each board's login has been taken away
+
+    @property
+    def endpoint(self) -> tuple[str | None, int, Certificates | None]:
+        """What a board must know to find the lab's broker and to trust it."""
+        return self.host, self.port, self.tls
 
     @classmethod
     def load(cls) -> "Lab":
@@ -62,6 +72,14 @@ class Lab(BaseModel):
     def save(self) -> None:
         write_private(_FILE, self.model_dump_json(indent=1))
 
+    def catch_up(self) -> None:
+        """Takes the boards as they are saved now: another command may have changed them."""
+        saved = Lab.load()
+        self.boards, self.forgotten, self.outdated = saved.boards, saved.forgotten, saved.outdated
+        if saved.host and saved.endpoint != self.endpoint:
+            self.outdated = sorted(self.boards)
+
     def password(self, user: str) -> str:
         """Each login has its own, and one tells nothing about another."""
-        return hmac.new(self.secret.encode(), user.encode(), "sha256").hexdigest()[:32]
+        name = f"{user} {self.forgotten[user]}" if user in self.forgotten else user
+        return hmac.new(self.secret.encode(), name.encode(), "sha256").hexdigest()[:32]

@@ -8,10 +8,12 @@ from urllib.parse import quote, unquote, urlsplit
 
 from swarmrig.errors import InputError
 from swarmrig.files import read_text
+from swarmrig.lab import Lab
 
 PASSWORD_VARIABLE = "SWARMRIG_BROKER_PASSWORD"
 CA_VARIABLE = "SWARMRIG_BROKER_CA"
 
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _CA_BYTES = 16 << 10  # a board keeps it in memory
 
 
@@ -29,15 +31,26 @@ class Address:
 
     @property
     def url(self) -> str:
-        """With the user, but never the password."""
-        return str(self).replace("://", f"://{quote(self.username)}@" if self.username else "://")
+        """As `parse_address` takes it: with the user, but never the password."""
+        scheme, place = str(self).split("://")
+        user = f"{quote(self.username, safe='')}@" if self.username else ""
+        return f"{'tcp' if self.exposes_password else scheme}://{user}{place}"
 
     @property
     def is_local(self) -> bool:
-        return self.host in ("127.0.0.1", "localhost", "::1")
+        return is_loopback(self.host)
+
+    @property
+    def exposes_password(self) -> bool:
+        return bool(self.password) and not self.ca and not self.is_local
 
 
-def parse_address(url: str) -> Address:
+def is_loopback(host: str) -> bool:
+    return host.lower() in _LOOPBACK
+
+
+def parse_address(url: str, declines_tls: bool = False) -> Address:
+    """A password crosses the network in the clear only by tcp://, or after `flash --no-tls`."""
     advice = "Write mqtt://HOST:PORT, embedded or mosquitto."
     try:
         parts = urlsplit(url.strip() if "://" in url else f"mqtt://{url.strip()}")
@@ -51,7 +64,21 @@ def parse_address(url: str) -> Address:
     username = unquote(parts.username) if parts.username else None
     password = unquote(parts.password) if parts.password else os.environ.get(PASSWORD_VARIABLE)
     ca = _read_ca() if parts.scheme == "mqtts" else None
-    return Address(host, port or (8883 if ca else 1883), username, username and password, ca)
+    address = Address(host, port or (8883 if ca else 1883), username, username and password, ca)
+    if address.exposes_password and not (declines_tls or parts.scheme == "tcp"):
+        refuse_unless_accepted(
+            address, Lab.load(), f"write {address.url}, or give `flash` --no-tls"
+        )
+    return address
+
+
+def refuse_unless_accepted(address: Address, lab: Lab, how_to_accept: str) -> None:
+    if address.exposes_password and str(address) not in lab.plain_brokers:
+        raise InputError(
+            f"the password for {address} would cross the network in the clear. Give --broker an "
+            f"mqtts:// address, with the CA's file in {CA_VARIABLE}. To do without TLS, "
+            f"{how_to_accept}."
+        )
 
 
 def _read_ca() -> str:

@@ -3,24 +3,26 @@
 import getpass
 import json
 import os
+import signal
 import sys
 from base64 import b64encode
 from dataclasses import asdict
 from hashlib import pbkdf2_hmac
 from pathlib import Path
 
-from swarmrig.broker.access import Listener
+from swarmrig.broker.access import Listener, Login
 
 _CERTIFICATE, _KEY = "certificate.pem", "key.pem"
+_LOGINS, _PID = "logins.json", "pid"
 _ROUNDS = 101  # Mosquitto's own; the passwords are random, so more would add nothing
 
 
 def embedded_command(folder: Path, listener: Listener) -> list[str]:
     config = {"type": "tcp", "bind": f"{listener.host}:{listener.port}"}
     tls = {"ssl": True, "certfile": _CERTIFICATE, "keyfile": _KEY} if listener.tls else {}
-    logins = {user: asdict(login) for user, login in listener.logins.items()}
     _write_certificates(folder, listener)
-    (folder / "broker.json").write_text(json.dumps({"listener": config | tls, "logins": logins}))
+    _write_embedded_logins(folder, listener.logins)
+    (folder / "broker.json").write_text(json.dumps({"listener": config | tls, "logins": _LOGINS}))
     return [sys.executable, "-P", "-m", "swarmrig.broker.embedded", "broker.json"]
 
 
@@ -38,10 +40,23 @@ def mosquitto_command(folder: Path, listener: Listener, program: str) -> list[st
     if listener.logins:
         # Started by root, it would become another user, who cannot read this folder.
         lines += ["password_file passwords", "acl_file topics", f"user {getpass.getuser()}"]
-        _write_logins(folder, listener)
+        lines += [f"pid_file {_PID}"]
+        _write_mosquitto_logins(folder, listener.logins)
     _write_certificates(folder, listener)
     (folder / "mosquitto.conf").write_text("\n".join(lines) + "\n")
     return [program, "-c", "mosquitto.conf"]
+
+
+def change_logins(kind: str, folder: Path, logins: dict[str, Login]) -> bool:
+    """Of a running broker, whose other clients stay connected. False where that cannot be done."""
+    if kind == "embedded":
+        _write_embedded_logins(folder, logins)
+        return True
+    if sys.platform == "win32":  # it has no signals
+        return False
+    _write_mosquitto_logins(folder, logins)
+    os.kill(int((folder / _PID).read_text()), signal.SIGHUP)
+    return True
 
 
 def _write_certificates(folder: Path, listener: Listener) -> None:
@@ -50,9 +65,13 @@ def _write_certificates(folder: Path, listener: Listener) -> None:
         (folder / _KEY).write_text(listener.tls.key)
 
 
-def _write_logins(folder: Path, listener: Listener) -> None:
+def _write_embedded_logins(folder: Path, logins: dict[str, Login]) -> None:
+    _replace(folder / _LOGINS, json.dumps({user: asdict(login) for user, login in logins.items()}))
+
+
+def _write_mosquitto_logins(folder: Path, logins: dict[str, Login]) -> None:
     passwords, rules = [], []
-    for user, login in listener.logins.items():
+    for user, login in logins.items():
         salt = os.urandom(12)
         digest = pbkdf2_hmac("sha512", login.password.encode(), salt, _ROUNDS)
         passwords.append(
@@ -61,5 +80,12 @@ def _write_logins(folder: Path, listener: Listener) -> None:
         rules += [f"user {user}", *(f"topic read {topic}" for topic in login.read)]
         rules += [f"topic write {topic}" for topic in login.write]
     for name, lines in ("passwords", passwords), ("topics", rules):
-        (folder / name).touch(0o600)
-        (folder / name).write_text("\n".join(lines) + "\n")
+        _replace(folder / name, "\n".join(lines) + "\n")
+
+
+def _replace(path: Path, text: str) -> None:
+    """A running broker never reads half of it."""
+    draft = path.with_suffix(".part")
+    draft.touch(0o600)
+    draft.write_text(text)
+    draft.replace(path)

@@ -5,12 +5,15 @@ import socket
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from threading import Event
 
 from swarmrig.broker.access import Listener, lab_logins
 from swarmrig.broker.address import Address, parse_address
 from swarmrig.broker.configs import embedded_command, mosquitto_command
+from swarmrig.broker.following import following
+from swarmrig.broker.setup import load_secured
 from swarmrig.errors import InputError, RunError
 from swarmrig.lab import HOST_USER, Lab
 from swarmrig.tether import Tether
@@ -27,6 +30,7 @@ class Broker:
     name: str
     address: Address
     tether: Tether | None = None
+    outdated: Event = field(default_factory=Event)  # set when only a restart can follow the lab
 
     def check_alive(self) -> None:
         if self.tether and not self.tether.is_alive:
@@ -36,16 +40,16 @@ class Broker:
 @contextmanager
 def open_broker(choice: str | None, for_lab: bool = False) -> Iterator[Broker]:
     """`choice` is "embedded", "mosquitto", the URL of a running broker, or None for the best."""
-    mosquitto = shutil.which("mosquitto")
-    name = (choice or ("mosquitto" if mosquitto else "embedded")).strip().lower()
-    if name not in KINDS:
+    if is_url(choice):
         address = parse_address(choice or "")
         yield Broker(str(address), address)
         return
+    mosquitto = shutil.which("mosquitto")
+    name = (choice or ("mosquitto" if mosquitto else "embedded")).strip().lower()
     if for_lab:
-        lab = Lab.load()
+        lab = load_secured()
         address = lab_address(lab, HOST_USER)
-        if is_listening(address):  # `swarmrig broker` is running
+        if is_listening(address):  # `swarmrig broker`, or a run, has started it
             yield Broker("lab", address)
             return
         _check_it_is_ours(address)
@@ -63,7 +67,12 @@ def open_broker(choice: str | None, for_lab: bool = False) -> Iterator[Broker]:
         tether.start([(command, {})])
         broker = Broker(name, address, tether)
         _wait_until_listening(broker)
-        yield broker
+        with following(lab, name, tether, broker.outdated) if for_lab else nullcontext():
+            yield broker
+
+
+def is_url(choice: str | None) -> bool:
+    return (choice or KINDS[0]).strip().lower() not in KINDS
 
 
 def lab_address(lab: Lab, user: str) -> Address:

@@ -5,10 +5,11 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from ipaddress import ip_address
 
-from swarmrig.errors import InputError, needing_extra
+from swarmrig.broker.address import is_loopback
+from swarmrig.errors import InputError
 from swarmrig.lab import Certificates, Lab
 
-# A board's clock starts in the year 2000 at every boot, and it checks these dates against that.
+# Valid whatever a board's clock says, so that a lab needs no time server and no renewal
 _VALID = datetime(1970, 1, 2, tzinfo=UTC), datetime(2099, 1, 1, tzinfo=UTC)
 
 
@@ -20,10 +21,29 @@ def configure(lab: Lab, host: str | None, tls: bool | None) -> None:
     if not name.replace(".", "").replace("-", "").isalnum() or name == "0.0.0.0":
         raise InputError(f"--host {host}: give the name or IPv4 address that boards can reach.")
     lab.host, lab.port = _lan_address() if name == "auto" else name, int(port or lab.port)
-    if not (lab.tls is not None if tls is None else tls):
+    if tls is not None:
+        lab.declines_tls = not tls
+    _settle_tls(lab, lab.host, is_asked_for=bool(tls))
+
+
+def load_secured() -> Lab:
+    """A lab that was saved off loopback with no word on TLS gains it here, and is saved again."""
+    lab = Lab.load()
+    if lab.host and lab.tls is None:
+        _settle_tls(lab, lab.host, is_asked_for=False)
+        if lab.tls:
+            lab.catch_up()
+            lab.save()
+    return lab
+
+
+def _settle_tls(lab: Lab, host: str, is_asked_for: bool) -> None:
+    if lab.declines_tls:
         lab.tls = None
-    elif lab.tls is None or lab.tls.host != lab.host:
-        lab.tls = _make_certificates(lab.host)
+    elif lab.tls and lab.tls.host == host:
+        return
+    elif lab.tls or is_asked_for or not is_loopback(host):
+        lab.tls = _make_certificates(host)
 
 
 def _lan_address() -> str:
@@ -37,10 +57,9 @@ def _lan_address() -> str:
 
 def _make_certificates(host: str) -> Certificates:
     """The CA's key is thrown away, so it can never vouch for anyone else."""
-    with needing_extra("boards"):
-        from cryptography import x509
-        from cryptography.hazmat.primitives import hashes, serialization
-        from cryptography.hazmat.primitives.asymmetric import ec
+    from cryptography import x509  # slow to load, and seldom needed
+    from cryptography.hazmat.primitives import hashes, serialization
+    from cryptography.hazmat.primitives.asymmetric import ec
 
     ca_key, key = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
     ca_name, name = map(x509.Name.from_rfc4514_string, ("CN=swarmrig lab", "CN=swarmrig broker"))

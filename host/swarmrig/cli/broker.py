@@ -1,24 +1,24 @@
-import time
 from argparse import Namespace
 from contextlib import suppress
 
-from swarmrig.broker.access import lab_logins
 from swarmrig.broker.address import CA_VARIABLE, PASSWORD_VARIABLE
 from swarmrig.broker.local import is_listening, lab_address, open_broker
-from swarmrig.broker.setup import configure
-from swarmrig.errors import InputError, RunError
+from swarmrig.broker.setup import configure, load_secured
+from swarmrig.errors import InputError, RunError, some_of
 from swarmrig.lab import Lab, write_private
 from swarmrig_protocol.topics import GUESTS
 
 
 def main(options: Namespace) -> int:
-    lab = Lab.load()
-    before = lab.host, lab.port, lab.tls
+    # A lab that has no TLS yet gains it first, unless it is told now to stay without.
+    lab = Lab.load() if options.tls is False else load_secured()
+    before = lab.endpoint
     configure(lab, options.host, options.tls)
-    if lab.boards and before[0] and before != (lab.host, lab.port, lab.tls):
+    if lab.boards and before[0] and before != lab.endpoint:
         raise InputError(
-            "the boards would lose this broker. Give --host or --tls to `swarmrig flash`."
+            "the boards would lose this broker. Give --host, --tls or --no-tls to `swarmrig flash`."
         )
+    lab.catch_up()
     lab.save()
     with suppress(KeyboardInterrupt):
         while True:
@@ -47,9 +47,9 @@ def _serve_until_the_lab_changes(kind: str | None) -> None:
             f"  swarmrig robots --broker {address.url}",
             flush=True,
         )
-        while (lab_logins(now := Lab.load()), lab_address(now, GUESTS)) == (
-            lab_logins(lab),
-            address,
-        ):
+        if lab.outdated:
+            print(f"These boards need `swarmrig flash`: {some_of(lab.outdated)}.", flush=True)
+        if address.exposes_password:
+            print("Without TLS, passwords cross the network in the clear.", flush=True)
+        while not broker.outdated.wait(0.5):
             broker.check_alive()
-            time.sleep(0.5)
