@@ -1,13 +1,16 @@
 """Virtual boards, and images for them."""
 
 import hashlib
+import json
 import random
 import struct
 from pathlib import Path
 
 from swarmrig.broker.local import free_port
 from swarmrig.cli import main
+from swarmrig.fleet.bundle import compile_module
 from swarmrig.fleet.chips import CHIPS
+from swarmrig.fleet.flashing.console import open_console
 from swarmrig.lab import Lab
 
 WIFI_PASSWORD = "pässword 'with\" marks"
@@ -41,6 +44,26 @@ def make_image(chip, name=None):
     return path
 
 
-def flash(boards, *arguments):
-    first = [] if Lab.load().host else ["--wifi=lab", f"--host=127.0.0.1:{free_port()}"]
+def flash(boards, *arguments, as_typed=False):
+    """Unless `as_typed`, a lab with no address yet is put on loopback."""
+    first = ["--wifi=lab", f"--host=127.0.0.1:{free_port()}"]
+    if as_typed or Lab.load().host:
+        first = []
     return main(["flash", *first, *map(str, arguments), *(board.port for board in boards)])
+
+
+def settings_of(board):
+    with open_console(board.port, 30) as console:
+        return json.loads(console.read("/swarmrig.json"))
+
+
+def flash_as_the_first_release_did(board, settings, **sources):
+    """Only what that release left of the user's choices: settings, and code with no source."""
+    paths = {"body": "/lib/body.mpy", "rule": "/lib/swarmrig_robot/rules/custom.mpy"}
+    common = {"wifi": "lab", "wifi_password": WIFI_PASSWORD, "watchdog": 0, "ca": None}
+    common |= {"body": "body" in sources, "username": board.id, "password": "old"}
+    common |= {"host": "127.0.0.1", "port": 1, "hashes": {"firmware": "old", "rule": None}}
+    with open_console(board.port, 30) as console:
+        for part, source in sources.items():
+            console.write(paths[part], compile_module(f"{part}.py", source))
+        console.write("/swarmrig.json", json.dumps(common | settings).encode())

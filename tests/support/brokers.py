@@ -3,21 +3,44 @@
 import shutil
 import signal
 import subprocess
+import sys
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pytest
+
 from support.running import wait_until
-from swarmrig.broker.access import Listener
+from swarmrig import RunError
+from swarmrig.broker.access import Listener, Login
 from swarmrig.broker.address import Address
 from swarmrig.broker.configs import embedded_command, mosquitto_command
+from swarmrig.broker.connection import Connection
 from swarmrig.broker.local import free_port, is_listening
+
+# swarmrig takes only 127.0.0.1 for this machine's own, so this stands in for an address on a LAN.
+OFF_LOOPBACK = "127.0.0.2"
+needs_second_address = pytest.mark.skipif(
+    sys.platform == "darwin", reason=f"macOS does not answer at {OFF_LOOPBACK}"
+)
+
+
+def is_let_in(address):
+    with closing(Connection(address, lambda *_: None)) as connection:
+        try:
+            connection.establish()
+        except RunError:
+            return False
+        return True
 
 
 class OwnBroker(TemporaryDirectory):
-    def __init__(self, kind):
+    def __init__(self, kind, host="127.0.0.1", password=None, tls=None):
+        """With a password, it takes only the user `me`."""
         super().__init__()
-        self.address, self.restarts = Address("127.0.0.1", free_port()), 0
-        where = Path(self.name), Listener(self.address.host, self.address.port)
+        self.address, self.restarts = Address(host, free_port()), 0
+        logins = {"me": Login(password, ["#"], ["#"])} if password else {}
+        where = Path(self.name), Listener(host, self.address.port, logins, tls)
         if kind == "embedded":
             self._command = embedded_command(*where)
         else:

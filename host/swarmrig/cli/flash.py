@@ -1,26 +1,27 @@
 import os
 import shlex
 import sys
+import threading
 from argparse import Namespace
-from contextlib import suppress
+from collections.abc import Callable
+from functools import partial
 from getpass import getpass
 from pathlib import Path
 
 from swarmrig.broker.address import Address, parse_address
-from swarmrig.broker.local import KINDS, is_listening, lab_address
+from swarmrig.broker.local import is_url, lab_address
 from swarmrig.broker.setup import configure
 from swarmrig.cli.tables import print_table
 from swarmrig.errors import InputError, RunError, some_of
 from swarmrig.files import read_text
-from swarmrig.fleet.flashing.fleet import flash_fleet
+from swarmrig.fleet.contents import Contents, load_copy
+from swarmrig.fleet.flashing.fleet import BoardResult, flash_fleet
+from swarmrig.fleet.flashing.guard import Guard
 from swarmrig.fleet.flashing.image import image_chip
-from swarmrig.fleet.flashing.kit import make_kit
-from swarmrig.fleet.flashing.steps import Findings
-from swarmrig.fleet.ports import find_ports
-from swarmrig.fleet.survey import roll_call
+from swarmrig.fleet.flashing.kit import Kit, make_kit
+from swarmrig.fleet.ports import Port, find_ports
 from swarmrig.lab import HOST_USER, Lab
 from swarmrig.rules.rule import find_rule
-from swarmrig_protocol.topics import BOARDS
 
 PASSWORD_VARIABLE = "SWARMRIG_WIFI_PASSWORD"
 
@@ -28,16 +29,7 @@ _LEAST_WATCHDOG = 10  # one attempt to reach the broker may block for five secon
 
 
 def main(options: Namespace) -> int:
-    if options.watchdog and not _LEAST_WATCHDOG <= options.watchdog <= 3600:
-        raise InputError(f"--watchdog {options.watchdog}: it should be {_LEAST_WATCHDOG} to 3,600.")
-    if options.broker and (options.host or options.tls is not None):
-        raise InputError(
-            "--host and --tls are for the lab's own broker. Leave out them or --broker."
-        )
-    if options.broker in KINDS:
-        raise InputError(f"--broker {options.broker}: leave it out here, and give it to `run`.")
-    for path in options.image:
-        image_chip(path)
+    _check(options)
     rule = options.rule and find_rule(None, str(options.rule), {}, options=2)
     ports = find_ports(options.ports)
     if not ports:
@@ -45,61 +37,129 @@ def main(options: Namespace) -> int:
             "no board is on USB. Use a cable that carries data, or name the port. "
             "To rehearse, start `swarmrig boards --virtual 3` in another terminal."
         )
-    lab, other = Lab.load(), options.broker and parse_address(options.broker)
+    lab = Lab.load()
     earlier = lab.model_copy(deep=True)
+    other = _own_broker(options)
     wifi = _choose_wifi(lab, options)
-    if not other:
-        configure(lab, options.host, options.tls)
-
-    def login(board_id: str) -> Address:
-        return other or lab_address(lab, board_id)
-
-    def may_destroy(boards: list[Findings]) -> bool:
-        if options.yes or not sys.stdin.isatty():
-            return bool(options.yes)
-        for board in boards:
-            print(f"{board.port.device}: {board.loss}")
-        return input("What is there now will be lost. Go on? [y/N] ").strip().lower() in (
-            "y",
-            "yes",
-        )
-
-    kit = make_kit(wifi, lab.wifi_password, login, rule, options.body, options.watchdog)
-    if not options.yes and (busy := _busy_boards(earlier)):
-        raise RunError(
-            f"{some_of(busy)} are in a run, and even looking at a board restarts it. "
-            "Wait for the run to end, or add --yes."
-        )
-    print(f"Boards will join {wifi!r} and look for {login('')}. Working on {len(ports)}...")
-    results = flash_fleet(
-        ports, kit, lab, options.image, may_destroy, options.erase, options.dry_run
+    removing = {"rule": options.no_rule, "body": options.no_body, "broker": options.host}
+    kit = make_kit(
+        wifi,
+        lab.wifi_password,
+        _lab_login(lab, options),
+        rule,
+        options.body,
+        options.watchdog,
+        other,
+        frozenset(part for part, is_removed in removing.items() if is_removed),
+        accepts_plain=options.tls is False,
     )
+    refused = _in_a_run(ports, kit, earlier, lab, options)
+    free = [port for port in ports if port not in refused]
+    print(f"Boards will join {wifi!r}. Working on {len(free)}...")
+    confirm = partial(_confirm, options.yes)
+    results = flash_fleet(free, kit, lab, options.image, confirm, options.erase, options.dry_run)
+    results += refused.values()
     print_table(
         ["", "Port", "Board", "Result"],
         [["ok" if r.is_ok else "FAILED", r.port.device, r.board_id, r.text] for r in results],
     )
-    now = Lab.load()
-    left = earlier.boards.keys() - {result.board_id for result in results if result.is_ok}
-    if left and (now.host, now.port, now.tls) != (earlier.host, earlier.port, earlier.tls):
-        print(
-            f"These still look for the earlier broker, so flash them too: {some_of(sorted(left))}."
-        )
-    elif all(result.is_ok for result in results) and not options.dry_run:
-        print(
-            "Next: swarmrig run --set robots.boards=all"
-            + (f" --set {shlex.quote(f'rule.file={options.rule}')}" if options.rule else "")
-            + (f" --broker {other.url}" if other else "")
-        )
-    return int(not all(result.is_ok for result in results))
+    is_ok = all(result.is_ok for result in results)
+    if flashed := [result.contents for result in results if result.contents]:
+        _advise(flashed, is_ok, options.rule)
+    return int(not is_ok)
 
 
-def _busy_boards(lab: Lab) -> list[str]:
-    if not lab.boards or not lab.host or not is_listening(address := lab_address(lab, HOST_USER)):
-        return []
-    with suppress(RunError):
-        heard = roll_call(address, BOARDS, 1, lambda _: False)
-        return [name for name, sighting in heard.items() if sighting.hello.is_busy]
-    return []
+def _check(options: Namespace) -> None:
+    if options.watchdog and not _LEAST_WATCHDOG <= options.watchdog <= 3600:
+        raise InputError(f"--watchdog {options.watchdog}: it should be {_LEAST_WATCHDOG} to 3,600.")
+    if options.broker and (options.host or options.tls):
+        raise InputError(
+            "--host and --tls are for the lab's own broker. Leave out them or --broker."
+        )
+    if options.broker and not is_url(options.broker):
+        raise InputError(f"--broker {options.broker}: leave it out here, and give it to `run`.")
+    for path in options.image:
+        image_chip(path)
+
+
+def _own_broker(options: Namespace) -> Address | None:
+    if not options.broker:
+        return None
+    declines_tls = options.tls is False
+    address = parse_address(options.broker, declines_tls)
+    if declines_tls and address.ca:
+        raise InputError("--no-tls contradicts mqtts://. Write mqtt://, or leave out --no-tls.")
+    return address
+
+
+def _lab_login(lab: Lab, options: Namespace) -> Callable[[str], Address]:
+    """A lab whose boards all have the user's own broker is never given an address."""
+    if not options.broker and (options.host or lab.host):
+        configure(lab, options.host, options.tls)
+    settling = threading.Lock()
+
+    def login(board_id: str) -> Address:
+        with settling:
+            if lab.host is None:
+                configure(lab, None, options.tls)
+        return lab_address(lab, board_id)
+
+    return login
+
+
+def _in_a_run(
+    ports: list[Port], kit: Kit, earlier: Lab, lab: Lab, options: Namespace
+) -> dict[Port, BoardResult]:
+    """The ports to leave alone. Nothing overrides this."""
+    guard = Guard(earlier, kit.wishes.broker)
+    occupied = guard.occupied(ports, are_named=bool(options.ports))
+    why = "in a run, and even looking at a board restarts it. Wait for the run to end"
+    why += "." if options.ports else ", or name the port if another board is on it now."
+    if len(occupied) == len(ports):
+        raise RunError(f"{some_of(occupied.values())}: {why}")
+    if guard.busy and earlier.host and earlier.endpoint != lab.endpoint:
+        raise RunError(
+            f"{some_of(guard.busy)}: in a run, which would lose its broker if its address or "
+            "TLS changed now. Wait for the run to end."
+        )
+    return {port: BoardResult(port, board, False, why) for port, board in occupied.items()}
+
+
+def _confirm(is_confirmed: bool, plans: list[str]) -> bool:
+    if is_confirmed or not sys.stdin.isatty():
+        return is_confirmed
+    print(*plans, sep="\n")
+    return input("Whatever else is there will be lost. Go on? [y/N] ").strip().lower() in (
+        "y",
+        "yes",
+    )
+
+
+def _advise(flashed: list[Contents], is_ok: bool, rule: Path | None) -> None:
+    lab = Lab.load()
+    brokers = {contents.broker for contents in flashed}
+    if any((broker or lab_address(lab, HOST_USER)).exposes_password for broker in brokers):
+        print("Without TLS, passwords cross the network in the clear.")
+    if any(contents.body and contents.body.source is None for contents in flashed):
+        print("A kept body came without its source, so runs cannot record it. Give --body FILE.")
+    fleet = [load_copy(board) for board in lab.boards]
+    bodies = {copy.body.digest if copy.body else None for copy in fleet if copy}
+    if lab.outdated and None in brokers:
+        print(
+            f"These still look for the earlier broker, so flash them too: {some_of(lab.outdated)}."
+        )
+    elif len(bodies) > 1:
+        print(
+            "The boards' bodies differ, as `swarmrig boards` shows. To run them together, flash "
+            "them all with one --body, or set robots.mixed_bodies = true."
+        )
+    elif is_ok and len(brokers) == 1:
+        command = ["swarmrig", "run", "--set", "robots.boards=all"]
+        if rule:
+            command += ["--set", f"rule.file={rule}"]
+        if broker := brokers.pop():
+            command += ["--broker", broker.url]
+        print(f"Next: {shlex.join(command)}")
 
 
 def _choose_wifi(lab: Lab, options: Namespace) -> str:

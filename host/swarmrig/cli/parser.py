@@ -118,7 +118,7 @@ def _add_fleet_commands(command: Callable[[str, str], ArgumentParser]) -> None:
         help="default: $SWARMRIG_WIFI_PASSWORD, or a prompt",
     )
     _add_listener(flash)
-    flash.add_argument("--broker", metavar="URL", help="your own broker, in place of the lab's")
+    flash.add_argument("--broker", metavar="URL", help="your own broker, until --host is given")
     flash.add_argument(
         "--image",
         type=Path,
@@ -127,10 +127,19 @@ def _add_fleet_commands(command: Callable[[str, str], ArgumentParser]) -> None:
         metavar="FILE",
         help="MicroPython for one kind of chip (default: the official image, downloaded)",
     )
-    flash.add_argument("--rule", type=Path, metavar="FILE", help="your own rule")
-    flash.add_argument("--body", type=Path, metavar="FILE", help="see `swarmrig init body`")
-    flash.add_argument(
-        "--watchdog", type=int, default=0, metavar="SECONDS", help="reset a robot that hangs"
+    rule, body, watchdog = (flash.add_mutually_exclusive_group() for _ in range(3))
+    rule.add_argument("--rule", type=Path, metavar="FILE", help="your own rule; it is kept")
+    rule.add_argument("--no-rule", action="store_true", help="remove the rule")
+    body.add_argument("--body", type=Path, metavar="FILE", help="see `swarmrig init body`")
+    body.add_argument("--no-body", action="store_true", help="remove the body")
+    watchdog.add_argument(
+        "--watchdog",
+        type=int,
+        metavar="SECONDS",
+        help="reset a robot that hangs (default: as it is, or 10 for a body with `act`)",
+    )
+    watchdog.add_argument(
+        "--no-watchdog", action="store_const", const=0, dest="watchdog", help="remove the watchdog"
     )
     flash.add_argument("--erase", action="store_true", help="install MicroPython in any case")
     flash.add_argument("--yes", action="store_true", help="erase without asking")
@@ -176,7 +185,11 @@ def _add_listener(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--host", metavar="HOST[:PORT]", help="this machine as the boards reach it, or auto"
     )
-    parser.add_argument("--tls", action=BooleanOptionalAction, help="encrypt, with a private CA")
+    parser.add_argument(
+        "--tls",
+        action=BooleanOptionalAction,
+        help="encrypt (default: unless on loopback); it is remembered",
+    )
 
 
 def _add_workers(parser: ArgumentParser) -> None:

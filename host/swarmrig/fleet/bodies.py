@@ -1,7 +1,9 @@
 """The bodies of a run's boards. A body may decide the rewards, so it is part of the experiment."""
 
+from swarmrig.fleet.contents import find_body_source
 from swarmrig.fleet.survey import Hello
-from swarmrig.record.boards import BODY_HASH
+from swarmrig.record.boards import BODY_HASH, BoardRecord
+from swarmrig.record.folder import RunFolder
 
 
 class BodyCheck:
@@ -26,6 +28,21 @@ class BodyCheck:
             f"it has {_named(body)}, and {other} {_named(first_body)}. Give the boards one body "
             "with `swarmrig flash --body FILE`, or set robots.mixed_bodies = true."
         )
+
+
+def keep_bodies(board: BoardRecord, folder: RunFolder) -> None:
+    """Copies the source of each body that the board has reported into the run's folder."""
+    for facts in board.boots:
+        digest = facts.get(BODY_HASH)
+        if not isinstance(digest, str) or digest in board.bodies:
+            continue
+        board.bodies[digest] = None
+        source = find_body_source(digest)
+        if source is not None:  # so the hash is one of ours, and safe in a path
+            name = f"inputs/bodies/{digest}.py"
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(source.encode())
+            board.bodies[digest] = name
 
 
 def _named(body: str | None) -> str:

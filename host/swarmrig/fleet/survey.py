@@ -1,6 +1,7 @@
 """What robots say about themselves, and whether this host can work with them."""
 
 import json
+import shlex
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -43,18 +44,23 @@ class Hello:
     def refusal(self, rule: Rule | None = None) -> str | None:
         """A robot that names no firmware is another implementation, and is taken on trust."""
         firmware, own_rule = self.facts.get("firmware"), self.facts.get("rule")
-        command = "robots" if "robots" in self.facts else "flash"
-        remedy = f"Run `swarmrig {command}` from this version of swarmrig."
+        is_guest = "robots" in self.facts
+        remedy = (
+            f"Run `swarmrig {'robots' if is_guest else 'flash'}` from this version of swarmrig."
+        )
         if self.protocol != VERSION:
             return f"it speaks protocol {self.protocol}, and this host speaks {VERSION}. {remedy}"
         if firmware not in (None, firmware_digest()):
             return f"it has firmware {firmware}, and this host has {firmware_digest()}. {remedy}"
         if firmware and rule and not rule.is_built_in and own_rule != rule.digest:
             has = f"another version of it ({own_rule})" if own_rule else "no rule file"
-            return (
-                f"this run needs {rule.path.name} ({rule.digest}), and it has {has}. "
-                f"Run `swarmrig {command} --rule {rule.path}`."
+            option = f"--rule {shlex.quote(str(rule.path))}"
+            remedy = (
+                f"Start `swarmrig robots` again, with `{option}`."
+                if is_guest
+                else f"Run `swarmrig flash {option}`."
             )
+            return f"this run needs {rule.path.name} ({rule.digest}), and it has {has}. {remedy}"
         return None
 
 

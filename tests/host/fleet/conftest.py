@@ -9,5 +9,7 @@ from swarmrig.fleet.virtual.board import VirtualBoard
 @pytest.fixture
 def new_board(micropython, monkeypatch):
     monkeypatch.setenv("SWARMRIG_WIFI_PASSWORD", WIFI_PASSWORD)
+    # A test that named no host would otherwise put its broker on the network.
+    monkeypatch.setattr("swarmrig.broker.setup._lan_address", lambda: pytest.fail("no --host"))
     with ExitStack() as stack:
         yield lambda **how: stack.enter_context(VirtualBoard(wifi_password=WIFI_PASSWORD, **how))

@@ -65,7 +65,7 @@ def test_a_second_flash_gets_past_main_and_copies_only_what_changed(new_board, c
     assert flash([board]) == 0
     assert flash([board], "--body", write("body.py", "def show(opinion): pass")) == 0
     assert "body.mpy" in mpremote(board, "ls", "/lib")
-    assert flash([board]) == 0
+    assert flash([board], "--no-body") == 0
     assert "body.mpy" not in mpremote(board, "ls", "/lib")
     counts = [
         line.split("copied ")[1].split()[0]

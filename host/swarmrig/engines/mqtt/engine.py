@@ -1,16 +1,19 @@
 """Drives the coordinator and the emulated robots on the wall clock."""
 
 import secrets
+from collections.abc import Sequence
 from contextlib import closing
 
 from swarmrig.broker.connection import exchange, microseconds
-from swarmrig.broker.local import allow_open_files, open_broker
+from swarmrig.broker.local import allow_open_files, is_url, open_broker
+from swarmrig.broker.setup import load_secured
 from swarmrig.coordinator.coordinator import Coordinator, Phase
 from swarmrig.coordinator.port import Timing
 from swarmrig.engines.job import Job
 from swarmrig.engines.mqtt.swarm import Swarm, start_swarm
-from swarmrig.errors import RunError
+from swarmrig.errors import RunError, some_of
 from swarmrig.experiment.plan import Plan
+from swarmrig.fleet.bodies import keep_bodies
 from swarmrig.record.folder import BOARDS, ENDINGS, TIMING, TURNS
 from swarmrig.record.turns import TurnWriter
 
@@ -26,6 +29,8 @@ def run(job: Job) -> None:
     job.supervisor.show("starting the broker and the robots")
     robots = job.plan.experiment.robots
     allow_open_files(robots.micropython + len(robots.boards))
+    if robots.boards and not is_url(job.broker):
+        _refuse_outdated(robots.boards)
     with (
         open_broker(job.broker, for_lab=bool(robots.boards or robots.remote)) as broker,
         start_swarm(job.plan, broker) as swarm,
@@ -39,6 +44,15 @@ def run(job: Job) -> None:
         finally:
             session.save_boards()
             job.folder.write_json(TIMING, {"run_seconds": session.seconds, "broker": broker.name})
+
+
+def _refuse_outdated(boards: Sequence[str]) -> None:
+    outdated = [board for board in load_secured().outdated if board in boards]
+    if outdated:
+        raise RunError(
+            f"these boards were flashed before the lab's broker changed its address or its TLS, "
+            f"and cannot reach it: {some_of(outdated)}. Run `swarmrig flash`."
+        )
 
 
 def _timing(plan: Plan, swarm: Swarm, last_period: float | None) -> Timing:
@@ -97,6 +111,8 @@ class _Session:
         boards = self._swarm.host.boards.values()
         if (boots := sum(len(board.boots) for board in boards)) > self._saved_boots:
             self._saved_boots = boots
+            for board in boards:
+                keep_bodies(board, self._job.folder)
             self._job.folder.write_json(BOARDS, [board.model_dump() for board in boards])
 
     def _loop(self, coordinator: Coordinator, replicate: int) -> None:
@@ -109,7 +125,9 @@ class _Session:
             if now >= host.due:
                 coordinator.on_alarm(now)
             if now >= housekeeping:
-                housekeeping = now + _HOUSEKEEPING
+                # Sooner near the horizon, so that a caller who waits for a late time sees it come.
+                wait = max(coordinator.time_to_horizon(now) / 2, _SECOND // 200)
+                housekeeping = now + int(min(wait, _HOUSEKEEPING))
                 self._keep_house(coordinator, replicate, now)
             due = min(host.due, housekeeping, emulator.wake_due(now) if emulator else host.due)
             exchange(connections, max(due - microseconds(), 0) / _SECOND)

@@ -96,6 +96,20 @@ def open_console(device: str, seconds: float) -> Iterator[Console]:
         raise RunError("the board's reply was garbled. Check the cable, and flash again.") from None
 
 
+@contextmanager
+def overhear(device: str) -> Iterator[bytearray]:
+    """Sends nothing. Afterwards the array holds what the board printed meanwhile."""
+    printed = bytearray()
+    try:
+        transport = SerialTransport(device, timeout=0)
+    except (TransportError, OSError, ValueError):
+        raise RunError(f"cannot open {device}.") from None
+    with closing(transport):
+        yield printed
+        with suppress(OSError):
+            printed += transport.serial.read(1 << 16)
+
+
 def _connect(device: str, seconds: float) -> Any:
     """A board that is still booting misses Ctrl-C, and one with native USB has no port yet."""
     deadline, was_opened = time.monotonic() + seconds, False

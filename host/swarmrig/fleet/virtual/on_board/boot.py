@@ -3,6 +3,7 @@
 import os
 import sys
 
+import fake_date
 import fake_machine
 import fake_network
 import vfs
@@ -53,6 +54,8 @@ def _run_main() -> None:
 
 
 sys.modules["machine"], sys.modules["network"] = fake_machine, fake_network
+sys.modules["ntptime"] = sys.modules["ssl"] = fake_date
+fake_machine.RTC = fake_date.RTC
 sys.path[:] = ["", ".frozen", "/lib"]
 _mount()
 _run_main()

@@ -1,0 +1,79 @@
+"""Which ports lead to boards that are in a run. Even looking at a board restarts it."""
+
+from contextlib import ExitStack, suppress
+
+from swarmrig.broker.address import Address
+from swarmrig.broker.local import is_listening, lab_address
+from swarmrig.errors import RunError
+from swarmrig.fleet.bundle import firmware_digest
+from swarmrig.fleet.contents import load_copy
+from swarmrig.fleet.flashing.console import overhear
+from swarmrig.fleet.ports import Port
+from swarmrig.fleet.survey import Hello, Sighting, roll_call
+from swarmrig.lab import HOST_USER, Lab
+from swarmrig_protocol.topics import BOARDS
+
+_CALL_SECONDS = 1
+_LISTEN_SECONDS = 2
+
+
+class Guard:
+    def __init__(self, lab: Lab, other: Address | None) -> None:
+        """Calls the roll on the lab's broker, on `other`, and on those that boards were given."""
+        copies = [load_copy(board) for board in lab.boards]
+        brokers = {other, *(copy.broker for copy in copies if copy)}
+        if lab.host and lab.boards:
+            brokers.add(lab_address(lab, HOST_USER))
+        self._lab = lab
+        self._brokers = [broker for broker in brokers if broker and is_listening(broker)]
+        self.busy: dict[str, Hello] = {}
+        self._call(_CALL_SECONDS)
+
+    def occupied(self, ports: list[Port], are_named: bool) -> dict[Port, str]:
+        """The board in a run that each of these ports leads to, or may lead to.
+
+        A USB bridge seldom has a serial number of its own, so the port on which a board was
+        flashed is only a hint. A board that is called also prints its id, which settles it.
+        Opening a port resets a few kinds of board, so a hinted one is opened only if it was named.
+        """
+        if not self.busy:
+            return {}
+        marks = {self._lab.boards.get(board): board for board in self.busy}
+        occupied = {port: marks[port.mark] for port in ports if port.mark in marks}
+        doubtful = [
+            port
+            for port in ports
+            if port not in occupied or (are_named and self._prints_its_id(occupied[port]))
+        ]
+        for port, printed in self._overhear(doubtful).items():
+            occupied.pop(port, None)
+            for board in self.busy:
+                if f"called as {BOARDS}/{board}".encode() in printed:
+                    occupied[port] = board
+        return occupied
+
+    def _prints_its_id(self, board: str) -> bool:
+        return self.busy[board].facts.get("firmware") == firmware_digest()
+
+    def _overhear(self, ports: list[Port]) -> dict[Port, bytes]:
+        """Leaves out the ports that cannot be opened."""
+        printed = {}
+        with ExitStack() as stack:
+            for port in ports:
+                with suppress(RunError):
+                    printed[port] = stack.enter_context(overhear(port.device))
+            if printed:
+                self._call(_LISTEN_SECONDS)
+        return {port: bytes(text) for port, text in printed.items()}
+
+    def _call(self, seconds: float) -> None:
+        def note(sightings: dict[str, Sighting]) -> bool:
+            """At every answer, since a board is idle for a moment between two replicates."""
+            for name, sighting in sightings.items():
+                if sighting.hello.is_busy:
+                    self.busy[name.partition("/")[2]] = sighting.hello
+            return False
+
+        for broker in self._brokers:
+            with suppress(RunError):
+                roll_call(broker, BOARDS, seconds, note)

@@ -1,0 +1,104 @@
+"""Has a board join the Wi-Fi and log in to its broker, and says what to do if it cannot."""
+
+import time
+from contextlib import ExitStack, closing
+
+from swarmrig.broker.address import CA_VARIABLE, PASSWORD_VARIABLE, Address
+from swarmrig.broker.connection import Connection
+from swarmrig.broker.local import is_listening, open_broker
+from swarmrig.errors import RunError
+from swarmrig.fleet.contents import Contents
+from swarmrig.fleet.flashing.console import Console
+
+_DIALLING_SECONDS = 90  # three attempts, each with a look-up, a connection and a handshake
+_FOLLOWING_SECONDS = 20
+
+
+class LabBroker(ExitStack):
+    """The lab's broker as boards need it for their proof. It is started if none runs."""
+
+    def __init__(self, earlier: Address | None) -> None:
+        """One that is running at `earlier` follows the lab by itself, to a new address too."""
+        super().__init__()
+        self._is_running = earlier is not None and is_listening(earlier)
+
+    def start(self) -> None:
+        if not self._is_running:
+            self.enter_context(open_broker(None, for_lab=True))
+            self._is_running = True
+
+
+def wait_until_let_in(login: Address) -> None:
+    """A running broker takes a moment to learn a new login."""
+    deadline = time.monotonic() + _FOLLOWING_SECONDS
+    while not _is_let_in(login):
+        if time.monotonic() > deadline:
+            raise RunError(
+                f"what listens at {login} refuses the board's login, even from this machine. "
+                "Flash again once that has ended, or choose another port with --host HOST:PORT."
+            )
+        time.sleep(0.1)
+
+
+def prove(console: Console, login: Address, contents: Contents, wifi_seconds: int) -> str:
+    """Empty if the board got in."""
+    setup = "from swarmrig_robot.self_test import self_test"
+    console.clear_heap()  # copying has left it in pieces
+    try:
+        cause, said = console.evaluate(
+            f"self_test({wifi_seconds})", setup, wifi_seconds + _DIALLING_SECONDS
+        )
+    except RunError as error:
+        return str(error)
+    if cause == "wifi":
+        return f"Wi-Fi: {said}."
+    if cause:
+        return _explain(cause, said, login, is_labs=contents.broker is None)
+    return ""
+
+
+def _explain(cause: str, said: str, login: Address, is_labs: bool) -> str:
+    if cause == "memory":
+        plain = "--no-tls" if is_labs else "--no-tls and an mqtt:// --broker"
+        return (
+            f"this chip has no room for TLS ({said}). Use a smaller body or rule, or flash the "
+            f"boards with {plain}, which sends their passwords in the clear."
+        )
+    if cause == "certificate":
+        advice = (
+            "Something else may answer at that address on the boards' network."
+            if is_labs
+            else f"Check its dates and its name, {CA_VARIABLE}, and this machine's clock."
+        )
+        return f"it refuses the certificate of {login} ({said}). {advice}"
+    if cause == "login":
+        advice = (
+            "Another broker may have that address on the boards' network."
+            if is_labs
+            else f"Check the user in --broker, {PASSWORD_VARIABLE}, and whether it needs mqtts://."
+        )
+        return f"{login} refused its login ({said}). {advice}"
+    if cause == "handshake":
+        return f"the TLS handshake with {login} failed ({said}). Check that this port speaks TLS."
+    return f"it cannot reach {login} ({said}). {_why_unreachable(login, is_labs)}"
+
+
+def _why_unreachable(login: Address, is_labs: bool) -> str:
+    if not is_labs and not is_listening(login):
+        return "Nor can this machine. Check the address, and that the broker is running."
+    if login.is_local:
+        option = "--host auto" if is_labs else "--broker its address on the network"
+        return f"To a board, that address is itself. Give {option}."
+    return (
+        f"This machine can, so let TCP port {login.port} through the firewall, and check that the "
+        "Wi-Fi is on the broker's network and lets its clients talk to each other."
+    )
+
+
+def _is_let_in(login: Address) -> bool:
+    with closing(Connection(login, lambda *_: None)) as connection:
+        try:
+            connection.establish()
+        except RunError:
+            return False
+    return True
