@@ -8,8 +8,9 @@ from swarmrig.cli.run import overrides_of
 from swarmrig.cli.terminal import progress_bar
 from swarmrig.supervisor import OnProgress
 from swarmrig.sweep.axes import parse_vary
+from swarmrig.sweep.folder import JOURNAL
 from swarmrig.sweep.running import HEAT_MAP, LINES, Sweep, sweep_supervised
-from swarmrig.sweep.table import CSV, PARQUET
+from swarmrig.sweep.table import CSV, PARQUET, percent
 
 _LOG_SECONDS = 10
 _MOST_FAILURES = 10
@@ -59,7 +60,17 @@ def _as_text(sweep: Sweep) -> str:
     ran = total - failed - sweep.reused
     lines = [f"Cells: {ran:,} run, {sweep.reused:,} finished earlier, {failed:,} failed."]
     if sweep.outdated:
-        lines.append(f"Earlier cells left out, as settings or files changed: {sweep.outdated:,}.")
+        lines.append(
+            "Earlier cells left out, as settings, files or swarmrig's version changed: "
+            f"{sweep.outdated:,}. They stay in {JOURNAL}."
+        )
+    unfinished = sweep.table["unfinished"]
+    if unfinished.any():
+        lines.append(
+            f"Unfinished: in {(unfinished > 0).sum():,} of {total:,} cells, up to "
+            f"{percent(unfinished.max())} of the replicates reached no consensus by the horizon. "
+            "The mean time leaves them out."
+        )
     if len(seeds := sweep.table["seed"].dropna().unique()) == 1:
         lines.append(f"Seed: {seeds[0]}")
     plots = [str(path) for name in (LINES, HEAT_MAP) if (path := sweep.folder / name).exists()]

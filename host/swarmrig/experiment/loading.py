@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
@@ -34,21 +34,7 @@ _TABLES: dict[str, type[Table]] = {
 
 
 def load_experiment(source: Source = None, overrides: Mapping[str, Any] = {}) -> Experiment:
-    if isinstance(source, Experiment):
-        settings = source.given()
-    elif source is None or isinstance(source, Mapping):
-        settings = _plain(_with_graph_saved(source or {}))
-    else:
-        settings = _read(Path(source))
-    changes: dict[str, Any] = {}
-    for key, value in _plain(_with_graph_saved(overrides)).items():
-        table, dot, inner = key.partition(".")
-        is_part = dot or isinstance(value, dict)
-        if is_part and isinstance(earlier := changes.get(table, {}), dict):
-            value = earlier | ({inner: value} if dot else value)
-        changes[table] = value
-    for key, value in changes.items():
-        _override(settings, key, value)
+    settings = load_settings(source, overrides)
     try:
         experiment = Experiment.model_validate(settings)
     except ValidationError as error:
@@ -58,6 +44,68 @@ def load_experiment(source: Source = None, overrides: Mapping[str, Any] = {}) ->
         if len(given) > 1:
             raise InputError(f"{table}.{given[0]} and {table}.{given[1]} clash. Keep only one.")
     return experiment
+
+
+def load_settings(source: Source, overrides: Mapping[str, Any] = {}) -> dict[str, Any]:
+    """The experiment's keys as plain values, not yet validated."""
+    if isinstance(source, Experiment):
+        settings = source.given()
+    elif source is None or isinstance(source, Mapping):
+        settings = _plain(_with_graph_saved(source or {}))
+    else:
+        settings = _read(Path(source))
+    for key, value in combine(overrides.items()).items():
+        _override(settings, key, value)
+    return settings
+
+
+def combine(overrides: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Overrides in any spelling, as one mapping with a dict for each table. All of them apply."""
+    combined: dict[str, Any] = {}
+    for spelling, given in overrides:
+        [(key, value)] = _plain(_with_graph_saved({key_name(spelling): given})).items()
+        table, dot, inner = key.partition(".")
+        if dot:
+            value = {inner: value}
+        if isinstance(value, dict) and isinstance(combined.get(table), dict):
+            for name, item in value.items():
+                _set_once(combined[table], name, item, f"{table}.{name}")
+        else:
+            _set_once(combined, table, value, table)
+    return combined
+
+
+def _set_once(values: dict[str, Any], key: str, value: Any, name: str) -> None:
+    if key in values and values[key] != value:
+        raise InputError(
+            f"{name} is given twice, as {values[key]!r:.60} and as {value!r:.60}. Keep only one."
+        )
+    values[key] = value
+
+
+def flatten(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """By each key's full name, such as rule.mu."""
+    flat = {}
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            flat.update({f"{key}.{name}": item for name, item in value.items()})
+        else:
+            flat[key] = value
+    return flat
+
+
+def file_keys(settings: Mapping[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
+    """Each table that names a file, and the key that does."""
+    for name, key in PATH_KEYS:
+        table = settings.get(name)
+        if isinstance(table, dict) and isinstance(table.get(key), str):
+            yield table, key
+
+
+def resolve_paths(settings: Mapping[str, Any], folder: Path) -> None:
+    """For settings that were read from a file in this folder."""
+    for table, key in file_keys(settings):
+        table[key] = str(folder / os.path.expanduser(table[key]))
 
 
 def parse_setting(text: str) -> tuple[str, Any]:
@@ -80,10 +128,7 @@ def _read(path: Path) -> dict[str, Any]:
             f'not valid TOML: {error}. Text needs straight quotes ("ring"), decimals a point '
             "(0.2), and paths forward slashes."
         ) from None
-    for table, key in PATH_KEYS:
-        values = settings.get(table)
-        if isinstance(values, dict) and isinstance(values.get(key), str):
-            values[key] = str(path.parent / os.path.expanduser(values[key]))
+    resolve_paths(settings, path.parent)
     return settings
 
 

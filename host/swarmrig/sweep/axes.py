@@ -5,6 +5,7 @@ import math
 import os
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -12,7 +13,7 @@ from itertools import islice
 from typing import Any
 
 from swarmrig.errors import InputError
-from swarmrig.experiment.loading import key_name, parse_setting
+from swarmrig.experiment.loading import combine, flatten, key_name, parse_setting
 
 MOST_CELLS = 100_000
 
@@ -26,7 +27,7 @@ class Axis:
 
     keys: tuple[str, ...]
     steps: list[list[Any]]  # as the table shows them
-    values: list[list[Any]]  # as the experiment gets them; the same, unless they were given names
+    changes: list[dict[str, Any]]  # what each step overrides in the experiment
 
     @property
     def name(self) -> str:
@@ -35,6 +36,11 @@ class Axis:
     @property
     def labels(self) -> list[str]:
         return [", ".join(dict.fromkeys(map(label, step))) for step in self.steps]
+
+    @property
+    def changed_keys(self) -> set[str]:
+        """With the keys inside its tables: rule={mu=0.1} changes rule.mu."""
+        return {key for changes in self.changes for key in flatten(changes)}
 
 
 def label(value: Any) -> str:
@@ -54,14 +60,24 @@ def parse_vary(texts: Iterable[str]) -> dict[str, list[Any]]:
     return vary
 
 
-def make_axes(vary: Mapping[str, Iterable[Any]], fixed: Mapping[str, Any]) -> list[Axis]:
-    if not vary:
-        raise InputError("nothing varies. Give a key and its values, such as rule.mu=0.1,0.2,0.5.")
-    axes = [_axis(name, values) for name, values in vary.items()]
-    keys = [key for axis in axes for key in axis.keys]
-    for key in keys:
-        if keys.count(key) > 1 or key in map(key_name, fixed):
-            raise InputError(f"{key} is varied, and also set or varied again. Give it only once.")
+def make_axes(
+    vary: Mapping[str, Iterable[Any]], fixed: Mapping[str, Any], stored: Sequence[Axis] = ()
+) -> list[Axis]:
+    """`vary` adds to the axes of a stored sweep, and replaces those that have the same keys."""
+    given = [_axis(name, values) for name, values in vary.items()]
+    columns = [key for axis in given for key in axis.keys]
+    axes = list({axis.keys: axis for axis in [*stored, *given]}.values())
+    if not axes:
+        raise InputError(
+            "nothing varies. Give a key and its values, as in --vary rule.mu=0.1,0.2,0.5."
+        )
+    changed = [key for axis in axes for key in sorted(axis.changed_keys)]
+    for keys in columns, [*changed, *flatten(combine(fixed.items()))]:
+        for key, count in Counter(keys).items():
+            if count > 1:
+                raise InputError(
+                    f"{key} is varied, and also set or varied again. Give it only once."
+                )
     if math.prod(len(axis.steps) for axis in axes) > MOST_CELLS:
         raise InputError(f"the grid is past the limit of {MOST_CELLS:,} cells. Use fewer values.")
     return axes
@@ -79,7 +95,7 @@ def _axis(name: str, given: Iterable[Any]) -> Axis:
     if any(not isinstance(step, list | tuple) or len(step) != len(keys) for step in values):
         raise InputError(f"{name}: give lists of {len(keys)} values, one for each of these keys.")
     steps = [[_plain(title)] * len(keys) for title in given] if is_named else values
-    axis = Axis(keys, steps, values)
+    axis = Axis(keys, steps, [combine(zip(keys, step, strict=True)) for step in values])
     if len(set(axis.labels)) < len(steps):
         raise InputError(f"{name} lists a value twice. Give each once, and add replicates.")
     return axis

@@ -1,20 +1,22 @@
 """The grid's cells: each a whole experiment, with its files as they were at the start."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from hashlib import sha256
 from importlib.metadata import version
-from itertools import chain, product
-from pathlib import Path
+from itertools import product
 from typing import Any
 
-from swarmrig import limits
 from swarmrig.errors import InputError
-from swarmrig.experiment.loading import PATH_KEYS, Source, load_experiment
-from swarmrig.record.folder import reading
-from swarmrig.sweep.axes import Axis
+from swarmrig.experiment.loading import file_keys
+from swarmrig.experiment.schema import Experiment
+from swarmrig.sweep.axes import label
+from swarmrig.sweep.grid import Grid
+from swarmrig.sweep.inputs import Inputs
+
+# Raise it when a row's columns or their meaning change, so that no older row joins a new table.
+_ROW_FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,12 @@ class Cell:
     @cached_property
     def key(self) -> str:
         """Changes with anything that could change the result."""
-        identity = json.dumps([self.version, self.settings], sort_keys=True, default=str)
-        return sha256(identity.encode()).hexdigest()[:32]
+        identity = [self.version, _ROW_FORMAT, self.settings]
+        return sha256(json.dumps(identity, sort_keys=True, default=str).encode()).hexdigest()[:32]
+
+    @property
+    def name(self) -> str:
+        return " ".join(f"{key}={label(value)}" for key, value in self.varied.items())
 
     @property
     def needs_the_clock(self) -> bool:
@@ -40,43 +46,38 @@ class Cell:
         return replace(self, settings=self.settings | {"seed": self.settings.get("seed", seed)})
 
 
-def make_cells(
-    source: Source, overrides: Mapping[str, Any], axes: list[Axis]
-) -> tuple[list[Cell], dict[str, bytes]]:
-    """The cells, with the last axis changing fastest, and the contents of their files."""
-    contents: dict[str, bytes] = {}
-
-    @cache
-    def take(path: Path) -> str:
-        with reading(path), path.open("rb") as file:
-            content = file.read(limits.TOPOLOGY_BYTES + 1)  # enough for its reader to refuse it
-        name = f"{sha256(content).hexdigest()[:16]}/{path.name}"
-        contents[name] = content
-        return name
-
-    def make(varied: dict[str, Any], changes: dict[str, Any]) -> Cell:
-        experiment = load_experiment(source, {**overrides, **changes})
-        settings: dict[str, Any] = {**experiment.given(), "engine": experiment.engine}
-        files = {}
-        for table, key in PATH_KEYS:
-            if path := settings.get(table, {}).get(key):
-                name = settings[table][key] = take(Path(path))
-                files[name] = path
-        return Cell(varied, settings, files)
-
+def make_cells(grid: Grid, inputs: Inputs) -> list[Cell]:
+    """The last axis changes fastest."""
     cells = []
-    keys = [key for axis in axes for key in axis.keys]
-    shown, meant = product(*(a.steps for a in axes)), product(*(a.values for a in axes))
-    for pair in zip(shown, meant, strict=True):
-        varied, changes = (dict(zip(keys, chain(*steps), strict=True)) for steps in pair)
+    for steps in product(*(zip(axis.steps, axis.changes, strict=True) for axis in grid.axes)):
+        varied: dict[str, Any] = {}
+        for axis, (shown, _) in zip(grid.axes, steps, strict=True):
+            varied.update(zip(axis.keys, shown, strict=True))
         try:
-            cells.append(make(varied, changes))
+            experiment = grid.experiment([changes for _, changes in steps])
+            cells.append(_cell(varied, experiment, inputs))
         except InputError as error:
             cells.append(Cell(varied, refusal=str(error)))
-    return cells, contents
+    _refuse_repeats(cells)
+    return cells
 
 
-def write_files(folder: Path, contents: Mapping[str, bytes]) -> None:
-    for name, content in contents.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+def _cell(varied: dict[str, Any], experiment: Experiment, inputs: Inputs) -> Cell:
+    settings: dict[str, Any] = {**experiment.given(), "engine": experiment.engine}
+    files = {}
+    for table, key in file_keys(settings):
+        path = table[key]
+        table[key] = inputs.take(path)
+        files[table[key]] = path
+    return Cell(varied, settings, files)
+
+
+def _refuse_repeats(cells: list[Cell]) -> None:
+    """Values that look different may mean the same, as 1 and 1.0 do, or ring and Ring."""
+    seen: dict[str, Cell] = {}
+    for cell in cells:
+        if not cell.refusal and (first := seen.setdefault(cell.key, cell)) is not cell:
+            raise InputError(
+                f"the cells {first.name} and {cell.name} are the same experiment. "
+                "Give each value once, and add replicates."
+            )

@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from swarmrig.errors import InputError, RunError, needing_extra
-from swarmrig.sweep.cells import Cell, write_files
+from swarmrig.sweep.cells import Cell
+from swarmrig.sweep.inputs import write_files
 from swarmrig.sweep.measuring import Outcome, run_cell
 
 _CONNECT_SECONDS = 10

@@ -4,36 +4,38 @@ import json
 import secrets
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from swarmrig.errors import InputError
 from swarmrig.record.folder import reading
 from swarmrig.sweep.cells import Cell
+from swarmrig.sweep.folder import GRID, JOURNAL
 from swarmrig.sweep.measuring import Row
-
-JOURNAL = "cells.jsonl"
 
 
 class Journal:
-    """The first line has the seed for cells that name none. Each other line is a finished cell."""
+    """A line is a finished cell, or the seed for cells that name none. No line is ever removed."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, seed: int | None) -> None:
+        """Without a `seed`, it has the one that the folder's latest sweep used, or a new one."""
         self._path = folder / JOURNAL
         if not self._path.exists() or not self._path.stat().st_size:
-            self._begin(folder)
+            self._begin(folder, secrets.randbelow(10**9) if seed is None else seed)
         with reading(self._path):
             first, *lines = self._path.read_bytes().splitlines()
-            self.seed = int(json.loads(first)["seed"])
+            self._stored_seed = int(json.loads(first)["seed"])
         self.rows: dict[str, Row] = {}
         for line in lines:
             with suppress(ValueError, LookupError, TypeError):  # cut short by a kill: run it again
-                entry = json.loads(line)
-                self.rows[entry["key"]] = dict(entry["row"])
+                self._take(json.loads(line))
+        self.seed = self._stored_seed if seed is None else seed
 
     def add(self, cell: Cell, row: Row) -> None:
-        self.rows[cell.key] = row
-        with self._path.open("a", encoding="utf-8") as file:
-            # The line break comes first, to end whatever a killed sweep was writing.
-            file.write("\n" + json.dumps({"key": cell.key, "varied": cell.varied, "row": row}))
+        self._append({"key": cell.key, "version": cell.version, "varied": cell.varied, "row": row})
+
+    def keep_seed(self) -> None:
+        if self.seed != self._stored_seed:
+            self._append({"seed": self.seed})
 
     def discard_if_empty(self) -> None:
         if not self.rows:
@@ -41,12 +43,28 @@ class Journal:
             with suppress(OSError):
                 self._path.parent.rmdir()
 
-    def _begin(self, folder: Path) -> None:
-        if folder.exists() and (not folder.is_dir() or set(folder.iterdir()) - {self._path}):
+    def _append(self, entry: dict[str, Any]) -> None:
+        self._take(entry)
+        with self._path.open("a", encoding="utf-8") as file:
+            # The line break comes first, to end whatever a killed sweep was writing.
+            file.write("\n" + json.dumps(entry))
+
+    def _take(self, entry: dict[str, Any]) -> None:
+        if "seed" in entry:
+            self._stored_seed = int(entry["seed"])
+            return
+        self.rows[entry["key"]] = dict(entry["row"])
+        # In a journal of version 0.1.0, only the rows have a seed that the user gave.
+        if "seed" not in entry["varied"]:
+            self._stored_seed = int(entry["row"]["seed"])
+
+    def _begin(self, folder: Path, seed: int) -> None:
+        is_taken = folder.exists() and (not folder.is_dir() or set(folder.iterdir()) - {self._path})
+        if is_taken and not (folder / GRID).exists():
             raise InputError(f"{folder} exists, and is not a sweep's folder. Choose another --out.")
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            self._path.write_text(json.dumps({"seed": secrets.randbelow(10**9)}))
+            self._path.write_text(json.dumps({"seed": seed}))
         except OSError as error:
             raise InputError(
                 f"cannot write in {folder}: {error.strerror}. Choose another --out."

@@ -13,7 +13,8 @@ from subprocess import Popen
 from threading import Lock
 
 from swarmrig.child import end_child, start_child
-from swarmrig.sweep.cells import Cell, write_files
+from swarmrig.sweep.cells import Cell
+from swarmrig.sweep.inputs import write_files
 from swarmrig.sweep.measuring import Outcome
 from swarmrig.tether import Tether
 

@@ -12,7 +12,7 @@ from swarmrig import api
 from swarmrig.analysis.intervals import fraction_interval
 from swarmrig.analysis.summary import Summary
 from swarmrig.errors import InputError, RunError, SwarmrigError
-from swarmrig.experiment.loading import PATH_KEYS
+from swarmrig.experiment.loading import file_keys
 from swarmrig.experiment.schema import Arms
 from swarmrig.record.folder import open_folder
 from swarmrig.sweep.cells import Cell
@@ -33,9 +33,8 @@ class Outcome:
 def run_cell(cell: Cell, scratch: Path, workers: int = 1, broker: str | None = None) -> Outcome:
     """`scratch` holds the cell's files, and its run for as long as that lasts."""
     settings = deepcopy(cell.settings)
-    for table, key in PATH_KEYS:
-        if name := settings.get(table, {}).get(key):
-            settings[table][key] = str(scratch / name)
+    for table, key in file_keys(settings):
+        table[key] = str(scratch / table[key])
     try:
         if cell.version != Cell.version:
             raise RunError(f"a worker has swarmrig {Cell.version}. Install {cell.version} there.")
@@ -73,6 +72,7 @@ def _row(summary: Summary, arms: Arms) -> Row:
 
     worth = np.array(arms.means)
     fraction("success", endings[1:][worth == worth.max()].sum() if len(worth) else None)
+    fraction("unfinished", endings[0])  # beside the mean time, which leaves them out
     mean("mean_consensus_time", facts["mean_consensus_time"], facts["mean_consensus_time_margin"])
     mean("regret", *((facts[name] or [None])[-1] for name in ("regret", "regret_margin")))
     for option, hits in enumerate(endings):

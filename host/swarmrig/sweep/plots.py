@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
+from textwrap import fill
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -14,17 +16,22 @@ from swarmrig.arrays import Floats
 from swarmrig.errors import InputError, suggest
 from swarmrig.report.opinions import COLOURS
 from swarmrig.sweep.axes import Axis
+from swarmrig.sweep.table import percent
 
+_TIME = "mean_consensus_time"
 _TITLES = {
     "success": "Chance of consensus on the best option",
     "consensus_1": "Chance of consensus on option 1",
-    "mean_consensus_time": "Mean time to consensus (s)",
+    _TIME: "Mean time to consensus (s)",
+    "unfinished": "Fraction unfinished at the horizon",
     "regret": "Pseudo-regret per robot",
 }
 _MOST_ROWS = 12
 _MOST_LINES = 20
 _MOST_TICKS = 10
 _LONGEST_LABEL = 28
+_MOST_NOTED_POINTS = 12
+_MOST_NOTED_CELLS = 8  # along each side of a heat map
 _MARKERS = "os^Dvp"
 _ENDS = ("", "_low", "_high")
 
@@ -40,12 +47,21 @@ def line_figure(table: Any, axes: Sequence[Axis], measures: Sequence[str] = ()) 
     order = np.argsort(x)
     for panel, measure, row in panels:
         value, low, high = (_grid(table, axes, measure + end)[order, :, row] for end in _ENDS)
+        left_out = _left_out(table, axes, measure)[order, :, row]
         for line in _spread(len(names), _MOST_LINES):
-            style = _MARKERS[line % len(_MARKERS)] + "-" * (numbers is not None)
+            marker = _MARKERS[line % len(_MARKERS)]
+            style = marker + "-" * (numbers is not None)
             # Names have nothing between them, so they get points, side by side, and no line.
             at = x[order] + (numbers is None) * 0.5 * ((line + 0.5) / len(names) - 0.5)
             panel.plot(at, value[:, line], style, color=colours[line], ms=3.5)
             panel.vlines(at, low[:, line], high[:, line], color=colours[line], lw=1)
+            partial = left_out[:, line] > 0
+            points = at[partial], value[partial, line]
+            panel.scatter(*points, 36, "white", marker=marker, edgecolors=colours[line], zorder=3)
+            if np.count_nonzero(left_out) <= _MOST_NOTED_POINTS:
+                for *point, fraction in zip(*points, left_out[partial, line], strict=True):
+                    _write_beside(panel, point, percent(fraction), colours[line])
+        _explain_marks(panel, "Hollow", left_out)
         panel.set_ylabel(_TITLES.get(measure, measure))
         panel.spines[["top", "right"]].set_visible(False)
         if numbers is None:
@@ -72,10 +88,46 @@ def heat_figure(table: Any, axes: Sequence[Axis], measures: Sequence[str] = ()) 
         image = panel.imshow(values[:, :, row].T, shades, origin="lower", aspect="auto")
         image.set_clim(np.nanmin(values), np.nanmax(values))  # one scale for all rows
         figure.colorbar(image, label=_TITLES.get(measure, measure), ticks=MaxNLocator(5))
+        left_out = _left_out(table, axes, measure)[:, :, row]
+        _hatch(panel, left_out)
+        _explain_marks(panel, "Hatched", left_out)
         panel.set_ylabel(axes[1].name)
         _name_ticks(panel.xaxis, axes[0])
         _name_ticks(panel.yaxis, axes[1])
     return figure
+
+
+def _left_out(table: Any, axes: Sequence[Axis], measure: str) -> Floats:
+    """For each value that is drawn, the fraction of its cell's replicates that it leaves out."""
+    is_partial = measure.startswith(_TIME) & ~np.isnan(_grid(table, axes, measure))
+    return np.where(is_partial, _grid(table, axes, "unfinished"), 0.0)
+
+
+def _explain_marks(panel: Axes, mark: str, left_out: Floats) -> None:
+    if left_out.any():
+        setting = panel.get_title("left")
+        note = f"{mark}: leaves out the unfinished replicates,\nwhich reached no consensus"
+        title = f"{setting}\n{note} (up to {percent(left_out.max())})"
+        panel.set_title(title.lstrip(), loc="left", fontsize=9)
+
+
+def _write_beside(panel: Axes, point: Sequence[float], text: str, colour: Any) -> None:
+    x, y = point
+    panel.annotate(text, (x, y), (5, 3), textcoords="offset points", color=colour, fontsize=8)
+
+
+def _hatch(panel: Axes, left_out: Floats) -> None:
+    cells = np.argwhere(left_out)
+    corners = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
+    squares = PolyCollection(
+        list(cells[:, None] + corners), facecolor="none", edgecolor="white", lw=0, hatch="//"
+    )
+    panel.add_collection(squares, autolim=False)
+    if max(left_out.shape) <= _MOST_NOTED_CELLS:
+        backing = {"facecolor": "white", "linewidth": 0, "pad": 1}
+        for x, y in cells:
+            text = percent(left_out[x, y])
+            panel.text(x, y, text, ha="center", va="center", fontsize=7, bbox=backing)
 
 
 def _panels(
@@ -85,9 +137,11 @@ def _panels(
     for measure in set(measures) - set(known):
         raise InputError(f"the table has no values of {measure!r}. {suggest(measure, known)}")
     first = "success" if "success" in known else "consensus_1"
-    measures = measures or [m for m in (first, "mean_consensus_time", "regret") if m in known]
+    measures = measures or [m for m in (first, _TIME, "regret") if m in known]
     if not measures:
         raise InputError("no cell has a result to plot. See the table's error column.")
+    if _TIME in measures and "unfinished" not in measures and table["unfinished"].any():
+        measures = [*measures, "unfinished"]
     further = ([f"{axis.name} = {text}" for text in _short_labels(axis)] for axis in axes[2:])
     titles = list(islice(product(*further), _MOST_ROWS + 1))
     rows = min(len(titles), _MOST_ROWS)
@@ -118,6 +172,8 @@ def _short_labels(axis: Axis) -> list[str]:
     numbers = _numbers(axis)
     texts = axis.labels if numbers is None else [f"{number:.7g}" for number in numbers]
     cut = [t if len(t) <= _LONGEST_LABEL else "…" + t[1 - _LONGEST_LABEL :] for t in texts]
+    if len(set(cut)) < len(cut):  # different cells must not look alike
+        cut = [fill(text, _LONGEST_LABEL) for text in axis.labels]
     return [text.replace("$", r"\$") for text in cut]  # matplotlib would read it as mathematics
 
 

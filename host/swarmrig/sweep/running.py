@@ -7,18 +7,22 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from swarmrig.api import worker_count
-from swarmrig.errors import InputError, RunError
-from swarmrig.experiment.loading import Source
+from swarmrig.errors import InputError, RunError, naming
+from swarmrig.experiment.loading import Source, load_settings
 from swarmrig.files import short_digest
 from swarmrig.result import PathLike
 from swarmrig.supervisor import OnProgress, Supervisor
-from swarmrig.sweep.axes import Axis, label, make_axes
+from swarmrig.sweep.axes import Axis
 from swarmrig.sweep.cells import Cell, make_cells
 from swarmrig.sweep.cluster import run_on_cluster
+from swarmrig.sweep.folder import files_of, open_grid, refuse_to_replace_experiment
+from swarmrig.sweep.grid import Grid
+from swarmrig.sweep.inputs import Inputs, write_files
 from swarmrig.sweep.journal import Journal
 from swarmrig.sweep.local import run_here
 from swarmrig.sweep.measuring import Outcome
@@ -41,7 +45,7 @@ class Sweep:
     axes: list[Axis] = field(repr=False)
     failures: list[str]  # for each failed cell, its settings and what went wrong
     reused: int  # cells that an earlier sweep in this folder had finished
-    outdated: int  # cells in the folder that were run with other settings or files
+    outdated: int  # cells in the folder that were run with other settings, files or swarmrig
 
     def plot(self, *measures: str) -> "Figure":
         """Lines with 95% intervals, of these columns or of the usual ones."""
@@ -73,7 +77,7 @@ def run_sweep(
     """Runs the experiment for every combination of values, as in `{"rule.mu": [0.1, 0.5]}`.
 
     Other arguments are as for `swarmrig.run`. The same call again resumes, and a failed cell does
-    not raise: see `failures`.
+    not raise: see `failures`. A sweep's folder in place of the experiment runs that sweep again.
     """
     supervisor = Supervisor(progress)
     return sweep_supervised(
@@ -94,20 +98,35 @@ def sweep_supervised(
     if scheduler is not None and workers is not None:
         raise InputError("--workers: a cluster brings its own. Remove it, or --scheduler.")
     file = Path(source) if isinstance(source, str | os.PathLike) else None
-    cores, axes = worker_count(workers), make_axes(vary, overrides)
-    cells, contents = make_cells(source, overrides, axes)
+    cores, inputs = worker_count(workers), Inputs()
+    with naming(file):
+        if file is not None and file.is_dir():
+            grid = open_grid(file).changed(overrides, vary)
+        else:
+            grid = Grid(load_settings(source)).changed(overrides, vary)
+        cells = make_cells(grid, inputs)
     if all(cell.refusal for cell in cells):
         raise _refusal(file, str(cells[0].refusal))
     if broker is not None and not any(c.needs_the_clock for c in cells if not c.refusal):
         raise InputError("--broker: no cell uses the mqtt engine. Remove it.")
     folder = _own_folder(file, cells) if out is None else Path(out)
-    journal = Journal(folder)
+    refuse_to_replace_experiment(folder)
+    journal = Journal(folder, _given_seed(cells))
     cells = [cell.seeded(journal.seed) for cell in cells]
     wanted = {cell.key: cell for cell in cells if not cell.refusal}
     reused = sum(cell.key in journal.rows for cell in cells)
     outdated = len(journal.rows.keys() - wanted.keys())
     left = [cell for key, cell in wanted.items() if key not in journal.rows]
 
+    @cache
+    def keep_grid() -> None:
+        """Once, and only with a finished cell: a mistyped grid must not replace a good one."""
+        journal.keep_seed()
+        write_files(folder, files_of(grid, journal.seed, inputs))
+
+    if reused:
+        keep_grid()
+    contents = inputs.contents
     free = [cell for cell in left if not cell.needs_the_clock]
     stages = [
         run_here(free, contents, cores)
@@ -123,6 +142,7 @@ def sweep_supervised(
             with closing(stage):
                 for cell, outcome in stage:
                     if outcome.error is None:
+                        keep_grid()
                         journal.add(cell, outcome.row)
                     else:
                         failed[cell.key] = outcome
@@ -142,7 +162,7 @@ def sweep_supervised(
             raise _refusal(file, commonest)
         raise RunError(f"every cell failed: {commonest}")
     supervisor.show("writing the table and the plots")
-    return _conclude(folder, axes, cells, outcomes, reused, outdated)
+    return _conclude(folder, grid.axes, cells, outcomes, reused, outdated)
 
 
 def _conclude(
@@ -156,9 +176,9 @@ def _conclude(
     from swarmrig.sweep.table import make_table, write_table  # workers have no use for pandas
 
     failures = [
-        " ".join(f"{key}={label(value)}" for key, value in cell.varied.items()) + f": {error}"
+        f"{cell.name}: {outcome.error}"
         for cell, outcome in zip(cells, outcomes, strict=True)
-        if (error := outcome.error)
+        if outcome.error
     ]
     sweep = Sweep(folder, make_table(cells, outcomes), axes, failures, reused, outdated)
     write_table(sweep.table, folder)
@@ -169,10 +189,16 @@ def _conclude(
     return sweep
 
 
+def _given_seed(cells: Sequence[Cell]) -> int | None:
+    cell = next(cell for cell in cells if not cell.refusal)
+    return None if "seed" in cell.varied else cell.settings.get("seed")
+
+
 def _own_folder(file: Path | None, cells: Sequence[Cell]) -> Path:
     """Named after the work, so that the same command finds it again."""
     digest = short_digest("".join(cell.key for cell in cells))
-    return Path("runs", f"{file.stem if file else 'run'}-sweep-{digest}")
+    name = Path(os.path.abspath(file)).stem if file else "run"  # "." has a name too
+    return Path("runs", f"{name}-sweep-{digest}")
 
 
 def _refusal(file: Path | None, text: str) -> InputError:

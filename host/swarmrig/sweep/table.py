@@ -35,6 +35,15 @@ def write_table(table: Any, folder: Path) -> None:
     inert.rename(columns=as_text).to_csv(folder / CSV, index=False)
 
 
+def percent(fraction: float) -> str:
+    """Never rounds some replicates to none, or to all."""
+    if 0 < fraction < 0.01:
+        return "<1%"
+    if 0.99 < fraction < 1:
+        return ">99%"
+    return f"{fraction:.0%}"
+
+
 def _column(values: list[Any]) -> list[Any]:
     """Numbers stay numbers. Lists, tables and mixtures become text, as one would type them."""
     kinds = set(map(type, values))

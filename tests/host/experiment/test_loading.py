@@ -1,9 +1,11 @@
+import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from support.running import plan_of, write
+from support.running import plan_of, run, write
+from swarmrig import InputError
 from swarmrig.cli import main
 from swarmrig.experiment.loading import load_experiment, parse_setting
 
@@ -129,3 +131,29 @@ def test_the_order_of_overrides_does_not_matter():
     overrides = {"topology.n": 50, "topology.kind": "ring"}
     table = load_experiment({"topology": {"edges": [[0, 1]]}}, overrides).topology
     assert table.given() == {"kind": "ring", "n": 50}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--set rule.mu=0.1 --set rule.mu=0.5",
+        "--set rule.mu=0.1 --set rule={mu=0.5}",
+        "--set Rule={MU=0.1} --set rule.mu=0.5",
+        "--set seed=1 --seed 2",
+        "--set horizon=5 --set horizon.x=3",
+    ],
+)
+def test_a_key_that_is_set_to_two_values_is_refused(options, capsys):
+    assert main(["run", "--engine", "virtual", *options.split()]) == 2
+    assert "is given twice" in capsys.readouterr().err
+
+
+def test_python_cannot_set_a_key_to_two_values_either():
+    with pytest.raises(InputError, match=r"rule\.mu is given twice"):
+        run("virtual", rule={"mu": 0.1}, **{"rule.mu": 0.5})
+
+
+def test_a_table_that_is_set_in_parts_gets_them_all(capsys):
+    parts = ["--set", "topology={n=5}", "--set", 'topology={kind="star"}', "--set", "topology.n=5"]
+    assert main(["run", "--engine", "kernel", "--json", *parts]) == 0
+    assert json.loads(capsys.readouterr().out)["edges"] == 4

@@ -1,0 +1,131 @@
+"""What a sweep's folder keeps: its seed, its cells, and all that is needed to run it again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import networkx as nx
+import pandas as pd
+import pytest
+
+from support.running import write
+from swarmrig import InputError
+from swarmrig.cli import main
+from swarmrig.sweep import run_sweep
+
+STORED = Path(__file__).parent / "stored" / "0.1.0"
+SMALL = "--engine virtual --replicates 3 --set topology.n=8 --vary rule.mu=0.1,0.5"
+RULE = """
+    PARAMETERS = {"mu": 0.2}
+
+    async def tick(me, p, world):
+        arm = 1 + world.below(p.options) if world.random() < p.mu else await world.ask()
+        if arm and await world.pull(arm):
+            me.opinion = arm
+"""
+
+
+@pytest.fixture
+def sweep(capsys):
+    def command(text):
+        assert main(["sweep", *text.split(), "--workers", "1", "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return command
+
+
+def seeds(printed):
+    return {cell["seed"] for cell in printed["cells"]}
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_a_sweep_resumes_with_the_seed_that_it_was_last_given(sweep):
+    first = sweep(f"{SMALL} --out out --seed 1")
+    resumed = sweep(f"{SMALL} --out out")
+    assert resumed["reused"] == 2 and resumed["cells"] == first["cells"]
+    assert seeds(sweep(f"{write('two.toml', 'seed = 2')} {SMALL} --out out")) == {2}
+    assert sweep(f"{SMALL} --out out --seed 1")["reused"] == 2
+    assert sweep(f"{SMALL} --out out")["cells"] == first["cells"]
+
+
+def test_a_colleague_with_only_the_folder_gets_the_same_table(sweep, monkeypatch):
+    Path("lab").mkdir()
+    write("lab/mine.py", RULE)
+    write("lab/ring.txt", "a b\nb c\nc a\n")
+    write("lab/path.txt", "a b\nb c\nc d\n")
+    write("lab/study.toml", 'engine = "virtual"\nhorizon = 9\n[rule]\nfile = "mine.py"')
+    grid = "--vary topology.file=lab/ring.txt,lab/path.txt --vary rule={mu=0.1},{mu=0.6}"
+    sweep(f"lab/study.toml --replicates 3 {grid} --out made")  # with a seed that is drawn
+    shutil.rmtree("lab")
+    Path("away").mkdir()
+    Path("made").rename("away/sent")
+    monkeypatch.chdir("away")
+    before = contents("sent")
+    again = sweep("sent")
+    assert again["reused"] == 0 and contents("sent") == before
+    assert Path(again["folder"], "table.csv").read_bytes() == Path("sent/table.csv").read_bytes()
+    assert sweep("sent --out sent")["reused"] == 4 and contents("sent") == before
+
+    shutil.rmtree("sent")
+    more = sweep(f"{again['folder']} --set horizon=2 --vary rule={{mu=0.3}} --vary rate=2")["cells"]
+    shown = [(cell["robots"], cell["rule"], cell["rate"], cell["replicates"]) for cell in more]
+    assert shown == [(3, '{"mu": 0.3}', 2, 3), (4, '{"mu": 0.3}', 2, 3)]
+    assert all(cell["turns"] < 100 for cell in more)
+
+
+def test_pythons_graphs_and_overrides_are_kept_too():
+    shapes = {"karate": nx.karate_club_graph(), "ring": {"kind": "ring", "n": 5}}
+    made = run_sweep(None, {"topology": shapes}, engine="virtual", sample_every=None, workers=1)
+    pd.testing.assert_frame_equal(run_sweep(made.folder, workers=1).table, made.table)
+
+    edges = {"engine": "virtual", "topology": {"edges": [[0, 1]]}}
+    made = run_sweep(edges, {"topology.kind": ["ring", "star"]}, topology={"n": 6}, workers=1)
+    assert run_sweep(made.folder, workers=1).table["robots"].tolist() == [6, 6]
+
+
+def test_a_mistyped_sweep_leaves_the_folder_as_it_was(sweep):
+    sweep(f"{SMALL} --out out")
+    before = contents("out")
+    assert (
+        main(["sweep", *SMALL.split(), "--set", "rule.muu=1", "--seed", "5", "--out", "out"]) == 2
+    )
+    assert contents("out") == before
+
+
+@pytest.mark.parametrize(
+    "text, words",
+    [
+        ("{", "grid.json is damaged"),
+        ('{"format": 1, "fixed": [], "axes": [{"keys": ["rate"]}]}', "grid.json is damaged"),
+        (
+            '{"format": 1, "fixed": [], "axes": [{"keys": ["a"], "steps": [[1]], "changes": []}]}',
+            "do not fit",
+        ),
+        ('{"format": 2}', "Upgrade swarmrig"),
+    ],
+)
+def test_a_grid_that_cannot_be_read_is_named(text, words):
+    write("grid.json", text)
+    with pytest.raises(InputError, match=words):
+        run_sweep(".")
+
+
+def test_a_folder_of_0_1_0_keeps_its_seed_and_cells_but_no_old_row_joins_the_table(sweep):
+    shutil.copytree(STORED, "old")  # made by SMALL, with --seed 1
+    with pytest.raises(InputError, match="the command that made it, with --out old"):
+        run_sweep("old")
+    resumed = sweep(f"{SMALL} --out old")
+    assert (resumed["reused"], resumed["outdated"], seeds(resumed)) == (0, 2, {1})
+    assert Path("old/cells.jsonl").read_bytes().startswith((STORED / "cells.jsonl").read_bytes())
+    assert sweep("old --out old")["cells"] == resumed["cells"]
+
+
+def test_an_experiment_that_a_user_put_in_the_folder_is_not_replaced(capsys):
+    shutil.copytree(STORED, "old")
+    write("old/experiment.toml", "# my notes")
+    assert main(["sweep", *SMALL.split(), "--out", "old"]) == 2
+    assert "Move it" in capsys.readouterr().err
+    assert Path("old/experiment.toml").read_text() == "# my notes"
