@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from swarmrig.arrays import Floats, Rows
+from swarmrig.analysis.health import Health, ReplicateHealth
+from swarmrig.arrays import Floats, Ints, Rows
+from swarmrig.record.manifest import Manifest
 from swarmrig.record.rows import END, EVENTS, GAP, ROW, START
+from swarmrig.topology import Graph
 from swarmrig.watch.tailing import Tail
 from swarmrig_protocol.messages import TIMEOUT, TURN
 
@@ -16,29 +19,44 @@ _MOST_CHANGES = 100_000  # in one answer
 _RECENT_ROWS = 8
 
 
-def _counters(rows: Rows) -> dict[str, Any]:
-    """What each row adds to each measure of health."""
-    events = rows["event"]
-    return {
-        "turns": events == TURN,
-        "timeouts": events == TIMEOUT,
-        "missed": rows["missed"],
-        "lost": rows["lost"],
-        "reboots": (events == START) & (rows["time"] > 0),
-        "latency": np.where(events == TURN, rows["latency"], 0),
-    }
+class HealthCounter:
+    """Counts rows as the run's summary does. Those later than `end` are no part of the run."""
+
+    def __init__(self, manifest: Manifest, robots: Graph, end: float) -> None:
+        self._health = Health(np.zeros(manifest.options + 1), np.zeros(manifest.options + 1))
+        self._replicate = ReplicateHealth(self._health, manifest, robots, end)
+        self._latency = 0.0
+
+    def add(self, rows: Rows) -> None:
+        if len(rows):
+            self._replicate.add(rows)
+            self._latency += float(rows["latency"][rows["event"] == TURN].sum(dtype=float))
+
+    def totals(self) -> dict[str, float]:
+        health = self._health
+        return {
+            "turns": health.turns,
+            "timeouts": health.timeouts,
+            "missed": health.missed,
+            "lost": health.log_gaps,
+            "reboots": health.reboots,
+            "latency": self._latency,
+        }
 
 
 class SwarmHistory:
     """Keeps changes of opinion and sums by sample time, not the rows."""
 
-    def __init__(self, tail: Tail, times: Floats, robots: int, options: int) -> None:
-        self._tail, self._times, self._robots = tail, times, robots
+    def __init__(
+        self, tail: Tail, times: Floats, manifest: Manifest, robots: Graph, end: float
+    ) -> None:
+        self._tail, self._times, self._robots, self._end = tail, times, manifest.graph.robots, end
         kinds = {"time": "d", "robot": "i", "opinion": "h"}
         self._changes: dict[str, Any] = {name: array(kind) for name, kind in kinds.items()}
-        self._gains = np.zeros((len(times), options + 1), np.int64)
-        self._gains[0, 0] = robots
-        self._health = {name: np.zeros(len(times)) for name in _counters(np.zeros(0, ROW))}
+        self._gains = np.zeros((len(times), manifest.options + 1), np.int64)
+        self._gains[0, 0] = self._robots
+        self._counter = HealthCounter(manifest, robots, end)
+        self._health = {name: np.zeros(len(times)) for name in self._counter.totals()}
         self._now = 0.0
 
     def since(self, first: int) -> dict[str, Any]:
@@ -49,7 +67,7 @@ class SwarmHistory:
         return {
             "changes": {name: list(values[first:last]) for name, values in self._changes.items()},
             "behind": self._tail.is_behind or last < len(self._changes["time"]),
-            "now": min(self._now, self._times[-1]),
+            "now": min(self._now, self._end),
             "shares": (self._gains.cumsum(axis=0) / self._robots).round(5).tolist(),
             "health": {name: sums.cumsum().tolist() for name, sums in self._health.items()},
         }
@@ -59,15 +77,25 @@ class SwarmHistory:
         # Turns that were under way at the horizon count for health, but change no share.
         samples = np.searchsorted(self._times, rows["time"])
         in_time, samples = samples < len(self._times), samples.clip(max=len(self._times) - 1)
-        counters = _counters(rows)
-        for name, amounts in counters.items():
-            self._health[name] += np.bincount(samples, amounts, len(self._times))
+        self._add_health(rows, samples)
         changed = (rows["before"] != rows["opinion"]) & in_time
         np.add.at(self._gains, (samples[changed], rows["opinion"][changed]), 1)
         np.add.at(self._gains, (samples[changed], rows["before"][changed]), -1)
         self._note(rows[changed], rows["opinion"][changed].tolist())
-        troubled = np.any([counters[k] for k in ("timeouts", "missed", "lost", "reboots")], axis=0)
+        is_reboot = (rows["event"] == START) & (rows["time"] > 0)
+        troubled = (
+            (rows["event"] == TIMEOUT) | is_reboot | (rows["missed"] > 0) | (rows["lost"] > 0)
+        )
         self._note(rows[troubled], [TROUBLE] * int(troubled.sum()))
+
+    def _add_health(self, rows: Rows, samples: Ints) -> None:
+        order = np.argsort(samples, kind="stable")
+        present, firsts = np.unique(samples[order], return_index=True)
+        for sample, piece in zip(present, np.split(rows[order], firsts[1:]), strict=True):
+            before = self._counter.totals()
+            self._counter.add(piece)
+            for name, total in self._counter.totals().items():
+                self._health[name][sample] += total - before[name]
 
     def _note(self, rows: Rows, opinions: list[int]) -> None:
         self._changes["time"].extend(rows["time"].tolist())
@@ -80,14 +108,15 @@ class RobotHistory:
         self._tail, self._robot = tail, robot
         self._rows = np.zeros(0, ROW)
 
-    def until(self, time: float) -> dict[str, Any]:
+    def until(self, time: float, counter: HealthCounter) -> dict[str, Any]:
         news = [rows[rows["robot"] == self._robot] for rows in self._tail.more()]
         self._rows = np.concatenate([self._rows, *news])
         rows = self._rows[self._rows["time"] <= time]
+        counter.add(rows)
         recent = rows[rows["event"] != END][-_RECENT_ROWS:][::-1]
         return {
             "behind": self._tail.is_behind,
-            "health": {name: float(sums.sum()) for name, sums in _counters(rows).items()},
+            "health": counter.totals(),
             "recent": [
                 {name: row[name].item() for name in ("time", "asked", "answer", "arm", "opinion")}
                 | {

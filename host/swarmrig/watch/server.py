@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from swarmrig.errors import SwarmrigError
-from swarmrig.watch.view import View
+from swarmrig.watch.view import RunReplaced, View
 
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _PAGE = {path.name: path for path in (Path(__file__).parent / "page").iterdir()}
@@ -76,6 +76,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self, name: str, query: dict[str, str]) -> None:
         try:
             answer = json.dumps(self.server.view.answer(name, query), separators=(",", ":"))
+        except RunReplaced:
+            self._send(HTTPStatus.GONE, b"The folder no longer holds this run.")
         except SwarmrigError as error:
             self._send(HTTPStatus.CONFLICT, str(error).encode(errors="replace"))
         except (LookupError, ValueError):

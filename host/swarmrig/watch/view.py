@@ -1,6 +1,5 @@
 """Answers the page's questions from a run's folder. It writes nothing and executes nothing."""
 
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -10,14 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from swarmrig.analysis.reading import NothingRecorded, read_run
+from swarmrig.analysis.reading import NothingRecorded, Reading, read_run
 from swarmrig.errors import SwarmrigError
-from swarmrig.record.folder import MANIFEST, SUMMARY, TALLY, TURNS, VERDICT, RunFolder, open_folder
+from swarmrig.record.ending import Ending
+from swarmrig.record.folder import MANIFEST, SUMMARY, VERDICT, RunFolder, open_folder
 from swarmrig.report.opinions import COLOURS, UNDECIDED
 from swarmrig.topology import Graph
 from swarmrig.topology.placing import place
 from swarmrig.watch.expecting import Curves, can_draw_band, drawn_band, stored_band
-from swarmrig.watch.histories import RobotHistory, SwarmHistory
+from swarmrig.watch.histories import HealthCounter, RobotHistory, SwarmHistory
+from swarmrig.watch.progress import Progress
 from swarmrig.watch.tailing import Tail
 
 Answer = dict[str, Any]
@@ -28,18 +29,30 @@ _MOST_SAMPLES = 500
 _MOST_NEIGHBOURS = 200
 
 
+class RunReplaced(Exception):
+    """The page asks about a run that its folder no longer holds."""
+
+
+def counted_until(ending: Ending | None, horizon: float) -> float:
+    """The model time after which a replicate's rows are no part of the run."""
+    return ending.time if ending and ending.reason != "consensus" else horizon
+
+
 class View:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._run: _Run | None = None
+        self._stamp: tuple[int, int] | None = None
         self._lock = Lock()
 
     def answer(self, question: str, query: Mapping[str, str]) -> Answer | None:
         """None until the run has made its folder. LookupError or ValueError for a bad question."""
         with self._lock:
-            if self._run is None and not (self._path / MANIFEST).exists():
+            run = self._current_run()
+            if "run" in query and (run is None or run.id != query["run"]):
+                raise RunReplaced
+            if run is None:
                 return None
-            run = self._run = self._run or _Run(open_folder(self._path))
             match question:
                 case "setting":
                     return run.setting
@@ -52,14 +65,27 @@ class View:
                     return run.robot(*where)
             raise LookupError(question)
 
+    def _current_run(self) -> "_Run | None":
+        """A folder may be removed and used again, and nothing read from the old run then holds."""
+        try:
+            file = (self._path / MANIFEST).stat()
+        except OSError:
+            return None
+        if (stamp := (file.st_ino, file.st_mtime_ns)) != self._stamp:
+            self._run, self._stamp = _Run(open_folder(self._path)), stamp
+        return self._run
+
 
 class _Run:
     def __init__(self, folder: RunFolder) -> None:
         self._folder, self._manifest = folder, folder.manifest
+        self.id = folder.manifest.started.isoformat()
         self._has_turns = folder.manifest.experiment.engine != "kernel"
         count = len(folder.manifest.times)
         self._samples = np.linspace(0, count - 1, min(count, _MOST_SAMPLES)).round().astype(int)
         self._times = np.take(folder.manifest.times, self._samples)
+        self._progress = Progress(folder)
+        self._endings: dict[int, Ending] = {}
         self._scout = Tail(folder)
         self._offsets: dict[int, int] = {}  # where each replicate's first batch begins
         self._drawing: Thread | None = None
@@ -72,6 +98,7 @@ class _Run:
         manifest, experiment = self._manifest, self._manifest.experiment
         ode = manifest.ode and np.take(manifest.ode, self._samples, axis=0).round(5).tolist()
         return {
+            "run": self.id,
             "name": self._folder.path.name,
             "rule": manifest.rule,
             **experiment.model_dump(include={"engine", "seed", "replicates", "rate"}),
@@ -95,28 +122,21 @@ class _Run:
         return {"band": band or self._drawn, "may_come": may_come}
 
     def news(self, replicate: int, first: int) -> Answer:
-        # Looked at first: if the run had finished by now, the reading below is the whole of it.
-        is_finished = (self._folder / SUMMARY).exists()
-        for rows in self._scout.more():
-            for number in np.unique(rows["replicate"]).tolist():
-                self._offsets.setdefault(number, self._scout.offset)
-        if not self._has_turns:
-            history = self._mean_history()
-        elif replicate in self._offsets:
-            history = self._swarms(replicate).since(first)
+        if self._has_turns:
+            # Looked at first: if the run had ended by now, the history is the whole of it.
+            endings = self._folder.endings()
+            self._endings = {ending.replicate: ending for ending in endings}
+            progress, history = self._progress.of_record(endings), self._history(replicate, first)
         else:
-            history = None
-        ending = next((e for e in self._folder.endings() if e.replicate == replicate), None)
+            reading = self._kernel_reading()
+            progress = self._progress.of_tally(reading)
+            history = self._mean_history(reading) if reading else None
+        ending = self._endings.get(replicate)
         verdict = self._folder.read_json(VERDICT)
-        files = [
-            path for name in (MANIFEST, TURNS, TALLY) if (path := self._folder / name).exists()
-        ]
-        return {
+        return progress | {
             "history": history,
             "behind": self._scout.is_behind or bool(history and history["behind"]),
             "recorded": max(self._offsets, default=-1) + 1,
-            "finished": is_finished,
-            "quiet_seconds": time.time() - max((p.stat().st_mtime for p in files), default=0),
             "ending": ending and ending.model_dump(),
             "verdict": verdict.get("sentence") if isinstance(verdict, dict) else None,
             "boards": [
@@ -132,9 +152,11 @@ class _Run:
         neighbours = graph.targets[:0]
         if not graph.complete:
             neighbours = graph.targets[graph.offsets[robot] : graph.offsets[robot + 1]]
-        if time >= self._folder.manifest.times[-1]:  # as in the swarm's health
+        end = self._end(replicate)
+        if time >= end:  # as in the swarm's health
             time = np.inf
-        return self._robots(replicate, robot).until(time) | {
+        counter = HealthCounter(self._manifest, graph, end)
+        return self._robots(replicate, robot).until(time, counter) | {
             "degree": int(graph.degrees[robot]),
             "neighbours": neighbours[:_MOST_NEIGHBOURS].tolist(),
         }
@@ -153,12 +175,27 @@ class _Run:
             edges = pairs[graph.directed | (sources < graph.targets)].tolist()
         return {"places": place(graph).round(4).tolist(), "edges": edges, "names": graph.names}
 
-    def _mean_history(self) -> Answer | None:
-        """The kernel keeps only sums over replicates."""
+    def _end(self, replicate: int) -> float:
+        return counted_until(self._endings.get(replicate), self._manifest.times[-1])
+
+    def _history(self, replicate: int, first: int) -> Answer | None:
+        for rows in self._scout.more():
+            for number in np.unique(rows["replicate"]).tolist():
+                self._offsets.setdefault(number, self._scout.offset)
+        if replicate not in self._offsets:
+            return None
+        # An early end changes what counts, so such a replicate is read again once that is known.
+        return self._swarms(replicate, self._end(replicate)).since(first)
+
+    def _kernel_reading(self) -> Reading | None:
         try:
-            shares = read_run(self._folder).tally.mean_shares()
+            return read_run(self._folder)
         except NothingRecorded:
             return None
+
+    def _mean_history(self, reading: Reading) -> Answer:
+        """The kernel keeps only sums over replicates."""
+        shares = reading.tally.mean_shares()
         samples = self._samples[self._samples < len(shares)]
         now = self._times[len(samples) - 1]
         return {"shares": shares[samples].round(5).tolist(), "now": now, "behind": False}
@@ -167,9 +204,8 @@ class _Run:
         with suppress(SwarmrigError):  # the page does without
             self._drawn = drawn_band(self._folder)
 
-    def _new_swarm(self, replicate: int) -> SwarmHistory:
-        robots, options = self._manifest.graph.robots, self._manifest.options
-        return SwarmHistory(self._tail(replicate), self._times, robots, options)
+    def _new_swarm(self, replicate: int, end: float) -> SwarmHistory:
+        return SwarmHistory(self._tail(replicate), self._times, self._manifest, self._graph, end)
 
     def _new_robot(self, replicate: int, robot: int) -> RobotHistory:
         return RobotHistory(self._tail(replicate), robot)

@@ -81,7 +81,7 @@ def test_a_click_shows_a_robot_whose_name_stays_text_and_its_board(page, serve):
 def test_the_page_follows_a_run_of_2000_robots_from_before_it_begins(page, serve):
     result = run("virtual", **ENDLESS, topology={"kind": "small-world", "n": 2000}, horizon=20)
     record = (result.folder / "turns.arrows").read_bytes()
-    page.route("**/band?", lambda route: route.fulfill(json={"band": None, "may_come": False}))
+    page.route("**/band?*", lambda route: route.fulfill(json={"band": None, "may_come": False}))
     page.goto(serve("live").url)
     expect(page.locator("#status")).to_contain_text("Waiting")
     shutil.copytree(result.folder, "ready", ignore=shutil.ignore_patterns("summary.json"))

@@ -31,7 +31,7 @@ def test_a_record_read_while_it_grows_gives_the_runs_own_figures():
     assert times == sorted(times) and len(set(times)) > 2
     assert np.allclose(history["shares"], result.summary["shares"])
     for name in ("turns", "timeouts"):
-        assert history["health"][name][-1] == pytest.approx(result.summary[name], abs=3)
+        assert history["health"][name][-1] == result.summary[name]
 
 
 def test_each_replicate_and_robot_has_its_own_history():

@@ -10,8 +10,11 @@ const POLL_MS = 250;
 const IDLE_MS = 2000;
 const MOST_CURVES = 8;
 const PLAYBACK_SECONDS = 12; // a whole replicate, at normal speed
+const GONE = 410;
 
+const about = {}; // every question names the run, so that no answer is of another
 const setting = await firstAnswer("setting");
+about.run = setting.run;
 const picture = setting.graph && new GraphPicture($("graph"), setting);
 let history = new History(setting, 0);
 let mode = "live"; // or "playing" or "paused"
@@ -20,9 +23,16 @@ let [band, boards, chosen] = [null, [], null];
 let [isStale, lastFrame, hurry] = [true, 0, () => {}];
 
 async function ask(question, query = {}) {
-  const response = await fetch(`${question}?${new URLSearchParams(query)}`);
+  const response = await fetch(`${question}?${new URLSearchParams({ ...about, ...query })}`);
+  if (response.status === GONE) await startAgain();
   if (!response.ok) throw new Error(await response.text());
   return response.json();
+}
+
+// The folder has been removed, or holds another run. Nothing more is done with this one.
+function startAgain() {
+  location.reload();
+  return new Promise(() => {});
 }
 
 function sleep(milliseconds) {
@@ -47,17 +57,19 @@ async function fetchNews(isFirst) {
   const asked = history;
   const news = await ask("news", { replicate: asked.replicate, first: asked.received });
   if (asked !== history) return 0;
-  const [before, received] = [history.now, history.received];
+  const shown = () => JSON.stringify([history.now, history.received, history.health]);
+  const before = shown();
   if (news.history) history.add(news.history);
   boards = news.boards;
   panels.showNews(setting, news);
-  isStale ||= !news.finished || isFirst || history.now !== before || history.received !== received;
-  if (mode === "live" && !news.finished && news.recorded - 1 > history.replicate) {
+  const hasEnded = news.finished || Boolean(news.stopped);
+  isStale ||= !hasEnded || isFirst || shown() !== before;
+  if (mode === "live" && !hasEnded && news.recorded - 1 > history.replicate) {
     chooseReplicate(news.recorded - 1);
     return POLL_MS;
   }
-  if (mode === "live" && news.finished && !news.behind) seek(history.now, "paused");
-  return news.behind ? 0 : news.finished ? IDLE_MS : POLL_MS;
+  if (mode === "live" && hasEnded && !news.behind) seek(history.now, "paused");
+  return news.behind ? 0 : hasEnded ? IDLE_MS : POLL_MS;
 }
 
 async function followNews() {
@@ -78,7 +90,7 @@ async function followBand() {
 async function followRobot() {
   for (let answered = ""; ; await sleep(POLL_MS / 2)) {
     const query = { replicate: history.replicate, robot: chosen?.robot, time };
-    const question = JSON.stringify([query, history.now]);
+    const question = JSON.stringify([query, history.now, history.health]);
     if (!chosen || !history.health || (question === answered && chosen.health)) continue;
     const details = await ask("robot", query).catch(() => sleep(IDLE_MS));
     if (!details || chosen?.robot !== query.robot) continue;

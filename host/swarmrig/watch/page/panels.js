@@ -4,6 +4,7 @@ import { drawMark, freshPen } from "./marks.js";
 
 const QUIET_SECONDS = 15;
 const MOST_NEIGHBOURS = 12;
+const STOPS = { interrupted: "Interrupted", failed: "Failed", unfinished: "Unfinished: stopped" };
 const BOARD_FACTS = { firmware: "Firmware", signal: "Signal (dBm)", free_heap: "Free heap", reset: "Last reset" };
 
 export const $ = (id) => document.getElementById(id);
@@ -28,6 +29,7 @@ export function showSetting(setting) {
   $("swarm").hidden = $("robots").hidden = !graph;
   $("links").hidden = engine === "kernel";
   $("replicates").hidden = engine === "kernel" || setting.replicates === 1;
+  say("links-title", setting.replicates > 1 ? "Link health of this replicate" : "Link health");
   const undrawn = setting.complete ? "Every robot can ask every other. " : "Too many edges to draw. ";
   const key = "A frame marks a board, and a cross a timeout, missed wake, lost report or reboot.";
   say("graph-note", (graph?.edges.length || !edges ? "" : undrawn) + key);
@@ -45,12 +47,22 @@ export function showChartNote(setting, band) {
   say("chart-note", sentences.filter(Boolean).join(" "));
 }
 
+function statusText({ replicates }, news) {
+  if (news.behind) return "Reading the record";
+  if (news.finished) return "Finished";
+  if (news.stopped) {
+    const done = ` after ${whole(news.whole_replicates)} of ${whole(replicates)} replicates`;
+    return STOPS[news.stopped] + (replicates > 1 ? done : "");
+  }
+  const quiet = news.quiet_seconds;
+  return quiet > QUIET_SECONDS ? `Unfinished: nothing new for ${whole(quiet)} s` : "Running";
+}
+
 export function showNews(setting, news) {
-  const { ending, finished, behind, quiet_seconds: quiet } = news;
-  const going = quiet > QUIET_SECONDS ? `Unfinished: nothing new for ${whole(quiet)} s` : "Running";
-  say("status", behind ? "Reading the record" : finished ? "Finished" : going);
+  const { ending } = news;
+  say("status", statusText(setting, news));
   say("verdict", news.verdict ?? "");
-  $("live").hidden = finished;
+  $("live").hidden = news.finished || Boolean(news.stopped);
   $("replicate").max = news.recorded;
   const dropped = Object.entries(ending?.dropped ?? {}).filter(([, count]) => count);
   const sentences = [

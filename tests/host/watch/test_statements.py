@@ -1,0 +1,101 @@
+"""What the live view says of a run is true, however the run ended. In Chromium."""
+
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+import swarmrig
+from support.running import ENDLESS, SWARMRIG, run, wait_until
+from swarmrig.api import Interrupted
+from swarmrig.cli import main
+from swarmrig.record.turns import read_batches
+
+# Robots that miss the signal to stop go on missing wakes, which are no part of the run.
+OVERLOADED = {"topology": {"n": 30}, "network": {"latency_ms": 400, "loss": 0.4}, **ENDLESS}
+
+
+def interrupted(engine, past, **settings):
+    """With Ctrl-C once the run's progress is past this fraction."""
+    pressed = []
+
+    def press(_, fraction):
+        if (fraction or 0) > past and not pressed:
+            pressed.append(True)
+            signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(Interrupted) as caught:
+        run(engine, progress=press, **settings)
+    return caught.value.result
+
+
+def expect_health_of(page, summary):
+    names = ("turns", "timeouts", "missed", "log_gaps", "reboots")
+    shown = page.locator("#health div").filter(has_not_text="latency").locator("dd")
+    counts = [f"{summary[name]:,}" for name in names]
+    expect(shown).to_have_text([counts[0], *(c if c == "0" else f"⚠ {c}" for c in counts[1:])])
+
+
+def test_health_is_the_summarys_and_its_robots_add_up_to_it(page, serve):
+    result = run("virtual", **OVERLOADED | {"topology": {"n": 5}}, horizon=10)
+    assert result.turns()["missed"].sum() > result.summary["missed"] > 0
+    server = serve(result.folder)
+    page.goto(server.url)
+    expect_health_of(page, result.summary)
+    robots = [
+        page.request.get(f"{server.url}robot?replicate=0&robot={n}&time=10") for n in range(5)
+    ]
+    for name in ("missed", "timeouts"):
+        assert sum(robot.json()["health"][name] for robot in robots) == result.summary[name]
+
+
+def test_an_interrupted_run_says_so_and_stops_where_its_summary_does(page, serve):
+    result = interrupted("virtual", 0.001, **OVERLOADED, horizon=10_000)
+    page.goto(serve(result.folder).url)
+    expect(page.locator("#status")).to_have_text("Interrupted")
+    expect_health_of(page, result.summary)
+    end = result.stored.endings()[0].time
+    expect(page.locator("#clock")).to_have_text(f"t = {end:.2f}")
+
+
+def test_a_kernel_run_that_was_interrupted_says_how_far_it_got(page, serve):
+    result = interrupted("kernel", 0, **ENDLESS, replicates=100_000, horizon=300)
+    page.goto(serve(result.folder).url)
+    expect(page.locator("#status")).to_contain_text("Unfinished: stopped after")
+    expect(page.locator("#status")).to_contain_text("of 100,000 replicates")
+
+
+def test_a_report_finishes_neither_a_running_run_nor_a_killed_one(page, serve):
+    endless = "run --engine virtual --set stop_at_consensus=false --set horizon=1e5 --out out"
+    page.route("**/band?*", lambda route: route.fulfill(json={"band": None, "may_come": False}))
+    with subprocess.Popen([*SWARMRIG, *endless.split()]) as process:
+        try:
+            wait_until(lambda: next(read_batches(Path("out/turns.arrows")), None))
+        finally:
+            process.kill()
+    record = Path("out/turns.arrows").read_bytes()
+    Path("out/turns.arrows").write_bytes(record[:-1000])
+    shutil.copy(run("virtual", topology={"n": 4}).folder / "summary.json", "out")
+    page.goto(serve("out").url)
+    expect(page.locator("#status")).to_have_text("Unfinished: stopped")
+    Path("out/turns.arrows").write_bytes(record)  # it was still going
+    expect(page.locator("#live")).to_be_visible()
+    assert main(["report", "out"]) == 0
+    expect(page.locator("#status")).to_have_text("Unfinished: stopped")
+    expect_health_of(page, swarmrig.load("out").summary)
+
+
+def test_a_folder_that_is_used_again_shows_only_its_new_run(page, serve):
+    run("virtual", **ENDLESS, topology={"n": 20}, out="out")
+    page.goto(serve("out").url)
+    expect(page.locator("#status")).to_have_text("Finished")
+    second = run("virtual", **ENDLESS, topology={"n": 10}, horizon=200, seed=2)
+    shutil.rmtree("out")
+    second.folder.rename("out")
+    expect(page.locator("#title")).to_have_text("best-option, 10 robots")
+    expect_health_of(page, second.summary)
+    shutil.rmtree("out")
+    expect(page.locator("#status")).to_contain_text("Waiting")
