@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import swarmrig
-from support.running import ENDLESS, SWARMRIG, run, wait_until
+from support.running import ENDLESS, SWARMRIG, run, wait_until, write
 from swarmrig.api import Interrupted
 from swarmrig.cli import main
 from swarmrig.record.turns import read_batches
@@ -69,19 +69,20 @@ def test_a_kernel_run_that_was_interrupted_says_how_far_it_got(page, serve):
 
 
 def test_a_report_finishes_neither_a_running_run_nor_a_killed_one(page, serve):
-    endless = "run --engine virtual --set stop_at_consensus=false --set horizon=1e5 --out out"
-    page.route("**/band?*", lambda route: route.fulfill(json={"band": None, "may_come": False}))
-    with subprocess.Popen([*SWARMRIG, *endless.split()]) as process:
+    write("mine.py", "async def tick(me, p, world):\n    me.opinion = 1 + world.below(2)")
+    command = "run --engine virtual --set rule.file=mine.py --set horizon=1e5 --out out"
+    turns = Path("out/turns.arrows")
+    with subprocess.Popen([*SWARMRIG, *command.split()]) as process:
         try:
-            wait_until(lambda: next(read_batches(Path("out/turns.arrows")), None))
+            wait_until(lambda: len(list(read_batches(turns))) > 1)
         finally:
             process.kill()
-    record = Path("out/turns.arrows").read_bytes()
-    Path("out/turns.arrows").write_bytes(record[:-1000])
-    shutil.copy(run("virtual", topology={"n": 4}).folder / "summary.json", "out")
+    record, (_, first_end) = turns.read_bytes(), next(read_batches(turns))
+    turns.write_bytes(record[:first_end])
+    assert main(["report", "out"]) == 0
     page.goto(serve("out").url)
     expect(page.locator("#status")).to_have_text("Unfinished: stopped")
-    Path("out/turns.arrows").write_bytes(record)  # it was still going
+    turns.write_bytes(record)  # as if it were still going
     expect(page.locator("#live")).to_be_visible()
     assert main(["report", "out"]) == 0
     expect(page.locator("#status")).to_have_text("Unfinished: stopped")

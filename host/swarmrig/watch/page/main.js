@@ -19,6 +19,7 @@ const picture = setting.graph && new GraphPicture($("graph"), setting);
 let history = new History(setting, 0);
 let mode = "live"; // or "playing" or "paused"
 let time = 0;
+let hasEnded = false;
 let [band, boards, chosen] = [null, [], null];
 let [isStale, lastFrame, hurry] = [true, 0, () => {}];
 
@@ -59,10 +60,12 @@ async function fetchNews(isFirst) {
   if (asked !== history) return 0;
   const shown = () => JSON.stringify([history.now, history.received, history.health]);
   const before = shown();
+  const waitsAtEnd = hasEnded && mode === "paused" && time >= history.now;
   if (news.history) history.add(news.history);
   boards = news.boards;
   panels.showNews(setting, news);
-  const hasEnded = news.finished || Boolean(news.stopped);
+  hasEnded = news.finished || Boolean(news.stopped);
+  if (waitsAtEnd && !hasEnded) seek(time, "live"); // it was reported on while it was still going
   isStale ||= !hasEnded || isFirst || shown() !== before;
   if (mode === "live" && !hasEnded && news.recorded - 1 > history.replicate) {
     chooseReplicate(news.recorded - 1);
