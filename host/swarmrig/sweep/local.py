@@ -13,6 +13,8 @@ from subprocess import Popen
 from threading import Lock
 
 from swarmrig.child import end_child, start_child
+from swarmrig.coordinator.permits import HALTED
+from swarmrig.errors import RunError
 from swarmrig.sweep.cells import Cell
 from swarmrig.sweep.inputs import write_files
 from swarmrig.sweep.measuring import Outcome
@@ -39,7 +41,11 @@ def run_here(
         def run(cell: Cell) -> tuple[Cell, Outcome]:
             worker = idle.get()
             try:
-                return cell, worker.ask(cell, tether.folder, cores // len(workers), broker)
+                outcome = worker.ask(cell, tether.folder, cores // len(workers), broker)
+                if HALTED in (outcome.error or ""):
+                    worker.dismiss()  # its next cell would set the boards moving again
+                    raise RunError(f"{HALTED} The same command resumes the sweep.")
+                return cell, outcome
             finally:
                 idle.put(worker)
 

@@ -8,7 +8,7 @@ import numpy as np
 from swarmrig.analysis.health import Health, ReplicateHealth
 from swarmrig.arrays import Floats, Ints, Rows
 from swarmrig.record.manifest import Manifest
-from swarmrig.record.rows import END, EVENTS, GAP, ROW, START
+from swarmrig.record.rows import END, EVENTS, GAP, ROW, START, first_samples
 from swarmrig.topology import Graph
 from swarmrig.watch.tailing import Tail
 from swarmrig_protocol.messages import TIMEOUT, TURN
@@ -75,7 +75,7 @@ class SwarmHistory:
     def _add(self, rows: Rows) -> None:
         self._now = max(self._now, float(rows["time"].max()))
         # Turns that were under way at the horizon count for health, but change no share.
-        samples = np.searchsorted(self._times, rows["time"])
+        samples = first_samples(self._times, rows)
         in_time, samples = samples < len(self._times), samples.clip(max=len(self._times) - 1)
         self._add_health(rows, samples)
         changed = (rows["before"] != rows["opinion"]) & in_time
@@ -98,7 +98,11 @@ class SwarmHistory:
                 self._health[name][sample] += total - before[name]
 
     def _note(self, rows: Rows, opinions: list[int]) -> None:
-        self._changes["time"].extend(rows["time"].tolist())
+        # As in the samples, a turn at t = 0 comes after the start.
+        times = np.where(
+            rows["event"] == START, rows["time"], rows["time"].clip(np.nextafter(0, 1))
+        )
+        self._changes["time"].extend(times.tolist())
         self._changes["robot"].extend(rows["robot"].tolist())
         self._changes["opinion"].extend(opinions)
 

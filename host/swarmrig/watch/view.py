@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from swarmrig.analysis.reading import NothingRecorded, Reading, read_run
+from swarmrig.budget import OverBudget
 from swarmrig.errors import SwarmrigError
-from swarmrig.record.ending import Ending
+from swarmrig.record.ending import Ending, counted_until
 from swarmrig.record.folder import MANIFEST, SUMMARY, VERDICT, RunFolder, open_folder
 from swarmrig.report.opinions import COLOURS, UNDECIDED
 from swarmrig.topology import Graph
@@ -31,11 +32,6 @@ _MOST_NEIGHBOURS = 200
 
 class RunReplaced(Exception):
     """The page asks about a run that its folder no longer holds."""
-
-
-def counted_until(ending: Ending | None, horizon: float) -> float:
-    """The model time after which a replicate's rows are no part of the run."""
-    return ending.time if ending and ending.reason != "consensus" else horizon
 
 
 class View:
@@ -196,12 +192,13 @@ class _Run:
     def _mean_history(self, reading: Reading) -> Answer:
         """The kernel keeps only sums over replicates."""
         shares = reading.tally.mean_shares()
-        samples = self._samples[self._samples < len(shares)]
+        known, _ = reading.tally.known_samples(self._manifest)
+        samples = self._samples[self._samples < known]
         now = self._times[len(samples) - 1]
         return {"shares": shares[samples].round(5).tolist(), "now": now, "behind": False}
 
     def _draw_band(self) -> None:
-        with suppress(SwarmrigError):  # the page does without
+        with suppress(SwarmrigError, OverBudget):  # the page does without
             self._drawn = drawn_band(self._folder)
 
     def _new_swarm(self, replicate: int, end: float) -> SwarmHistory:

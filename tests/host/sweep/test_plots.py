@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from matplotlib.text import Text
 
@@ -47,3 +48,12 @@ def test_long_labels_that_end_alike_stay_different():
     sweep = run_sweep(None, {"arms.p": chances}, topology={"n": 3}, **SMALL)
     one, other = (text.get_text() for text in sweep.plot().axes[0].get_xticklabels())
     assert "0.5" in one and "0.9" in other
+
+
+def test_what_a_stop_left_unknown_has_no_number():
+    vary = {"stop_at_consensus": [True, False], "rule.name": ["ucb"]}
+    sweep = run_sweep(None, vary, topology={"n": 4}, **SMALL)
+    columns = [name for name in sweep.table if name.startswith(("regret", "share_"))]
+    assert sweep.table[columns].isna().all(axis=1).tolist() == [True, False]
+    assert np.isnan(sweep.plot("regret").axes[0].lines[0].get_ydata()).tolist() == [True, False]
+    assert sweep.heat_map("regret").axes[0].images[0].get_array().mask.tolist() == [[True, False]]

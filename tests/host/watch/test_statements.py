@@ -100,3 +100,14 @@ def test_a_folder_that_is_used_again_shows_only_its_new_run(page, serve):
     expect_health_of(page, second.summary)
     shutil.rmtree("out")
     expect(page.locator("#status")).to_contain_text("Waiting")
+
+
+@pytest.mark.parametrize("engine", ["kernel", "virtual"])
+def test_the_view_ends_where_a_stop_left_the_shares_unknown(page, serve, engine):
+    summary = run(engine, rule={"name": "ucb"}, topology={"n": 4}, stop_at_consensus=True).summary
+    pairs = zip(summary["times"], summary["shares"], strict=True)
+    first_unknown = next(time for time, shares in pairs if shares[0] is None)
+    page.goto(serve(summary["folder"]).url)
+    expect(page.locator("#status")).to_have_text("Finished")
+    expect(page.locator("#legend b").first).to_be_visible()
+    assert float(page.get_attribute("#time", "max")) < first_unknown
