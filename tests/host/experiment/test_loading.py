@@ -14,7 +14,8 @@ def test_the_defaults_are_figure_1():
     experiment = plan_of().experiment
     assert (experiment.topology.kind, experiment.topology.n) == ("complete", 200)
     assert (experiment.arms.p, experiment.rule.mu) == ([0.8, 0.4], 0.2)
-    assert experiment.start.counts == [200, 0, 0] and plan_of().stops_on[1:].all()
+    assert experiment.start.counts == [200, 0, 0] and plan_of().stops_on[1]
+    assert plan_of(engine="kernel").stops_on[1:].all()
 
 
 def test_naming_another_rule_drops_only_the_parameters_that_it_lacks():
