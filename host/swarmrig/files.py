@@ -11,8 +11,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO
 
+from charset_normalizer import from_bytes
 from platformdirs import user_cache_path
 
+from swarmrig import limits
 from swarmrig.errors import InputError
 
 CACHE_VARIABLE = "SWARMRIG_CACHE"
@@ -23,20 +25,51 @@ def cache_folder() -> Path:
 
 
 def read_text(path: Path, most_bytes: int) -> str:
+    return as_text(path, read_bytes(path, most_bytes))
+
+
+def read_bytes(path: Path, most_bytes: int) -> bytes:
     """Gzip is unpacked, and the limit holds for what comes out."""
     try:
         with path.open("rb") as file:
-            is_packed = file.peek(2).startswith(b"\x1f\x8b")
-            content = (gzip.open(file) if is_packed else file).read(most_bytes + 1)  # noqa: SIM115
-        if len(content) > most_bytes:
-            raise InputError(f"{path} is larger than the limit of {most_bytes >> 10:,} KiB.")
-        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
+            content = file.read(most_bytes + 1)
+        if content.startswith(b"\x1f\x8b") and len(content) <= most_bytes:
+            packed = len(content)
+            with gzip.open(io.BytesIO(content)) as unpacking:
+                content = unpacking.read(min(most_bytes, most_unpacked(packed)) + 1)
+            if len(content) > most_unpacked(packed):
+                raise InputError(
+                    f"{path} unpacks to over {limits.PACKING_RATIO} times its size, which could "
+                    "fill the memory. If you trust it, unpack it and give that file."
+                )
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{path} is a damaged or unfinished gzip file. Pack it again.") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    if len(content) > most_bytes:
+        raise InputError(f"{path} is larger than the limit of {most_bytes >> 10:,} KiB.")
+    return content
+
+
+def most_unpacked(packed_bytes: int) -> int:
+    """A text takes many times its size in memory, so a small file must not hide a vast one."""
+    return max(limits.UNPACKED_BYTES, limits.PACKING_RATIO * packed_bytes)
+
+
+def as_text(path: Path, content: bytes) -> str:
+    """Every kind of line end becomes a line feed."""
+    # With an empty sample, the library does not judge how much the text looks like a language,
+    # which tables of names do not. The first encoding that fits every byte wins, UTF-8 before 1252.
+    match = from_bytes(
+        content,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        preemptive_behaviour=False,
+        steps=1,
+        chunk_size=0,
+    ).best()
+    if match is None or "\0" in str(match):
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(str(match), final=True)
 
 
 def refuse_to_overwrite(path: Path) -> None:

@@ -11,4 +11,10 @@ REPLICATES = 10_000_000
 WAKES_PER_ROBOT = 100_000_000
 EXPERIMENT_BYTES = 32 << 20
 TOPOLOGY_BYTES = 256 << 20
+# A packed file may unpack to this much, or to so many times its own size if that is more.
+UNPACKED_BYTES = 16 << 20
+PACKING_RATIO = 50
+COLUMNS = 20_000  # more than the widest matrix that fits in a topology file
+SHEET_CELLS = 10_000_000
+DECLARED_ROBOTS = 1_000_000  # that a file counts but does not list
 RULE_BYTES = 256 << 10
