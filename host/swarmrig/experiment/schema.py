@@ -109,6 +109,9 @@ class Topology(Table):
     exact_names: bool = False
     weight: Count | str | bool | None = None
     format: Annotated[str | None, Keyword] = None
+    sheet: Count | str | None = None
+    ignore_times: bool = False
+    ignore_counts: bool = False
 
 
 class Start(Table):

@@ -10,8 +10,18 @@ __all__ = ["Graph", "build_graph"]
 
 _SOURCE_KEYS = {
     "edges": {"n", "directed", "exact_names"},
-    "file": {"directed", "columns", "header", "exact_names", "weight", "format"},
-    "positions": {"radius", "columns", "header"},
+    "file": {
+        "directed",
+        "columns",
+        "header",
+        "exact_names",
+        "weight",
+        "format",
+        "sheet",
+        "ignore_times",
+        "ignore_counts",
+    },
+    "positions": {"radius", "columns", "header", "sheet"},
 }
 
 

@@ -1,30 +1,44 @@
-"""Edges that are listed one by one: inline, in a table, or after each robot's name."""
+"""Edges that are listed one by one: inline, or in a table."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from swarmrig.arrays import Floats
 from swarmrig.errors import InputError
 from swarmrig.experiment.schema import Name, Topology
+from swarmrig.topology import statements
 from swarmrig.topology.listing import Listing
 from swarmrig.topology.names import canonical, distinct
 from swarmrig.topology.rows import Rows, Texts, is_number, read_rows
-from swarmrig.topology.tables import TextTable, as_table
+from swarmrig.topology.tables import TextTable, as_table, holds_any, plain, refuse_total
 
 _OF_A_ROBOT = r"( ?(node|robot))?( ?(id|name))?"
-_SOURCE = re.compile(rf"(source|src|from){_OF_A_ROBOT}|(node|robot|id) ?[1a]").fullmatch
+_STEM = r"(node|robot|id|vertex|v) ?"
+_SOURCE = re.compile(rf"(source|src|from){_OF_A_ROBOT}|{_STEM}1|(node|robot|id) ?a").fullmatch
 _TARGET = re.compile(
-    rf"(target|dst|dest|destination|to){_OF_A_ROBOT}|(node|robot|id) ?[2b]"
+    rf"(target|dst|dest|destination|to){_OF_A_ROBOT}|{_STEM}2|(node|robot|id) ?b"
 ).fullmatch
+_ONE_OF_MANY = re.compile(rf"{_STEM}[03c]").fullmatch
 _WEIGHT = re.compile(r"(edge )?weights?").fullmatch
+_MOST_COMPARED = 12  # columns
 
 
-def is_heading(name: str) -> bool:
+def heads_edges(row: list[str]) -> bool:
+    """robot1 and robot2 head the ends of an edge, unless a robot3 follows."""
+    names = [plain(cell) for cell in row]
+    ends = [name for name in names if _is_heading(name)]
+    is_series = any(map(_ONE_OF_MANY, names)) and all(re.match(_STEM, end) for end in ends)
+    return len(ends) >= 2 and not is_series
+
+
+def _is_heading(name: str) -> bool:
     return bool(_SOURCE(name) or _TARGET(name))
 
 
@@ -56,7 +70,17 @@ def _inline_weights(edges: Sequence[Sequence[Name | float]]) -> Floats | None:
 
 
 def read_edge_table(rows: Rows, settings: Topology) -> Listing:
-    table = as_table(rows, settings.header, is_heading)
+    header = settings.header
+    counts = None if header is False else statements.counts_in_first_row(rows)
+    if counts:
+        if header is None and rows.widths[0] == rows.widths[1]:
+            raise rows.error(
+                0,
+                f"{' '.join(rows[0])!r} may be an edge, or the counts of robots and edges below. "
+                "Set topology.header = true if it is the counts, or false if it is an edge.",
+            )
+        rows, header = rows.below(1), False
+    table = as_table(rows, header, _is_heading)
     weight = _weight_column(table, settings.weight)
     unused = table.named(_WEIGHT) if weight is None else []
     places = _end_columns(table, settings, unused if weight is None else [weight])
@@ -64,13 +88,27 @@ def read_edge_table(rows: Rows, settings: Topology) -> Listing:
         raise InputError(
             f"topology.weight: that column of {rows.path} holds an end of the edge. Name another."
         )
-    ends = pa.concat_arrays([table.column(place) for place in places])
-    listing = _named(ends, settings, None if weight is None else table.numbers(weight))
-    if settings.weight is not None:
-        return listing
-    cells = enumerate(table.rows[0] if table.header and settings.columns is None else [])
-    spare = [(table.header or [])[n] for n, cell in cells if n not in places and is_number(cell)]
-    return replace(listing, has_unused_weights=bool(unused), spare_columns=spare)
+    if not settings.exact_names and table.rows[-1][0].lower().endswith("total"):
+        refuse_total(table.rows, table.rows[-1][0])
+    spare = [place for place in range(table.width) if place not in (*places, weight)]
+    if not (settings.ignore_times or settings.columns):
+        statements.ask_about_times(table, spare)
+    listing = _named(
+        _ends(table, places), settings, None if weight is None else _weights(table, weight)
+    )
+    if settings.weight is None:
+        statements.ask_about_zeros(table, spare, unused)
+        cells = enumerate(table.rows[0] if table.header and settings.columns is None else [])
+        titles = [table.title(n) for n, cell in cells if n in spare and is_number(cell)]
+        titles = [title for title in titles if title != "''"]
+        listing = replace(listing, has_unused_weights=bool(unused), spare_columns=titles)
+    counts = counts or statements.counts_in_comments(rows)
+    if counts and not settings.ignore_counts:
+        listing = statements.as_counted(listing, rows, *counts)
+    one_way = None if settings.directed is False else statements.directions_by_row(table, spare)
+    if one_way is None:
+        return statements.with_stated_direction(listing, rows, settings.directed)
+    return listing.oriented(one_way, settings.directed, rows.path)
 
 
 def read_networkx_edges(path: Path, text: str, settings: Topology) -> Listing:
@@ -87,15 +125,20 @@ def read_networkx_edges(path: Path, text: str, settings: Topology) -> Listing:
     return read_edge_table(read_rows(path, text), settings.model_copy(update={"weight": 3}))
 
 
-def read_adjacency_list(rows: Rows, settings: Topology) -> Listing:
-    """Each row is a robot and then its neighbours."""
-    if (empty := rows.cells.index("").as_py()) >= 0:
-        row = int(np.searchsorted(rows.starts, empty, "right")) - 1
-        raise rows.error(row, "a name is empty. Fill it in, or close the gap.")
-    names, robots = distinct(rows.cells, settings.exact_names)
-    sources = np.repeat(robots[rows.starts[:-1]], rows.widths - 1)
-    targets = np.delete(robots, rows.starts[:-1])
-    return Listing(len(names), sources, targets, bool(settings.directed), names)
+def _ends(table: TextTable, places: list[int]) -> Texts:
+    columns = [table.column(place) for place in places]
+    if statements.is_bipartite(table.rows):
+        sides = zip(("left", "right"), columns, strict=True)
+        columns = [pc.binary_join_element_wise(side, column, " ") for side, column in sides]
+    return pa.concat_arrays(columns)
+
+
+def _weights(table: TextTable, place: int) -> Floats:
+    cells = table.column(place)
+    if not is_number(cells[0].as_py()):
+        cells = pc.replace_substring_regex(cells, "(?i)^(true|yes)$", "1")
+        cells = pc.replace_substring_regex(cells, "(?i)^(false|no)$", "0")
+    return table.rows.numbers(cells, np.arange(len(cells)))
 
 
 def _weight_column(table: TextTable, weight: int | str | bool | None) -> int | None:
@@ -117,22 +160,49 @@ def _end_columns(table: TextTable, settings: Topology, weights: list[int]) -> li
         if len(set(places)) != 2 or len(places) != 2:
             raise InputError("topology.columns needs two columns: the two ends of an edge.")
         return places
-    if table.named(_SOURCE) and table.named(_TARGET):
+    if heads_edges(table.header or []) and table.named(_SOURCE) and table.named(_TARGET):
         return [table.named(_SOURCE)[0], table.named(_TARGET)[0]]
+    if [plain(name) for name in table.header or []][:2] in (["id", "label"], ["id", "name"]):
+        raise InputError(
+            f"{table.rows.path} seems to list robots, not edges. Give the table of edges, or set "
+            "topology.columns to the two that hold the ends of an edge."
+        )
     others = [place for place in range(table.width) if place not in weights]
+    if len(others) == 3 and table.header and not table.header[0]:
+        others = others[1:]  # R and pandas number the rows, in a column without a heading
     if len(others) == 2:
         return others
     if len(others) < 2:
         raise table.rows.error(0, "an edge needs two robots, with a space, comma or tab between.")
-    advice = "Say which two hold the ends of an edge, such as topology.columns = [1, 2]."
-    if table.width == 3:
-        advice += " If the third is a weight, set topology.weight = 3 instead."
-    raise InputError(f"{table.rows.path} has {table.width} columns. {advice}{_if_a_matrix(table)}")
+    raise InputError(
+        f"{table.rows.path} has {table.width} columns, as in line {table.rows.lines[0]}: "
+        f"{' | '.join(table.rows[0])!r:.100}. Say which two hold the ends of an edge, with "
+        f"topology.columns.{_likely_columns(table, others)}{_if_a_matrix(table)}"
+    )
+
+
+def _likely_columns(table: TextTable, places: list[int]) -> str:
+    """Advice, if two columns have more of their values in common than any other two."""
+    if len(places) > _MOST_COMPARED:
+        return ""
+    values = {place: set(table.rows.column(place).unique().to_pylist()) for place in places}
+    shared = {(a, b): len(values[a] & values[b] - {""}) for a, b in combinations(places, 2)}
+    best, runner_up, *_ = sorted(shared, key=shared.__getitem__, reverse=True)
+    advice = ""
+    if shared[best] > shared[runner_up]:
+        advice = f" The same names occur in topology.columns = [{best[0] + 1}, {best[1] + 1}]."
+    if table.width == 3 and all(map(is_number, values[2])):
+        has_fractions = not all(map(str.isdecimal, canonical(pa.array(values[2]))))
+        if has_fractions or (advice and best == (0, 1)):
+            advice += " If the third is a weight, set topology.weight = 3 instead."
+    return advice
 
 
 def _if_a_matrix(table: TextTable) -> str:
     is_near_square = abs(len(table.rows) - table.width) <= 2
-    return ' If it is an adjacency matrix, set topology.format = "matrix".' * is_near_square
+    if is_near_square and holds_any(table.rows.cells, ["0", "0.0"]):
+        return ' If it is an adjacency matrix, set topology.format = "matrix".'
+    return ""
 
 
 def _named(ends: Texts, settings: Topology, weights: Floats | None) -> Listing:

@@ -2,33 +2,35 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import count
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
-from swarmrig.arrays import Floats
+from swarmrig.arrays import Flags, Floats
 from swarmrig.errors import InputError, suggest
 from swarmrig.experiment.schema import Topology
 from swarmrig.garbage import not_collecting
 from swarmrig.topology.listing import Listing
 from swarmrig.topology.parsers.gml import parse_gml
 from swarmrig.topology.parsers.markup import parse_gexf, parse_graphml
-from swarmrig.topology.parsers.network import NO_ATTRIBUTES, Attributes, Edge, Network
+from swarmrig.topology.parsers.network import NO_ATTRIBUTES, Attributes, Changing, Edge, Network
 from swarmrig.topology.parsers.node_link import parse_node_link
 from swarmrig.topology.parsers.pajek import parse_pajek
+from swarmrig.topology.statements import changes_in_time
 
-_PARSERS = {
+_PARSERS: dict[str, Callable[[Any], Network]] = {
     "graphml": parse_graphml,
     "gexf": parse_gexf,
     "gml": parse_gml,
     "pajek": parse_pajek,
     "json": parse_node_link,
 }
-_SERIAL = re.compile(r"n?\d+(::n\d+)*").fullmatch  # the longer form is yEd's, within a group
+_SERIAL = re.compile(r"n?\d+(\.0+|(::n\d+)*)").fullmatch  # yEd writes n1::n0 within a group
 _AXES = (("x", "y"), ("longitude", "latitude"), ("lon", "lat"), ("lng", "lat"), ("long", "lat"))
 
 
@@ -40,7 +42,7 @@ class _Numbers(dict[str, int]):
 
 
 @not_collecting()
-def read_graph_file(path: Path, text: str, kind: str, settings: Topology) -> Listing:
+def read_graph_file(path: Path, content: str | bytes, kind: str, settings: Topology) -> Listing:
     def unreadable(problem: object) -> InputError:
         return InputError(
             f"{path} cannot be read as {kind}: {str(problem).rstrip('.'):.200}. "
@@ -48,12 +50,14 @@ def read_graph_file(path: Path, text: str, kind: str, settings: Topology) -> Lis
         )
 
     try:
-        network = _PARSERS[kind](text.lstrip())
+        network = _PARSERS[kind](content.lstrip())
     except KeyError as error:
         raise unreadable(f"{error} is missing or unknown") from None
-    except (ValueError, TypeError, SyntaxError, RecursionError) as error:
+    except (ValueError, TypeError, LookupError, SyntaxError, RecursionError) as error:
         raise unreadable(error) from None
-    directed, edges = _oriented(path, network, settings.directed)
+    if network.has_times and not settings.ignore_times:
+        raise changes_in_time(path, "the times of its nodes or edges")
+    edges = network.edges
     numbers = _Numbers(zip(network.nodes, count(), strict=False))
     sources, targets = (
         np.fromiter(map(numbers.__getitem__, map(itemgetter(end), edges)), np.int32)
@@ -65,34 +69,22 @@ def read_graph_file(path: Path, text: str, kind: str, settings: Topology) -> Lis
     nodes = network.nodes | dict.fromkeys(omitted, NO_ATTRIBUTES)
     positions = np.array([_position(node) for node in nodes.values()]).reshape(-1, 2)
     weight, defaults = settings.weight, network.defaults
-    return Listing(
+    listing = Listing(
         len(nodes),
         sources,
         targets,
-        directed,
+        network.directed,
         _names(path, nodes),
-        weights=_weights(path, edges, defaults, weight) if weight else None,
+        weights=_weights(path, edges, defaults, settings) if weight else None,
         positions=positions if np.isfinite(positions).any() else None,
         has_unused_weights=weight is None and _have_uneven_weights(edges, defaults),
     )
+    return listing.oriented(_one_way(network), settings.directed, path)
 
 
-def _oriented(path: Path, network: Network, wanted: bool | None) -> tuple[bool, list[Edge]]:
-    """Whether the graph is directed, and its edges. Among arcs, an undirected edge makes two."""
-    has_arcs = network.directed or any(map(itemgetter(3), network.edges))
-    if wanted and not has_arcs:
-        raise InputError(
-            f"topology.directed: {path} says that its edges have no direction. Remove the key."
-        )
-    if not has_arcs or wanted is False:
-        return False, network.edges
-    edges = []
-    for edge in network.edges:
-        source, target, attributes, is_directed = edge
-        edges.append(edge)
-        if not (network.directed if is_directed is None else is_directed) and source != target:
-            edges.append((target, source, attributes, is_directed))
-    return True, edges
+def _one_way(network: Network) -> Flags:
+    said = np.fromiter(map(itemgetter(3), network.edges), object, len(network.edges))
+    return np.where(np.equal(said, np.array(None)), network.directed, said.astype(bool))
 
 
 def _names(path: Path, nodes: Mapping[str, Attributes]) -> list[str]:
@@ -107,6 +99,7 @@ def _names(path: Path, nodes: Mapping[str, Attributes]) -> list[str]:
                 for label, serial in zip(labels, ids, strict=True)
             ]
             break
+    names = [normalize("NFC", name) for name in names]  # an accent may be one character or two
     if len(set(names)) < len(names):
         twice = Counter(names).most_common(1)[0][0]
         raise InputError(f"{path} names {twice!r} twice. Give each robot its own name.")
@@ -114,16 +107,18 @@ def _names(path: Path, nodes: Mapping[str, Attributes]) -> list[str]:
     return [name.encode(errors="replace").decode() for name in names]
 
 
-def _weights(
-    path: Path, edges: list[Edge], defaults: Attributes, weight: int | str | bool
-) -> Floats:
+def _weights(path: Path, edges: list[Edge], defaults: Attributes, settings: Topology) -> Floats:
+    weight = settings.weight
     if weight is not True and not isinstance(weight, str):
         raise InputError(f"topology.weight: {path} has no columns. Name an attribute of its edges.")
     name = "weight" if weight is True else weight
     weights = []
     for (source, target, _, _), value in zip(edges, _values(edges, defaults, name), strict=True):
+        if isinstance(value, Changing) and not settings.ignore_times:
+            edge = f"the edge from {source!r} to {target!r}"
+            raise changes_in_time(path, f"{edge}, which has {value!r:.40} as its {name!r}")
         try:
-            weights.append(float(value))
+            weights.append(float(value[0] if isinstance(value, Changing) else value))
         except (TypeError, ValueError, OverflowError):
             known = _keys(edges) | defaults.keys()
             advice = "Give every edge a number."

@@ -1,6 +1,5 @@
-"""Adjacency matrices: as a table, with or without names, and as Matrix Market files."""
+"""Adjacency matrices: in a table, with or without names."""
 
-import io
 import re
 from collections import Counter
 from pathlib import Path
@@ -10,27 +9,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import coo_array, csr_array, triu
 
-from swarmrig import limits
 from swarmrig.errors import InputError
 from swarmrig.experiment.schema import Topology
-from swarmrig.topology.edge_lists import is_heading
-from swarmrig.topology.graph import check_edge_count
+from swarmrig.topology.edge_lists import heads_edges
 from swarmrig.topology.listing import Listing
 from swarmrig.topology.names import canonical
 from swarmrig.topology.rows import MOST_LEADING_ROWS, Rows, is_number, matches
-from swarmrig.topology.tables import plain
+from swarmrig.topology.tables import refuse_total
 
-_NO_EDGE = r"|0|-|(?i:false)"
+_NO_EDGE = r"|0|-|NA|(?i:false|nan)"
+_WORD_ENTRY = re.compile(rf"{_NO_EDGE}|(?i:true)").fullmatch
+_STAND_IN = re.compile(r"(V|X|Var)?\d+").fullmatch  # as R and MATLAB head a column without a name
 
 
 def read_matrix(rows: Rows, settings: Topology) -> Listing:
-    found = _with_both_labels(rows, settings.header) or _square(rows)
+    found = _with_both_labels(rows, settings.header) or _square(rows, is_certain=True)
     if found is None:
         raise InputError(
             f"{rows.path} is no adjacency matrix: it has {len(rows):,} rows and up to "
             f"{rows.widths.max():,} columns. Give each robot one row and one column, named alike."
         )
-    return _listing(rows.path, *found, settings)
+    return matrix_listing(rows.path, *found, settings)
 
 
 def read_if_matrix(rows: Rows, settings: Topology) -> Listing | None:
@@ -40,42 +39,26 @@ def read_if_matrix(rows: Rows, settings: Topology) -> Listing | None:
     if rows.widths.max() == 3 and not any(map(_is_entry, rows[-1][1:])):
         return None  # two names can match along the top and down the side by chance
     if found := _with_both_labels(rows, settings.header):
-        return _listing(rows.path, *found, settings)
-    top = (rows[row] for row in range(min(len(rows), MOST_LEADING_ROWS)))
-    if any(sum(is_heading(plain(cell)) for cell in row) >= 2 for row in top):
+        return matrix_listing(rows.path, *found, settings)
+    last = rows[-1][_has_side_labels(rows) :]
+    if len(last) < 3 or not all(map(_is_entry, last)):
         return None
-    last = rows[-1][not _is_entry(rows[-1][0]) :]
-    if len(last) < 3 or not all(map(_is_entry, last)) or (square := _square(rows)) is None:
+    has_edge_headings = any(map(heads_edges, rows.top()))
+    if has_edge_headings and (len(last) == 3 or not set(last) <= {"0", "1"}):
+        return None
+    if (square := _square(rows, is_certain=False)) is None:
         return None
     matrix, names = square
     is_plain = not matrix.diagonal().any() or (matrix.data == 1).all()
     is_evident = is_plain or (len(last) > 3 and _mirrors(matrix))
-    return _listing(rows.path, matrix, names, settings) if is_evident else None
-
-
-def read_matrix_market(path: Path, text: str, settings: Topology) -> Listing:
-    from scipy.io import mminfo, mmread
-
-    # scipy reads 0,5 as 0, and crashes on a stray character with no line end after it.
-    if stray := re.search(r"(?m)^(?!%)[-+.eE\d \t]*[^-+.eE\d \t\n].*", text, re.ASCII):
-        raise InputError(f"{path}: {stray[0]!r:.60} is not a row of numbers such as 1 2 0.5.")
-    content = (text + "\n").encode()
-    try:
-        height, width, entries, _, field, _ = mminfo(io.BytesIO(content))
-        # The reader sets memory aside on the header's word.
-        if height != width or height > max(limits.ROBOTS.values()) or field == "complex":
-            raise ValueError(f"a {field} matrix of {height:,} by {width:,} makes no graph")
-        check_edge_count(entries / 2)
-        matrix = csr_array(mmread(io.BytesIO(content), spmatrix=False)).astype(float)
-    except (ValueError, OverflowError) as error:
-        raise InputError(f"{path} cannot be read as Matrix Market: {error}. Correct it.") from None
-    return _listing(path, matrix, None, settings)
+    return matrix_listing(rows.path, matrix, names, settings) if is_evident else None
 
 
 def _with_both_labels(rows: Rows, header: bool | None) -> tuple[csr_array, list[str]] | None:
     """The same names along the top and down the side, in any order."""
     for top in range(0 if header is False else min(len(rows) - 2, MOST_LEADING_ROWS)):
         body = rows.below(top + 1)
+        _refuse_stray_row(rows, top)
         corner = rows.widths[top] - len(body)
         widest = body.widths.max() - len(body)
         if corner not in (0, 1) or widest > 1 or (not corner and widest < 1):
@@ -83,19 +66,42 @@ def _with_both_labels(rows: Rows, header: bool | None) -> tuple[csr_array, list[
         across, down = canonical(pa.array(rows[top][corner:])), canonical(body.column(0))
         if Counter(across) != Counter(down):
             continue
-        if corner and not header and all(map(_is_entry, rows[top])) and not _are_names(rows, top):
+        if corner and all(map(_is_entry, rows[top])) and not _are_names(rows, top, header):
             return None
+        if len(set(down)) < len(down) and all(map(_is_entry, down)):
+            return None  # a symmetric matrix without names, whose first entry is faulty
+        refuse_total(body, down[-1])
         places = {name: place for place, name in enumerate(_checked(body, across))}
         return csr_array(_entries(body, 1)[:, [places[name] for name in down]]), down
     return None
 
 
-def _are_names(rows: Rows, top: int) -> bool:
+def _refuse_stray_row(rows: Rows, top: int) -> None:
+    """Below a matrix that is whole without it."""
+    size, body = int(rows.widths[top]) - 1, rows.below(top + 1)
+    if not 3 <= size < len(body) or rows.cells[rows.starts[top]].as_py():
+        return
+    names = rows[top][1:]
+    if len(set(names)) == size and set(names) == set(body.column(0)[:size].to_pylist()):
+        raise body.error(size, f"the matrix of {size} robots ends above this row. Remove it.")
+
+
+def _has_side_labels(rows: Rows) -> bool:
+    """Numbers are labels only below an empty corner, as R and pandas write them."""
+    corner = len(rows) - int(rows.widths[-1])
+    if not _is_entry(rows[-1][0]):
+        return True
+    return corner >= 0 and rows[corner][:1] == [""] and not any(map(_is_entry, rows[corner][1:]))
+
+
+def _are_names(rows: Rows, top: int, header: bool | None) -> bool:
     """For a row of numbers that the first column repeats, as it does in any symmetric matrix."""
+    if header:
+        return not top or rows.widths[top - 1] < rows.widths[top]  # or else that is the header
     corner, *numbers = canonical(pa.array(rows[top]))
     if len(set(numbers)) < len(numbers) or not all(map(str.isdecimal, numbers)):
         return False
-    if is_number(corner) and (len(numbers) < 3 or corner in numbers):
+    if corner and _is_entry(corner) and (len(numbers) < 3 or corner in numbers):
         return False
     if not corner and (_counts(numbers) or rows.column(1)[top + 1].as_py()):
         return True
@@ -113,32 +119,52 @@ def _counts(cells: list[str]) -> bool:
     return any(cells == [str(start + n) for n in range(len(cells))] for start in (0, 1))
 
 
-def _square(rows: Rows) -> tuple[csr_array, list[str] | None] | None:
+def _square(rows: Rows, is_certain: bool) -> tuple[csr_array, list[str] | None] | None:
     """Names along the top, down the side, or nowhere."""
-    labelled = int(not _is_entry(rows[-1][0]))
+    labelled = int(_has_side_labels(rows))
     size = int(rows.widths[-1]) - labelled
     first = len(rows) - size
     if not size or not 0 <= first <= MOST_LEADING_ROWS:
         return None
     body, above = rows.below(first), [rows[row] for row in range(first)]
     numeric = [row for row in above if all(map(_is_entry, row[labelled:] or row))]
-    has_stray_rows = numeric and not (numeric == above[-1:] and _are_ids(above[-1], size))
+    numeric = [row for row in numeric if row not in ([str(size)], [str(size)] * 2)]  # its size
+    headings = above[-1] if above else []
+    if labelled and len(headings) > size:
+        headings = headings[1:]  # without the corner
+    has_stray_rows = numeric and not (numeric == above[-1:] and _are_ids(headings, size))
     begins_with_words = not any(map(_is_entry, body[0]))
     if has_stray_rows or begins_with_words or (body.widths != size + labelled).any():
         return None
     names = None
     if labelled:
         names = canonical(body.column(0))
-        if above and len(above[-1]) >= size and set(above[-1]) & set(names):
-            odd = sorted(set(above[-1][-size:]) ^ set(names))
-            raise body.error(0, f"rows and columns differ in their names: {odd[:4]}. Match them.")
-    elif above and len(above[-1]) == size:
-        names = canonical(pa.array(above[-1]))
+        if len(headings) == size:
+            names = _one_set_of_names(body, names, headings, is_certain)
+    elif len(headings) == size:
+        names = canonical(pa.array(headings))
     return _entries(body, labelled), names and _checked(body, names)
 
 
+def _one_set_of_names(
+    body: Rows, down: list[str], across: list[str], is_certain: bool
+) -> list[str]:
+    """For a matrix whose rows and columns are not named alike."""
+    if set(across) & set(down):
+        odd = sorted(set(across) ^ set(down))
+        raise body.error(0, f"rows and columns differ in their names: {odd[:4]}. Match them.")
+    if _counts(down) and not all(map(_STAND_IN, across)):
+        return canonical(pa.array(across))
+    if is_certain or all(map(_STAND_IN, across)):
+        return down
+    raise InputError(
+        f"{body.path}: its rows, such as {down[0]!r}, and its columns, such as {across[0]!r}, have "
+        'different names. If they are the same robots in one order, set topology.format = "matrix".'
+    )
+
+
 def _is_entry(cell: str) -> bool:
-    return is_number(cell) or cell.lower() in ("", "-", "true", "false")
+    return is_number(cell) or bool(_WORD_ENTRY(cell))
 
 
 def _checked(body: Rows, names: list[str]) -> list[str]:
@@ -163,7 +189,9 @@ def _mirrors(matrix: csr_array) -> bool:
     return not (matrix - matrix.T).count_nonzero()
 
 
-def _listing(path: Path, matrix: csr_array, names: list[str] | None, settings: Topology) -> Listing:
+def matrix_listing(
+    path: Path, matrix: csr_array, names: list[str] | None, settings: Topology
+) -> Listing:
     if settings.weight not in (None, True, False, "weight"):
         raise InputError(f"topology.weight: {path} is a matrix. Set it to true to use its entries.")
     matrix.eliminate_zeros()

@@ -12,12 +12,15 @@ from swarmrig.topology.rows import SPREADSHEET_ERROR, Texts, is_number, matches
 
 _WHOLE = r"0|[1-9]\d{0,17}"
 _WITH_EXPONENT = r"-?\d([.,]\d+)?[eE]\+(0?\d|1[0-4])"
+_WITH_THOUSANDS = r"[1-9]\d{0,2}[.,]000"
 _MISSING = r"(?i:nan|n/?a|null|none|-?inf|-|\?)"
 
 
 def canonical(spellings: Texts) -> list[str]:
     """The robot 7 may be saved as 7.0 or 7e+00, and an accent as one character or two."""
     trimmed = pc.replace_substring_regex(spellings, rf"^(-?(?:{_WHOLE}))[.,]0+$", r"\1")
+    if matches(spellings, _WHOLE).any():  # beside 999, 1,000 is a thousand and not 1
+        trimmed = pc.if_else(matches(spellings, _WITH_THOUSANDS), spellings, trimmed)
     names = [normalize("NFC", name) for name in trimmed.to_pylist()]
     for place in np.flatnonzero(matches(spellings, _WITH_EXPONENT)):
         if (number := float(names[place].replace(",", "."))).is_integer():
@@ -51,7 +54,7 @@ def distinct(spellings: Texts, exact: bool) -> tuple[list[str], Ints]:
     if not exact:
         _refuse_placeholders(seen.dictionary)
     if matches(seen.dictionary, r"[ -~]*[a-df-zA-DF-Z][ -~]*|[eE]\d*").all():
-        folded = pc.ascii_rtrim(pc.ascii_lower(seen.dictionary), ".")
+        folded = pc.ascii_ltrim(pc.ascii_rtrim(pc.ascii_lower(seen.dictionary), ".,:;"), "#%")
         if len(folded.unique()) == len(folded):  # nor do plain words that differ clearly
             return seen.dictionary.to_pylist(), places
     names = canonical(seen.dictionary)
@@ -79,9 +82,13 @@ def _refuse_placeholders(names: Texts) -> None:
 def _refuse_lookalikes(names: list[str]) -> None:
     seen: dict[str, str] = {}
     for name in names:
-        other = seen.setdefault(normalize("NFKC", name).casefold().rstrip(".\0"), name)
+        other = seen.setdefault(
+            normalize("NFKC", name).casefold().rstrip(".,:;").lstrip("#%"), name
+        )
         if other != name:
+            first, second = sorted((other, name))
+            hint = " To comment out a row, put a space after the mark." if first[0] in "#%" else ""
             raise InputError(
-                f"topology: {min(other, name)!r} and {max(other, name)!r} look like one robot. "
-                "Spell them alike, or set topology.exact_names = true if they are two."
+                f"topology: {first!r} and {second!r} look like one robot. Spell them alike, "
+                f"or set topology.exact_names = true if they are two.{hint}"
             )

@@ -36,20 +36,22 @@ def _graph_settings(graph: Any) -> dict[str, Any]:
     if hasattr(graph, "adj") and hasattr(graph, "is_directed"):
         return {"file": _saved("graph.json", _node_link(graph))}
     if hasattr(graph, "to_csv"):
-        if set(graph.index) == set(getattr(graph, "columns", ())):
-            return {
-                "file": _saved("matrix.csv", graph.to_csv()),
-                "format": "matrix",
-                "header": True,
-            }
-        text = graph.to_csv(index=False)
-        return {"file": _saved("edges.csv", text), "format": "edges", "header": True}
+        return _frame_settings(graph)
     if issparse(graph) or isinstance(graph, np.ndarray):
         return {"file": _saved("matrix.mtx", _matrix_market(graph))}
     raise InputError(
         f"topology: a {type(graph).__name__} makes no graph. Give a mapping of keys, a networkx "
         "graph, a numpy or scipy matrix, or a data frame."
     )
+
+
+def _frame_settings(frame: Any) -> dict[str, Any]:
+    columns = set(map(str, getattr(frame, "columns", ())))
+    if len(columns) == len(frame) and columns == set(map(str, frame.index)):
+        return {"file": _saved("matrix.csv", frame.to_csv()), "format": "matrix", "header": True}
+    # An index of words, or with a name, holds robots. Any other only numbers the rows.
+    has_index = any(frame.index.names) or frame.index.dtype.kind not in "iu"
+    return {"file": _saved("table.csv", frame.to_csv(index=has_index)), "header": True}
 
 
 @not_collecting()

@@ -2,47 +2,49 @@
 
 import re
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 
-from swarmrig import limits
 from swarmrig.errors import InputError
 from swarmrig.experiment.schema import Topology
-from swarmrig.files import read_text
 from swarmrig.topology.generate import within_radius
 from swarmrig.topology.graph import Graph
 from swarmrig.topology.names import canonical, in_order
-from swarmrig.topology.rows import is_number, read_rows
-from swarmrig.topology.tables import TextTable, as_table
+from swarmrig.topology.rows import Rows, is_number, matches
+from swarmrig.topology.tables import TextTable, as_table, refuse_total
 
 _NAME = re.compile(r"(\w+ ?)?id|name|label|robot|node").fullmatch
 _AXES = [re.compile(rf"(\w+ )?{axis}( \w+)*").fullmatch for axis in "xyz"]
 _DEGREES = re.compile(r"lat|lon|lng|long|latitude|longitude").fullmatch
-_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?").fullmatch
 
 
-def read_positions(path: Path, settings: Topology) -> Graph:
+def read_positions(rows: Rows, settings: Topology) -> Graph:
     if settings.radius is None:
         raise InputError("topology.positions needs topology.radius, the range of a robot's radio.")
-    rows = read_rows(path, read_text(path, limits.TOPOLOGY_BYTES))
-    table = as_table(rows, settings.header, lambda name: any(axis(name) for axis in _AXES))
+    table = as_table(rows, settings.header, _is_heading)
     axes = _axis_columns(table, settings)
     positions = np.column_stack([table.numbers(place) for place in axes])
     others = [place for place in table.named(_NAME) or [0] if place not in axes]
-    if not others or (table.header and not table.header[others[0]]):
+    if not others or _numbers_the_rows(table, others[0]):
         return within_radius(positions, settings.radius)
     names = canonical(table.column(others[0]))
-    if _TOTAL(names[-1].lower()):
-        raise table.rows.error(
-            -1, f"{names[-1]!r} looks like a total, not a robot. Remove or rename it."
-        )
+    refuse_total(table.rows, names[-1])
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
         second = names.index(name, names.index(name) + 1)
         raise table.rows.error(second, f"robot {name!r} is listed twice. Give each robot one row.")
     order = in_order(names)
     return within_radius(positions[order], settings.radius, [names[row] for row in order])
+
+
+def _numbers_the_rows(table: TextTable, place: int) -> bool:
+    """As R and pandas do, in a column without a heading."""
+    is_unheaded = table.header is not None and not table.header[place]
+    return is_unheaded and bool(matches(table.rows.column(place), r"\d*").all())
+
+
+def _is_heading(name: str) -> bool:
+    return any(axis(name) for axis in _AXES)
 
 
 def _axis_columns(table: TextTable, settings: Topology) -> list[int]:

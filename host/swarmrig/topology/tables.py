@@ -8,9 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from swarmrig.arrays import Floats, Ints
+from swarmrig.arrays import Flags, Floats, Ints
 from swarmrig.errors import InputError, suggest
-from swarmrig.topology.rows import MOST_LEADING_ROWS, SAMPLE_ROWS, Rows, Texts, is_number
+from swarmrig.topology.rows import NUMBER, Rows, Texts, is_among, is_number, matches
+
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE).fullmatch
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,9 @@ class TextTable:
 
     def numbers(self, place: int) -> Floats:
         return self.rows.numbers(self.column(place), np.arange(len(self.rows)))
+
+    def title(self, place: int) -> str:
+        return repr(self.header[place]) if self.header else str(place + 1)
 
     def named(self, fits: Callable[[str], object]) -> list[int]:
         return [place for place, name in enumerate(self.header or []) if fits(plain(name))]
@@ -48,16 +53,29 @@ def plain(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
+def refuse_total(rows: Rows, last_name: str) -> None:
+    if _TOTAL(last_name):
+        raise rows.error(-1, f"{last_name!r} looks like a total, not a robot. Remove or rename it.")
+
+
 def as_table(rows: Rows, header: bool | None, is_heading: Callable[[str], object]) -> TextTable:
     """`is_heading` knows the usual column names, for files whose data are words as well."""
-    first = _first_data_row(rows, header, is_heading)
+    fitting = _fitting_marked(rows)
+    if fitting.sum() >= len(rows):  # too many for comments
+        rows, fitting = rows.with_marked(fitting), np.zeros_like(fitting)
+    first = 0 if header is False else _first_data_row(rows, header, is_heading)
+    if first and rows.marked:
+        rows = rows.with_marked(fitting & (rows.marked.lines > rows.lines[first - 1]))
     if first == len(rows):
         raise InputError(f"{rows.path} has a header but no rows of data.")
     data = rows.below(first)
-    width = _usual(data.widths)
+    width = _width(data)
     names = rows[first - 1] if first and rows.widths[first - 1] >= width else None
-    width = len(names) if names and len(names) >= data.widths.max() else width
-    for row in np.flatnonzero(data.widths > width if names else data.widths != width)[:1].tolist():
+    if names and len(names) >= data.widths.max():
+        width = len(names)
+    # A row that lacks a separator has its values in the wrong columns.
+    is_odd = (data.widths > width) | (data.spans < min(width, _usual(data.spans)))
+    for row in np.flatnonzero(is_odd)[:1].tolist():
         problem = f"{data.widths[row]} values, where other rows have {width}. Correct it."
         raise data.error(row, problem)
     if names:
@@ -68,32 +86,70 @@ def as_table(rows: Rows, header: bool | None, is_heading: Callable[[str], object
     return TextTable(names if names and len(names) == width else None, data, width)
 
 
+def ask_about_header(rows: Rows, row: int) -> InputError:
+    return rows.error(
+        row,
+        f"cannot tell whether {' '.join(rows[row])!r:.60} is a header or data. "
+        "Set topology.header to true or false.",
+    )
+
+
+def holds_any(cells: Texts, words: list[str]) -> bool:
+    return bool(is_among(cells, pa.array(words, pa.string())).any())
+
+
 def _usual(widths: Ints) -> int:
-    return int(np.bincount(widths).argmax())
+    """Of two that are as common, the greater."""
+    counts = np.bincount(widths)
+    return int(np.flatnonzero(counts == counts.max())[-1])
+
+
+def _width(rows: Rows) -> int:
+    """A last column may be mostly empty, if every row has the separator before it."""
+    widest = int(rows.widths.max())
+    return widest if rows.spans.min() >= widest else _usual(rows.widths)
+
+
+def _fitting_marked(rows: Rows) -> Flags:
+    """Which marked rows, below the first row, have the shape of the last row."""
+    if rows.marked is None:
+        return np.zeros(0, bool)
+    marked, last = rows.marked, rows.below(len(rows) - 1)
+    fits: Flags = (marked.lines > rows.lines[0]) & ~np.isin(marked.lines, rows.lines)
+    fits &= (marked.widths <= last.spans[0]) & (marked.spans >= last.widths[0])
+    for place, cell in enumerate(last.top()[0][1:4], 1):
+        if is_number(cell):
+            fits &= matches(marked.column(place), f"{NUMBER}|[#%].+")
+    return fits
 
 
 def _first_data_row(rows: Rows, header: bool | None, is_heading: Callable[[str], object]) -> int:
-    if header is False:
-        return 0
-    top = [rows[row] for row in range(min(len(rows), MOST_LEADING_ROWS))]
+    top = rows.top()
     for place, row in enumerate(top):
-        if sum(bool(is_heading(plain(cell))) for cell in row) >= 2:
+        headings = [cell for cell in row if is_heading(plain(cell))]
+        if len(headings) >= 2 and (header or not _are_names(headings, place, top)):
             return place + 1
     # Otherwise data begin at the first row with numbers where the last row has them.
     numeric = [place for place, cell in enumerate(rows[-1]) if is_number(cell)]
-    width = _usual(rows.widths[-SAMPLE_ROWS:])
+    width = _usual(rows.sample().widths)
     first = next((n for n, row in enumerate(top) if _may_be_data(row, width, numeric)), 0)
+    first = _checked_skip(rows, first, numeric)
     if header:
-        return first if first and len(top[first - 1]) == width else first + 1
-    if numeric:
-        return _checked_skip(rows, first, numeric)
-    if len(rows) > first + 1 and not _holds_any(rows.below(first + 1).cells, top[first]):
-        raise rows.error(
-            first,
-            f"cannot tell whether {' '.join(top[first])!r:.60} is a header or data. "
-            "Set topology.header to true or false.",
-        )
+        return first if first and len(top[first - 1]) >= width else first + 1
+    is_unknown = len(rows) > first + 1 and width > 1 and not numeric
+    if is_unknown and not holds_any(rows.below(first + 1).cells, top[first]):
+        raise ask_about_header(rows, first)
     return first
+
+
+def _are_names(headings: list[str], place: int, top: list[list[str]]) -> bool:
+    """Robots may be called node1 and node2, or source and target. Then other rows show it."""
+    above = {cell for row in top[:place] if len(row) == len(top[place]) for cell in row}
+    below = {cell for row in top[place:] if row != top[place] for cell in row}
+    if set(headings) & above or (set(headings) & below and above & below):
+        return True
+    stems = {re.sub(r"\d+$", "#", heading) for heading in headings} - set(headings)
+    return any(re.sub(r"\d+$", "#", cell) in stems for cell in above | below)
 
 
 def _may_be_data(row: list[str], width: int, numeric: list[int]) -> bool:
@@ -103,13 +159,16 @@ def _may_be_data(row: list[str], width: int, numeric: list[int]) -> bool:
 
 
 def _checked_skip(rows: Rows, first: int, numeric: list[int]) -> int:
-    """Refuses to skip a row as a title when its words are also names further down."""
-    for place in np.flatnonzero(rows.widths[:first] == rows.widths[-1]).tolist():
-        later = pa.concat_arrays([rows.below(first).column(n) for n in numeric])
-        if _holds_any(later, [rows[place][n] for n in numeric]):
-            return int(place)
+    """Refuses to skip a row as a title when it may be data."""
+    data, width = rows.below(first), rows.widths[-1]
+    for place in range(first):
+        row = rows[place]
+        if len(row) == width and numeric:
+            later = pa.concat_arrays([data.column(n) for n in numeric])
+            if holds_any(later, [row[n] for n in numeric]):
+                return place
+        # The row just above may only lack its last value. Spaces part the words of any title.
+        is_short = place == first - 1 and 1 < len(row) < width
+        if is_short and (rows.separator != " " or holds_any(data.cells, row[:1])):
+            return place
     return first
-
-
-def _holds_any(cells: Texts, words: list[str]) -> bool:
-    return bool(pc.any(pc.is_in(cells, pa.array(words))).as_py())

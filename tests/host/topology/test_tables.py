@@ -122,7 +122,7 @@ def test_weights_that_were_not_asked_for_are_left_out_with_a_note():
 
 @pytest.mark.parametrize(
     "value, words",
-    [("0", "from '2' to '3'"), ("-1", "positive"), ("nan", "line 3"), ('"1,500"', "thousands")],
+    [("-1", "from '2' to '3'.*positive"), ("nan", "line 3"), ('"1,500"', "thousands")],
 )
 def test_a_weight_must_be_a_clear_positive_number(value, words):
     with pytest.raises(InputError, match=words):

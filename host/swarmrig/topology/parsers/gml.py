@@ -5,7 +5,7 @@ import re
 from html.entities import html5
 from typing import Any
 
-from swarmrig.topology.parsers.network import NO_ATTRIBUTES, Edge, Network, add_value, by_id
+from swarmrig.topology.parsers.network import NO_ATTRIBUTES, Edge, Network, as_drawn, by_id
 
 # A key and its value, a closing bracket, a comment, or a stray character
 _ENTRY = re.compile(
@@ -16,7 +16,9 @@ _DEEPEST = 50
 
 
 def parse_gml(text: str) -> Network:
-    graphs = _blocks(_entries(text), "graph")
+    entries = _entries(text)
+    graphs = _blocks(entries, "graph")
+    is_drawing = entries.get("Creator") == "yFiles"
     if len(graphs) != 1:
         raise ValueError(f"it holds {len(graphs)} graphs, and a topology is one")
     [graph] = graphs
@@ -24,7 +26,11 @@ def parse_gml(text: str) -> Network:
     edges: list[Edge] = []
     for edge in _blocks(graph, "edge"):
         source, target = _pop_id(edge, "source"), _pop_id(edge, "target")
-        edges.append((source, target, edge or NO_ATTRIBUTES, None))
+        if is_drawing and isinstance(drawn := edge.get("graphics"), dict):
+            tail, head = (drawn.get(end, "none") for end in ("sourceArrow", "targetArrow"))
+            edges.append(as_drawn(source, target, edge, tail, head))
+        else:
+            edges.append((source, target, edge or NO_ATTRIBUTES, None))
     said = graph.get("directed", "0")
     words = {str(word).lower() for word in _each(said)}
     if not (words <= {"1", "true"} or words <= {"0", "false"}):
@@ -40,9 +46,9 @@ def _entries(text: str) -> dict[str, Any]:
         if value == "[" and len(outer) < _DEEPEST:
             outer.append(block)
             block = {}
-            add_value(outer[-1], key, block)
+            _add_value(outer[-1], key, block)
         elif value and value != "[":
-            add_value(block, key, _unquoted(value) if value[0] == '"' else value)
+            _add_value(block, key, _unquoted(value) if value[0] == '"' else value)
         elif closing and outer:
             block = outer.pop()
         elif value or closing or stray:
@@ -52,6 +58,16 @@ def _entries(text: str) -> dict[str, Any]:
     if outer:
         raise ValueError("it ends before its last ]")
     return block
+
+
+def _add_value(block: dict[str, Any], key: str, value: Any) -> None:
+    """The values of a repeated key make a list."""
+    if key not in block:
+        block[key] = value
+    elif type(block[key]) is list:
+        block[key].append(value)
+    else:
+        block[key] = [block[key], value]
 
 
 def _unquoted(value: str) -> str:

@@ -5,11 +5,19 @@ from collections.abc import Iterator
 from typing import Any, Literal
 from xml.etree.ElementTree import Element, XMLPullParser
 
-from swarmrig.topology.parsers.network import NO_ATTRIBUTES, Attributes, Edge, Network, add_value
+from swarmrig.topology.parsers.network import (
+    NO_ATTRIBUTES,
+    Attributes,
+    Changing,
+    Edge,
+    Network,
+    as_drawn,
+)
 
-_PIECE = 1 << 14  # characters
+_PIECE = 1 << 14  # bytes
 _GRAPHML_DIRECTED = {"true": True, "1": True, "false": False, "0": False}
 _GEXF_DIRECTED = {"directed": True, "undirected": False, "mutual": False}  # or any word of a user's
+_TIMES = {"start", "end", "startopen", "endopen", "timestamp", "timestamps", "intervals"}
 
 
 class _Titles(dict[str, str]):
@@ -19,17 +27,21 @@ class _Titles(dict[str, str]):
         raise ValueError(f"the attribute {key!r} is used before it is declared")
 
 
-def parse_graphml(text: str) -> Network:
+def parse_graphml(content: bytes) -> Network:
     nodes: dict[str, dict[str, Any]] = defaultdict(dict)
     edges: list[Edge] = []
     titles, defaults = _Titles(), {}
     directions: list[str | None] = []  # of the graphs that hold edges
     direction = None
-    for tag, element in _elements(text, "graphml"):
+    for tag, element in _elements(content, "graphml"):
         own = element.attrib
         if tag == "edge":
             is_directed = _GRAPHML_DIRECTED.get(own.get("directed", "").lower())
-            edges.append((own["source"], own["target"], _data(element, titles), is_directed))
+            data = _data(element, titles)
+            if isinstance(arrows := data.get("arrows"), tuple):
+                edges.append(as_drawn(own["source"], own["target"], data, *arrows))
+            else:
+                edges.append((own["source"], own["target"], data, is_directed))
         elif tag == "node":
             nodes[own["id"]].update(_data(element, titles))
         elif tag == "key":
@@ -48,14 +60,16 @@ def parse_graphml(text: str) -> Network:
     return Network(dict(nodes), edges, direction == "directed", defaults, may_omit_nodes=True)
 
 
-def parse_gexf(text: str) -> Network:
+def parse_gexf(content: bytes) -> Network:
     nodes: dict[str, dict[str, Any]] = defaultdict(dict)
     edges: list[Edge] = []
     titles = {"node": _Titles(), "edge": _Titles(weight="weight")}
     defaults: dict[str, Any] = {}
-    direction = None
-    for tag, element in _elements(text, "gexf"):
+    direction, has_times = None, False
+    for tag, element in _elements(content, "gexf"):
         own = element.attrib
+        if not _TIMES.isdisjoint(own) and tag in ("node", "edge", "spell", "slice"):
+            has_times = True
         if tag == "edge":
             values = _values(element, titles["edge"])
             is_directed = _GEXF_DIRECTED.get(own.get("type", "").lower())
@@ -72,16 +86,19 @@ def parse_gexf(text: str) -> Network:
                     defaults[title] = default
         elif tag == "graph":
             direction = own.get("defaultedgetype")
-    return Network(dict(nodes), edges, direction == "directed", defaults, may_omit_nodes=True)
+    directed = direction == "directed"
+    return Network(dict(nodes), edges, directed, defaults, may_omit_nodes=True, has_times=has_times)
 
 
-def _elements(text: str, kind: str) -> Iterator[tuple[str, Element]]:
+def _elements(content: bytes, kind: str) -> Iterator[tuple[str, Element]]:
     """Each once it is whole, so children come first. Only a foreign tag keeps its namespace."""
-    root = next(_parsed(text, "start")).tag
+    if b"<!ENTITY" in content:  # each may stand for any amount of text
+        raise ValueError("it defines entities. Write their text in their place")
+    root = next(_parsed(content, "start")).tag
     if _local(root) != kind:
         raise ValueError(f"it begins with <{_local(root)}>, not <{kind}>")
     namespace = root.removesuffix(kind)
-    for element in _parsed(text, "end"):
+    for element in _parsed(content, "end"):
         tag = element.tag.removeprefix(namespace)
         yield tag, element
         if tag == "edge" or tag == "node":
@@ -90,11 +107,11 @@ def _elements(text: str, kind: str) -> Iterator[tuple[str, Element]]:
             raise ValueError(f"it holds {graphs} graphs, and a topology is one")
 
 
-def _parsed(text: str, event: Literal["start", "end"]) -> Iterator[Element]:
+def _parsed(content: bytes, event: Literal["start", "end"]) -> Iterator[Element]:
     parser: Any = XMLPullParser([event])
     start, size = 0, _PIECE
-    while start < len(text):
-        parser.feed(text[start : start + size])
+    while start < len(content):
+        parser.feed(content[start : start + size])
         start += size
         size *= 2  # until an element comes, because an unfinished tag is scanned again each time
         for _, element in parser.read_events():
@@ -129,6 +146,8 @@ def _drawing(data: Element) -> Attributes:
             drawn["label"] = part.text or ""
         elif _local(part.tag) == "Geometry":
             drawn |= {axis: part.get(axis) for axis in "xy"}
+        elif _local(part.tag) == "Arrows":
+            drawn["arrows"] = part.get("source", "none"), part.get("target", "none")
     return drawn
 
 
@@ -139,8 +158,13 @@ def _values(element: Element, titles: _Titles) -> Attributes:
             values["position"] = {axis: child.get(axis, 0) for axis in "xy"}
         elif _local(child.tag) == "attvalues":
             for value in child:  # one that changes over time comes more than once
-                add_value(values, titles[value.attrib["for"]], value.get("value"))
+                title, now = titles[value.attrib["for"]], value.get("value")
+                earlier = values.setdefault(title, now)
+                if isinstance(earlier, Changing):
+                    earlier.append(now)
+                elif earlier != now:
+                    values[title] = Changing([earlier, now])
     for key in ("label", "weight"):
-        if key in element.attrib:
+        if key in element.attrib and not isinstance(values.get(key), Changing):
             values[key] = element.get(key)
     return values or NO_ATTRIBUTES

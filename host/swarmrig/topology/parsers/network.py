@@ -17,6 +17,20 @@ class Network:
     directed: bool  # for edges that do not say
     defaults: Attributes = field(default_factory=dict)  # for edges without such an attribute
     may_omit_nodes: bool = False  # so that an edge's unknown end is a further node
+    has_times: bool = False  # nodes or edges come and go
+
+
+class Changing(list[Any]):
+    """The values that an attribute takes in the course of time."""
+
+
+def as_drawn(source: str, target: str, attributes: Attributes, tail: str, head: str) -> Edge:
+    """yEd calls every graph directed, and only its arrowheads say which way an edge goes."""
+    if (tail == "none") == (head == "none"):
+        return source, target, attributes, False
+    if head == "none":
+        return target, source, attributes, None
+    return source, target, attributes, None
 
 
 def by_id(nodes: Iterable[tuple[str, Attributes]]) -> dict[str, Attributes]:
@@ -25,13 +39,3 @@ def by_id(nodes: Iterable[tuple[str, Attributes]]) -> dict[str, Attributes]:
         if found.setdefault(name, attributes) is not attributes:
             raise ValueError(f"two nodes have one id, {name!r}")
     return found
-
-
-def add_value(attributes: dict[str, Any], key: str, value: Any) -> None:
-    """The values of a repeated key make a list."""
-    if key not in attributes:
-        attributes[key] = value
-    elif type(attributes[key]) is list:
-        attributes[key].append(value)
-    else:
-        attributes[key] = [attributes[key], value]

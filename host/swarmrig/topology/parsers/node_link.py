@@ -10,11 +10,11 @@ def parse_node_link(text: str) -> Network:
     data = json.loads(text)
     if not isinstance(data, dict) or "nodes" not in data or not {"links", "edges"} & data.keys():
         raise ValueError('node-link data have "nodes", and "links" or "edges"')
-    listed = [node if isinstance(node, dict) else {"id": node} for node in data["nodes"]]
-    links = [
+    listed = (node if isinstance(node, dict) else {"id": node} for node in data["nodes"])
+    links = (
         link if isinstance(link, dict) else dict(zip(("source", "target", "weight"), link))  # noqa: B905
         for link in data["links" if "links" in data else "edges"]
-    ]
+    )
     edges: list[Edge] = [
         (_key(link.pop("source")), _key(link.pop("target")), link, None) for link in links
     ]
@@ -24,7 +24,7 @@ def parse_node_link(text: str) -> Network:
         (_key(node.get("id", node.get("name") if by_name else place)), node)
         for place, node in enumerate(listed)
     )
-    return Network(nodes, edges, data.get("directed") is True)
+    return Network(nodes, edges, data.get("directed") in (True, "true"))
 
 
 def _key(node: Any) -> str:

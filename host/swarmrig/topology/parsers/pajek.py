@@ -10,6 +10,7 @@ from swarmrig.topology.parsers.network import NO_ATTRIBUTES, Attributes, Edge, N
 _WORD = re.compile(r""""((?:\\.|[^"\\])*+)"|'([^']*+)'(?!\S)|(\S+)""", re.ASCII)
 _ESCAPE = re.compile(r'\\(["\\])')
 _END_OF_FILE = "\x1a"  # as DOS marked it
+_CONVERT = 'Convert it with igraph.Graph.Read_Pajek(FILE).write_graphml("net.graphml")'
 
 
 class _Section(NamedTuple):
@@ -24,10 +25,12 @@ def parse_pajek(text: str) -> Network:
     kinds = [section.kind for section in sections]
     for kind, _, body in sections:
         if kind in ("matrix", "edgeslist", "arcslist") and body.strip():
-            raise ValueError(f"*{kind.title()} is not read. Save the network with *Edges or *Arcs")
+            raise ValueError(f"Pajek's *{kind.title()} is not read. {_CONVERT}")
+    if kinds.count("vertices") > 1:
+        raise ValueError(f"a Pajek project, with several parts, is not read. {_CONVERT}")
     links = [section for section in sections if section.kind in ("edges", "arcs")]
-    if kinds.count("vertices") != 1 or not links:
-        raise ValueError("it needs *Vertices once, and *Edges or *Arcs")
+    if "vertices" not in kinds or not links:
+        raise ValueError("it needs *Vertices, and *Edges or *Arcs")
     if len({number for link in links for number in re.findall(r"^\s*:(\d+)", link.heading)}) > 1:
         raise ValueError("it holds several relations, and a topology is one")
     vertices = _vertices(sections[kinds.index("vertices")])
@@ -42,16 +45,21 @@ def _vertices(section: _Section) -> dict[str, tuple[str, Attributes]]:
     """By number. A vertex without a line of its own has its number for a label."""
     if not (counted := re.match(r"\s+(\d+)(?!\S)", section.heading)):
         raise ValueError("*Vertices needs their number after it")
-    if (count := int(counted[1])) > (most := max(limits.ROBOTS.values())):
-        raise ValueError(f"{count:,} vertices are past the limit of {most:,}")
+    count = int(counted[1])
     vertices: dict[str, tuple[str, Attributes]] = {}
     for number, *rest in _rows(section.body):
         if number in vertices:
             raise ValueError(f"vertex {number} has two lines")
         attributes = dict(zip("xy", rest[1:3], strict=False)) | _pairs(rest[4:])
         vertices[number] = rest[0] if rest else number, attributes
+    if count - len(vertices) > limits.DECLARED_ROBOTS:
+        raise ValueError(
+            f"its vertices without a line are past the limit of {limits.DECLARED_ROBOTS:,}"
+        )
     if len(vertices) < count:
-        vertices = {number: (number, {}) for number in map(str, range(1, count + 1))} | vertices
+        vertices = {
+            number: (number, NO_ATTRIBUTES) for number in map(str, range(1, count + 1))
+        } | vertices
     if len(vertices) != count:
         raise ValueError(f"its vertices are not numbered from 1 to {count:,}")
     return vertices

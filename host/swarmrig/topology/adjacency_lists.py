@@ -1,0 +1,55 @@
+"""Adjacency lists, in which each row is a robot and then its neighbours."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from swarmrig.errors import InputError
+from swarmrig.experiment.schema import Topology
+from swarmrig.topology import statements
+from swarmrig.topology.listing import Listing
+from swarmrig.topology.names import distinct
+from swarmrig.topology.rows import NUMBER, Rows, is_among, matches, read_rows
+from swarmrig.topology.tables import ask_about_header
+
+_WITH_COLON = re.compile(r"(?m)^[^\s:#%]+ ?(:|->)(?!\S)")  # as in "ant: bee, cow"
+
+
+def read_adjacency_list(path: Path, text: str, settings: Topology) -> Listing:
+    if _WITH_COLON.match(text, text.rfind("\n", 0, len(text.rstrip())) + 1):
+        text = re.sub(r"(:|->)(?!\S)|,", " ", text)
+    rows = read_rows(path, text)
+    if settings.header is None:
+        rows = rows.below(_leading_rows(rows))
+    elif settings.header:
+        rows = rows.below(1)
+    if not len(rows):
+        raise InputError(f"{path} has a header but no rows of data.")
+    if (empty := rows.cells.index("").as_py()) >= 0:
+        row = int(np.searchsorted(rows.starts, empty, "right")) - 1
+        raise rows.error(row, "a name is empty. Fill it in, or close the gap.")
+    names, robots = distinct(rows.cells, settings.exact_names)
+    sources = np.repeat(robots[rows.starts[:-1]], rows.widths - 1)
+    targets = np.delete(robots, rows.starts[:-1])
+    listing = Listing(len(names), sources, targets, bool(settings.directed), names)
+    counts = statements.counts_in_comments(rows)
+    if counts and not settings.ignore_counts:
+        listing = statements.as_counted(listing, rows, *counts)
+    return statements.with_stated_direction(listing, rows, settings.directed)
+
+
+def _leading_rows(rows: Rows) -> int:
+    """How many are a title or a header: rows of words that name no robot further down."""
+    first = rows.cells[: rows.widths[0]]
+    if len(rows) == 1 or matches(first, NUMBER).any():
+        return 0
+    if is_among(rows.below(1).cells, first).any():
+        return 0
+    has_numbers = np.logical_or.reduceat(matches(rows.cells, NUMBER), rows.starts[:-1])
+    start = int(has_numbers.argmax())
+    if start and matches(rows.below(start).cells, f"{NUMBER}|").all():
+        return start
+    if len(first) == 1:  # a robot without neighbours
+        return 0
+    raise ask_about_header(rows, 0)
