@@ -32,7 +32,7 @@ class Body:
             self._steps = steps if hasattr(steps, "send") else None
         if self._steps is not None:
             for wait_ms in self._steps:
-                return int(1000 * (wait_ms or 0))
+                return int(1000 * float(wait_ms or 0))
         return None
 
     def finish(self, arm: int) -> float | None:

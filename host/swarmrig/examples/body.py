@@ -13,10 +13,18 @@ def show(opinion: int) -> None:
     LED.value(opinion == 1)
 
 
+# motor = Pin(5, Pin.OUT)
+
+
 # def act(arm):
 #     """Called for each pull. Yield milliseconds to wait; the robot gossips meanwhile."""
 #     motor.on()
 #     yield 500
+#     motor.off()
+
+
+# def stop():
+#     """Turn off all that `act` turns on. Called at boot, and whenever a run ends or is lost."""
 #     motor.off()
 
 

@@ -49,6 +49,35 @@ def test_boards_listed_by_port_have_their_logs_attached_to_a_failure(
     )
 
 
+def test_every_during_function_is_called_or_the_test_fails(pytester, micropython):
+    pytester.makefile(".toml", bench="virtual = 1")
+    pytester.makepyfile(
+        """
+        AGREED = {"topology": {"n": 2}, "start": {"states": [1, 1]}, "pace": 50, "horizon": 60}
+
+        def test_after_consensus_and_just_before_the_horizon(swarm):
+            calls = []
+            during = {time: lambda time=time: calls.append(time) for time in (54, 0, 20)}
+            swarm.run(during=during, replicates=2, **AGREED)
+            assert calls == [0, 20, 54]
+
+        def test_past_the_horizon(swarm):
+            swarm.run(during={70: print}, replicates=2, **AGREED)
+
+        def test_explicit_stop(swarm):
+            swarm.run(during={50: print}, stop_at_consensus=True, **AGREED)
+
+        def test_raises(swarm):
+            swarm.run(during={5: lambda: 1 / 0}, **AGREED)
+        """
+    )
+    result = pytester.runpytest_subprocess("--tb=line")
+    result.assert_outcomes(passed=1, failed=3)
+    result.stdout.fnmatch_lines(
+        ["*t = 70 never comes*", "*before the call at t = 50*stop_at_consensus*", "*ZeroDivision*"]
+    )
+
+
 def test_with_no_bench_a_test_is_skipped_with_the_reason(pytester):
     pytester.makepyfile("def test_it(swarm): pass")
     result = pytester.runpytest_subprocess("-rs")
