@@ -6,6 +6,7 @@ from heapq import heappop, heapreplace
 from typing import Any
 
 from swarmrig import seeds
+from swarmrig.arrays import Floats
 from swarmrig.coordinator.coordinator import Coordinator, Phase
 from swarmrig.coordinator.port import Timing
 from swarmrig.engines.virtual.network import Handler, Wire
@@ -19,6 +20,7 @@ from swarmrig_protocol.messages import MAX_COUNT
 from swarmrig_robot.player import NEVER
 
 PERIOD = 1_000_000  # ticks between a robot's wakes, whatever the rate
+_SHORTEST_WAIT = 1000  # ticks; waits are rounded to a tick, so shorter ones would be biased
 
 _RUN = 1
 _ROBOT_MASK = (1 << ROBOT_BITS) - 1
@@ -47,9 +49,11 @@ class VirtualSwarm:
 
     def __init__(self, plan: Plan, replicate: int, sink: Sink) -> None:
         experiment = plan.experiment
-        ticks_a_ms = PERIOD * experiment.rate / 1000
+        speeds = _top_speeds(plan)
+        period = max(PERIOD, int(_SHORTEST_WAIT * speeds.max()))
+        ticks_a_ms = period * experiment.rate / 1000
         self.wire = Wire(experiment.network, ticks_a_ms, seeds.key(plan.seed, "wire", replicate))
-        timing = _timing(plan, self.wire, ticks_a_ms)
+        timing = _timing(plan, self.wire, period, float(speeds.sum()))
         self.coordinator = Coordinator(plan, replicate, _RUN, self, timing, sink)
         self.now, self.latency = 0, self.wire.latency
         # Messages with one latency stay in order, so they need no heap.
@@ -156,8 +160,17 @@ def _seats(swarm: VirtualSwarm, plan: Plan, replicate: int) -> list[Seat]:
     return [FallibleSeat(swarm, robot, speed) for robot, speed in enumerate(speeds.tolist())]
 
 
-def _timing(plan: Plan, wire: Wire, ticks_a_ms: float) -> Timing:
-    network = plan.experiment.network
+def _top_speeds(plan: Plan) -> Floats:
+    """How many times faster than `rate` each robot may wake, by its weights and its waits."""
+    speeds = plan.cast.speeds(plan.graph)
+    if not plan.rule.sets_waits:
+        return speeds
+    waits = [plan.rule.memory(0).wait or 1.0, *map(min, plan.experiment.arms.qualities)]
+    return speeds / max(min(waits), 1e-6)
+
+
+def _timing(plan: Plan, wire: Wire, period: int, total_speed: float) -> Timing:
+    network, ticks_a_ms = plan.experiment.network, period * plan.experiment.rate / 1000
     if wire.longest_delay > _MOST_DELAY:
         raise InputError(
             f"network.latency_ms: a message would take more than {_MOST_DELAY // PERIOD} times "
@@ -176,7 +189,7 @@ def _timing(plan: Plan, wire: Wire, ticks_a_ms: float) -> Timing:
     getting_through = ((1 - network.loss) * (1 - network.burst_loss)) ** 2
     bursts = 30 * network.burst_ms * ticks_a_ms * (network.burst_loss > 0)
     return Timing(
-        period=PERIOD,
+        period=period,
         adapts=False,
         timeout=min(int(timeout * fastest_clock) + 1, MAX_COUNT),
         lead=0,
@@ -185,6 +198,6 @@ def _timing(plan: Plan, wire: Wire, ticks_a_ms: float) -> Timing:
         retry=retry,
         join_limit=100 * beat,
         drain_limit=int(2 * timeout + bursts + min(40 / getting_through**2, 1000) * beat),
-        flush=max(PERIOD * _ROWS_A_FLUSH // plan.graph.robots, 1),
-        tick_seconds=1 / (PERIOD * plan.experiment.rate),
+        flush=max(int(period * _ROWS_A_FLUSH / max(plan.graph.robots, total_speed)), 1),
+        tick_seconds=1 / (period * plan.experiment.rate),
     )
