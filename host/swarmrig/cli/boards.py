@@ -77,6 +77,8 @@ def _rows(lab: Lab, heard: dict[str, Sighting]) -> list[dict[str, Any]]:
             state = f"refused: {refusal}" if refusal else "busy" if hello.is_busy else "ready"
             trip = round(1000 * statistics.median(trips), 1) if trips else None
             rows.append(hello.facts | row | {"round_trip_ms": trip, "state": state})
+        elif name in lab.outdated:
+            rows.append(row | {"state": "needs `swarmrig flash`: the broker has changed"})
         else:
             rows.append(row | {"state": "not on the broker"})
     rows += [{"port": device, "state": "not flashed on this port"} for device in ports.values()]

@@ -69,6 +69,8 @@ class Coordinator:
         self._bandit = Bandit(plan, replicate, port, lives, self._dropped)
         self._permits = Permits(port, lives, self._dropped)
         self._pacer = Pacer(plan.graph.robots, timing.distant) if timing.adapts else None
+        # Edge weights make robots wake more often than the beat's period says.
+        self._speed = max(1.0, float(plan.cast.speeds(plan.graph).mean()))
         self._draining = Canvass(self._ask_for_status, _DRAIN_WINDOW)
         self._lookout = Lookout(self._call, self.recorder.stamps)
         self._canvasses = self.roster.joining, self._draining, self._lookout.quiet
@@ -307,9 +309,10 @@ class Coordinator:
         self._sink.write(rows)
         if self._pacer and self.phase is Phase.RUNNING:
             absent = self._faults.crashed | self._lookout.quiet.waiting
-            period = self._pacer.next_period(self.period, rows, absent)
-            if period != self.period:
-                self._set_period(period, now)
+            between_wakes = self.period / self._speed
+            wanted = self._pacer.next_period(between_wakes, rows, absent)
+            if wanted != between_wakes:
+                self._set_period(wanted * self._speed, now)
 
     def _nudge(self, now: int) -> None:
         timing, joining, draining = self._timing, self.roster.joining, self._draining
@@ -346,7 +349,8 @@ class Coordinator:
     def _beat_message(self, now: int) -> bytes:
         phases = {Phase.RUNNING: messages.RUN, Phase.DONE: messages.OVER}
         phase = phases.get(self.phase, messages.HOLD)
-        timeout = self._timing.timeout or reply_timeout(self.period, bool(self._faults.crashed))
+        between_wakes = self.period / self._speed
+        timeout = self._timing.timeout or reply_timeout(between_wakes, bool(self._faults.crashed))
         self._beats += 1
         delay = max(self.clock.start - now, 0)
         return BEAT.pack(self._run, self._beats, phase, self.period, delay, timeout)
