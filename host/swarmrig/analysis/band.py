@@ -6,15 +6,16 @@ from math import ceil
 
 import numpy as np
 
+from swarmrig.analysis.ideal_runs import QUICK_STEPS, IdealRuns
 from swarmrig.arrays import Floats, Ints
-from swarmrig.engines.kernel.ideal import Ideal
+from swarmrig.budget import Budget
 from swarmrig.experiment.plan import Plan
+from swarmrig.record.tally import Series
 
 LEVEL = 0.995
 FEWEST_GROUPS = 199  # with the run itself, enough for a p-value of 1 - LEVEL
 
 _MOST_GROUPS = 1999
-_BUDGET = 3e7  # turns, about a third of a second
 _MOST_VALUES = 4e6
 _MOST_TIMES = 101
 _LARGEST_GROUP = 10
@@ -42,18 +43,26 @@ def draw_band(
     workers: int,
     on_wait: Callable[[], None],
 ) -> Band:
+    """With the whole budget to itself. `turns` are those of all the replicates."""
+    ideal = IdealRuns(plan, turns / replicates, 1, Budget("the band"), workers, on_wait)
+    return band_around(shares, replicates, ideal, slack, 1 / plan.experiment.rate)
+
+
+def band_around(
+    shares: Floats, replicates: int, ideal: IdealRuns, slack: float, mean_wait: float
+) -> Band:
     """`shares` are a mean over `replicates`, and may lag by the fraction `slack` of the time."""
-    samples = _choose_samples(len(shares))
+    plan, samples = ideal.plan, _choose_samples(len(shares))
     times, run = plan.times[samples], shares[samples]
-    affordable = min(_BUDGET / max(turns, 1), _MOST_VALUES / run.size)
+    affordable = min(QUICK_STEPS / (replicates * ideal.steps(times)), _MOST_VALUES / run.size)
     # One less than a multiple of 200, so that the band's level is exactly a rank.
     count = int(np.clip(affordable // 200 * 200 - 1, FEWEST_GROUPS, _MOST_GROUPS))
     if replicates <= _LARGEST_GROUP:
-        groups = _ideal_means(plan, times, count, replicates, workers, on_wait)
+        groups = _ideal_means(ideal, times, count, replicates)
         used = count * replicates
     else:
         size = ceil(replicates / _BLOCKS_A_GROUP)
-        blocks = _ideal_means(plan, times, _BLOCKS, size, workers, on_wait)
+        blocks = _ideal_means(ideal, times, _BLOCKS, size)
         groups, used = _resample(blocks, size / replicates, count, plan.seed), _BLOCKS * size
 
     # The run counts as one more group. If it is ideal they are exchangeable, and its rank is exact.
@@ -61,7 +70,7 @@ def draw_band(
     centre = angles.mean(axis=0)
     spread = _spread(angles - centre, plan.graph.robots * replicates)
     strays = (abs(angles[1:] - centre) / spread).max(axis=(1, 2))
-    lagged_times = times - slack * (times + 1 / plan.experiment.rate)
+    lagged_times = times - slack * (times + mean_wait)
     lagged = np.column_stack([np.interp(lagged_times, times, column) for column in centre.T])
     least, most = np.minimum(centre, lagged), np.maximum(centre, lagged)
     stray = (abs(angles[0] - angles[0].clip(least, most)) / spread).max()
@@ -92,18 +101,20 @@ def _choose_samples(count: int) -> Ints:
     return np.unique(np.concatenate([early, even]).round().astype(int))
 
 
-def _ideal_means(
-    plan: Plan, times: Floats, count: int, size: int, workers: int, on_wait: Callable[[], None]
-) -> Floats:
+def _ideal_means(ideal: IdealRuns, times: Floats, count: int, size: int) -> Floats:
     """The mean shares of `count` groups, each of `size` replicates."""
-    sums = np.zeros((count, len(times), plan.options + 1))
+    sums = np.zeros((count, len(times), ideal.plan.options + 1))
     done = 0
-    ideal = Ideal(plan, times, "verdict")
-    for counts in ideal.replicates(count * size, workers, lambda series: series.counts, on_wait):
-        groups, firsts = np.unique((done + np.arange(len(counts))) // size, return_index=True)
-        sums[groups] += np.add.reduceat(counts, firsts, dtype=float)
-        done += len(counts)
-    return sums / (size * plan.graph.robots)
+
+    def take(series: Series) -> None:
+        nonlocal done
+        numbers = done + np.arange(len(series.counts))
+        groups, firsts = np.unique(numbers // size, return_index=True)
+        sums[groups] += np.add.reduceat(series.counts, firsts, dtype=float)
+        done += len(numbers)
+
+    ideal.play(count * size, times, "verdict", take)
+    return sums / (size * ideal.plan.graph.robots)
 
 
 def _resample(blocks: Floats, block_share: float, count: int, seed: int) -> Floats:

@@ -7,10 +7,16 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import BaseModel, model_validator
 
-from swarmrig.analysis.evidence import RATE_TOLERANCE, reward_ps, turn_rate_p
-from swarmrig.analysis.health import Health
+from swarmrig.analysis.band import band_around
+from swarmrig.analysis.distortion import distortion
+from swarmrig.analysis.evidence import RATE_TOLERANCE, DueTurns
+from swarmrig.analysis.findings import SHARES_PART, Finding, findings_in_totals, what_could_pass
+from swarmrig.analysis.health import Health, declared_wake_rate
+from swarmrig.analysis.ideal_runs import IdealRuns
+from swarmrig.analysis.own_waits import due_turns
 from swarmrig.analysis.reading import Reading, read_run
-from swarmrig.errors import InputError, some_of
+from swarmrig.budget import STEPS, Budget, OverBudget
+from swarmrig.errors import InputError
 from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.times import sample_times
 from swarmrig.record import folder as folders
@@ -21,9 +27,10 @@ from swarmrig.theory.mean_field import mean_field
 Word = Literal["consistent", "inconsistent", "distorted"]
 
 THRESHOLD = 0.01
-_MOST_TIMEOUTS = 0.01
-_WAITING_MARGIN = 1.1  # the wakes that fall in a wait are random in number
-_CHEAP_TURNS = 100_000  # a kernel run this small gets a band, though it needs no verdict
+# A kernel run needs no verdict. It gets a band for its figure only where that costs little.
+_CHEAP_TURNS, _CHEAP_STEPS = 100_000, STEPS / 10
+_STEPS_A_RECORDED_TURN = 1000  # a little less than a turn costs on the virtual engine
+_NO_BAND = "The band is left out, because it would take too long to work out."
 
 
 class Verdict(BaseModel):
@@ -71,37 +78,33 @@ def judge(
 ) -> Verdict:
     manifest, health = folder.manifest, reading.health
     if health is None:
-        verdict = Verdict.of_the_ideal()
-        if reading.tally.turns > _CHEAP_TURNS or reading.tally.samples < 2:
-            return verdict
-        return _with_band(verdict, plan, manifest, reading, workers, on_wait).model_copy(
-            update={"p_value": None}
-        )
-    own_times = sample_times(plan.experiment.horizon, plan.experiment.rate)
-    if plan.times[1] > 2 * own_times[1]:  # the user's samples could hide a fault between them
+        return _judge_the_ideal(plan, manifest, reading, workers, on_wait)
+    experiment = plan.experiment
+    own_times = sample_times(experiment.horizon, max(experiment.rate, health.wake_rate(manifest)))
+    if plan.times[1] > 2 * own_times[1]:  # the run's samples could hide a fault between them
         plan = replace(plan, times=own_times)
         manifest = describe(plan, *mean_field(plan))
         reading = read_run(replace(folder, manifest=manifest))
-    if reading.tally.samples < 2:
-        return without_ideal(manifest, reading, "The run stopped too early to tell")
+    due = None
+    if manifest.total_speed is not None:
+        due = DueTurns(manifest.total_speed * experiment.rate * health.model_time)
+    # Besides its budget, a long run's verdict may take about as long as the run did.
+    budget = Budget("the band", STEPS + _STEPS_A_RECORDED_TURN * health.wakes)
+    turns = (due.mean if due else health.wakes) / health.replicates
+    ideal = IdealRuns(
+        plan, turns, health.asks.sent / max(health.wakes, 1), budget, workers, on_wait
+    )
+    verdict = Verdict(sentence="The run stopped too early to compare its shares.")
     try:
-        verdict = _with_band(Verdict(sentence=""), plan, manifest, reading, workers, on_wait)
+        if due is None:
+            due = due_turns(ideal, health)
+        if reading.tally.samples > 1:
+            verdict = _banded(ideal, manifest, reading)
     except InputError as error:
-        return without_ideal(manifest, reading, f"The ideal model cannot be run: {error}")
-    expected = _expected_turns(manifest, health)
-    findings = _findings(manifest, health, verdict, expected)
-    p_value = min(1, *(p for p, _ in findings))
-    causes = "; ".join(text for p, text in findings if p <= THRESHOLD)
-    word: Word | None
-    if causes:
-        word, sentence = "inconsistent", f"This run is not what the ideal model does: {causes}."
-    elif 4 * turn_rate_p(expected / 2, expected) > THRESHOLD:
-        word = None
-        sentence = "This run is too small to tell: robots at half speed could pass. Add replicates."
-    else:
-        word, sentence = "consistent", "This run is what the ideal model does on the same graph."
-    judged = verdict.model_copy(update={"word": word, "sentence": sentence, "p_value": p_value})
-    return _unless_distorted(judged, manifest, health)
+        verdict = Verdict(sentence=f"The ideal model cannot be run: {str(error).rstrip('.')}.")
+    except OverBudget:
+        verdict = Verdict(sentence=_NO_BAND)
+    return _unless_distorted(_with_word(verdict, manifest, health, due), manifest, health)
 
 
 def without_ideal(manifest: Manifest, reading: Reading, reason: str) -> Verdict:
@@ -109,93 +112,78 @@ def without_ideal(manifest: Manifest, reading: Reading, reason: str) -> Verdict:
     return _unless_distorted(verdict, manifest, reading.health) if reading.health else verdict
 
 
-def _with_band(
-    verdict: Verdict,
-    plan: Plan,
-    manifest: Manifest,
-    reading: Reading,
-    workers: int,
-    on_wait: Callable[[], None],
+def _judge_the_ideal(
+    plan: Plan, manifest: Manifest, reading: Reading, workers: int, on_wait: Callable[[], None]
 ) -> Verdict:
-    from swarmrig.analysis.band import draw_band  # numba is slow to import, and seldom needed
+    verdict, tally = Verdict.of_the_ideal(), reading.tally
+    if tally.samples < 2:
+        return verdict
+    too_large = Verdict(sentence=f"{verdict.sentence} {_NO_BAND}")
+    if tally.turns > _CHEAP_TURNS:
+        return too_large
+    turns, asks = tally.turns / tally.replicates, tally.asks / max(tally.turns, 1)
+    ideal = IdealRuns(plan, turns, asks, Budget("the band", _CHEAP_STEPS), workers, on_wait)
+    try:
+        banded = _banded(ideal, manifest, reading)
+    except OverBudget:
+        return too_large
+    return banded.model_copy(update={"sentence": verdict.sentence, "p_value": None})
 
-    tally, health = reading.tally, reading.health
+
+def _banded(ideal: IdealRuns, manifest: Manifest, reading: Reading) -> Verdict:
+    """As yet with no word or sentence, and with the p-value of the shares alone."""
+    plan, tally, health = ideal.plan, reading.tally, reading.health
+    if health:
+        longest, mean_wait = health.longest_replicate, 1 / health.wake_rate(manifest)
+        slack = min(health.turn_share(manifest), RATE_TOLERANCE)
+    else:
+        longest = np.where(plan.stops_on[tally.winners], tally.consensus_times, np.inf).max()
+        mean_wait, slack = 1 / declared_wake_rate(manifest), 0
     # Ideal runs that miss consensus could otherwise cost far more than this one did.
-    last = np.nan_to_num(tally.consensus_times, nan=np.inf).max()
-    window = max(4 * last, 30 / plan.experiment.rate) if plan.stops_on.any() else np.inf
+    window = max(4 * longest, 30 * mean_wait)
     shares = tally.mean_shares()[: max(2, int(np.searchsorted(plan.times, window, "right")))]
-    turns = _expected_turns(manifest, health) if health else tally.turns
-    slack = min(_turn_share(manifest, health), RATE_TOLERANCE) if health else 0
-    band = draw_band(plan, shares, tally.replicates, turns, slack, workers, on_wait)
+    band = band_around(shares, tally.replicates, ideal, slack, mean_wait)
     ode = None if manifest.ode is None else np.array(manifest.ode)[band.samples]
-    answers = {
-        "p_value": band.p_value,
-        "chance": band.chance,
-        "topology_gap": None if ode is None else float(abs(band.mean - ode).max()),
-        "run_gap": float(abs(shares[band.samples] - band.mean).max()),
-        "ideal_replicates": band.replicates,
-        "times": plan.times[band.samples].tolist(),
-    }
-    curves = {name: getattr(band, name).round(7).tolist() for name in ("mean", "low", "high")}
-    return verdict.model_copy(update=answers | curves)
+    return Verdict(
+        sentence="",
+        p_value=band.p_value,
+        chance=band.chance,
+        topology_gap=None if ode is None else float(abs(band.mean - ode).max()),
+        run_gap=float(abs(shares[band.samples] - band.mean).max()),
+        ideal_replicates=band.replicates,
+        times=plan.times[band.samples].tolist(),
+        mean=band.mean.round(7).tolist(),
+        low=band.low.round(7).tolist(),
+        high=band.high.round(7).tolist(),
+    )
 
 
-def _findings(
-    manifest: Manifest, health: Health, banded: Verdict, expected: float
-) -> list[tuple[float, str]]:
-    """Each test's p-value over its part of the error rate (1/2, 1/4, 1/4), and what it saw."""
-    assert banded.p_value is not None
-    turns = health.turns - health.late_turns
-    findings = [
-        (2 * banded.p_value, f"its shares leave the band, {banded.run_gap:.3f} from the mean"),
-        (
-            4 * turn_rate_p(turns, expected),
-            f"robots completed {turns / max(expected, 1):.0%} of the turns that their rate implies",
-        ),
-    ]
-    if chances := manifest.experiment.arms.p:
-        rewards, pulls = health.rewards[1:], health.pulls[1:]
-        p_values = reward_ps(rewards, pulls, np.array(chances))
-        arm = int(p_values.argmin())
-        paid = rewards[arm] / max(pulls[arm], 1)
-        text = f"arm {arm + 1} paid {paid:.2f} where {chances[arm]:g} was declared"
-        findings.append((4 * len(chances) * float(p_values[arm]), text))
-    return findings
+def _with_word(
+    verdict: Verdict, manifest: Manifest, health: Health, due: DueTurns | None
+) -> Verdict:
+    """`verdict` has a band, or a sentence on why it has none. The other tests speak either way."""
+    findings = findings_in_totals(manifest, health, due)
+    if verdict.p_value is not None:
+        text = f"its shares leave the band, {verdict.run_gap:.3f} from the mean"
+        findings.insert(0, Finding(verdict.p_value / SHARES_PART, text))
+    causes = "; ".join(finding.text for finding in findings if finding.p_value <= THRESHOLD)
+    word: Word | None = None
+    if causes:
+        word = "inconsistent"
+        sentence = f"This run is not what the ideal model does: {causes}. {verdict.sentence}"
+    elif verdict.p_value is None or due is None:
+        return verdict
+    elif fault := what_could_pass(health, due):
+        sentence = f"This run is too small to tell: {fault} could pass. Add replicates."
+    else:
+        word, sentence = "consistent", "This run is what the ideal model does on the same graph."
+    p_value = min(1, *(finding.p_value for finding in findings))
+    return verdict.model_copy(
+        update={"word": word, "sentence": sentence.strip(), "p_value": p_value}
+    )
 
 
 def _unless_distorted(verdict: Verdict, manifest: Manifest, health: Health) -> Verdict:
-    """Only a real transport can distort. On the virtual one, trouble is what the user asked for."""
-    if manifest.experiment.engine != "mqtt":
-        return verdict
-    wakes = max(health.turns + health.missed + health.timeouts, 1)
-    share = _turn_share(manifest, health)
-    # Waiting in vain for a robot that the experiment has crashed is no fault of the transport.
-    timeouts = health.timeouts - health.planned_timeouts
-    missed = health.missed - _WAITING_MARGIN * health.planned_waiting * manifest.experiment.rate
-    # The few lost wakes of a very short run are chance.
-    lost_many = missed > RATE_TOLERANCE * wakes + 3 * (RATE_TOLERANCE * wakes) ** 0.5
-    stalled = health.stalled_turns
-    troubles = {
-        f"a turn took {share:.0%} of the time between wakes": share > RATE_TOLERANCE,
-        f"{stalled:,} turns stalled": stalled > 2 * _MOST_TIMEOUTS * wakes,
-        f"{missed / wakes:.0%} of wakes were missed": lost_many,
-        f"{timeouts:,} turns timed out": timeouts > _MOST_TIMEOUTS * wakes,
-        f"{health.log_gaps:,} reports were lost": health.log_gaps > 0,
-        f"no last report came from robot {some_of(health.vanished)}": bool(health.vanished),
-    }
-    causes = "; ".join(text for text, is_true in troubles.items() if is_true)
-    if not causes:
-        return verdict
-    advice = "" if manifest.experiment.pace == "auto" else ' Lower the pace, or use "auto".'
-    sentence = f"The transport could not keep time: {causes}.{advice}"
-    return verdict.model_copy(update={"word": "distorted", "sentence": sentence})
-
-
-def _expected_turns(manifest: Manifest, health: Health) -> float:
-    if manifest.total_speed is None:  # the rule sets its own waits, so only the shares can tell
-        return health.turns - health.late_turns
-    return manifest.total_speed * manifest.experiment.rate * health.model_time
-
-
-def _turn_share(manifest: Manifest, health: Health) -> float:
-    return health.mean_turn * manifest.experiment.rate
+    if sentence := distortion(manifest, health):
+        return verdict.model_copy(update={"word": "distorted", "sentence": sentence})
+    return verdict
