@@ -25,7 +25,7 @@ def write_private(name: str, text: str) -> Path:
     path = lab_folder() / name
     lab_folder().mkdir(0o700, parents=True, exist_ok=True)
     path.parent.mkdir(0o700, exist_ok=True)
-    draft = path.with_suffix(f".{os.getpid()}")
+    draft = path.with_suffix(f".{secrets.token_hex(4)}")
     with open(
         draft, "w", encoding="utf-8", opener=lambda p, flags: os.open(p, flags, 0o600)
     ) as file:

@@ -5,12 +5,13 @@ import json
 import random
 import struct
 from pathlib import Path
+from unittest.mock import patch
 
 from swarmrig.broker.local import free_port
 from swarmrig.cli import main
 from swarmrig.fleet.bundle import compile_module
 from swarmrig.fleet.chips import CHIPS
-from swarmrig.fleet.flashing.console import open_console
+from swarmrig.fleet.flashing.console import Console, open_console
 from swarmrig.lab import Lab
 
 WIFI_PASSWORD = "pässword 'with\" marks"
@@ -50,6 +51,19 @@ def flash(boards, *arguments, as_typed=False):
     if as_typed or Lab.load().host:
         first = []
     return main(["flash", *first, *map(str, arguments), *(board.port for board in boards)])
+
+
+def flash_until_the_power_fails(board):
+    real_write = Console.write
+
+    def write(console, path, content):
+        if path.endswith("player.mpy"):
+            board.power_cycle()
+            raise OSError("unplugged")
+        real_write(console, path, content)
+
+    with patch.object(Console, "write", write):
+        return flash([board])
 
 
 def settings_of(board):

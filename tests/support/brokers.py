@@ -4,13 +4,14 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
 import pytest
 
-from support.running import wait_until
+from support.running import SWARMRIG, wait_until
 from swarmrig import RunError
 from swarmrig.broker.access import Listener, Login
 from swarmrig.broker.address import Address
@@ -32,6 +33,16 @@ def is_let_in(address):
         except RunError:
             return False
         return True
+
+
+@contextmanager
+def in_the_background(*arguments, lines=1):
+    with psutil.Popen([*SWARMRIG, *arguments], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield "".join(process.stdout.readline() for _ in range(lines))
+        finally:
+            process.send_signal(signal.SIGINT)
+    assert process.returncode == 0
 
 
 class OwnBroker(TemporaryDirectory):

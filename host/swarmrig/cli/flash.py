@@ -129,10 +129,8 @@ def _confirm(is_confirmed: bool, plans: list[str]) -> bool:
     if is_confirmed or not sys.stdin.isatty():
         return is_confirmed
     print(*plans, sep="\n")
-    return input("Whatever else is there will be lost. Go on? [y/N] ").strip().lower() in (
-        "y",
-        "yes",
-    )
+    answer = input("Whatever else is there will be lost. Go on? [y/N] ")
+    return answer.strip().lower() in ("y", "yes")
 
 
 def _advise(flashed: list[Contents], is_ok: bool, rule: Path | None) -> None:

@@ -1,20 +1,16 @@
 """The lab's broker, seen by another MQTT client."""
 
 import json
-import signal
-import subprocess
 import threading
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-import psutil
 import pytest
 from paho.mqtt.client import CallbackAPIVersion, Client
 
-from support.brokers import OFF_LOOPBACK, is_let_in, needs_second_address
+from support.brokers import OFF_LOOPBACK, in_the_background, is_let_in, needs_second_address
 from support.observer import observing
-from support.running import ENDLESS, SWARMRIG, run, wait_until, write
+from support.running import ENDLESS, run, wait_until, write
 from swarmrig import RunError
 from swarmrig.broker.local import free_port, is_listening, lab_address, open_broker
 from swarmrig.cli import main
@@ -100,16 +96,6 @@ def test_a_will_cannot_carry_a_command(lab, broker_name):
             host.publish("swarmrig/call", b"x")
             wait_until(lambda count=count: len(seen) >= count)
     assert set(seen) == {"swarmrig/call"}
-
-
-@contextmanager
-def in_the_background(*arguments, lines=1):
-    with psutil.Popen([*SWARMRIG, *arguments], stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield "".join(process.stdout.readline() for _ in range(lines))
-        finally:
-            process.send_signal(signal.SIGINT)
-    assert process.returncode == 0
 
 
 @needs_second_address

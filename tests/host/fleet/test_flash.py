@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from support.boards import WIFI_PASSWORD, flash, make_image
+from support.boards import WIFI_PASSWORD, flash, flash_until_the_power_fails, make_image
 from support.running import wait_until, write
 from swarmrig import RunError
 from swarmrig.fleet.flashing import image, steps
-from swarmrig.fleet.flashing.console import Console, open_console
+from swarmrig.fleet.flashing.console import open_console
 from swarmrig.lab import Lab
 
 pytestmark = pytest.mark.board
@@ -75,18 +75,9 @@ def test_a_second_flash_gets_past_main_and_copies_only_what_changed(new_board, c
     assert counts[1:] == ["0", "2", "1"]
 
 
-def test_an_interrupted_flash_leaves_the_board_idle_and_is_repaired(new_board, monkeypatch, capsys):
-    board, real_write = new_board(), Console.write
-
-    def write_until_the_power_fails(console, path, content):
-        if path.endswith("player.mpy"):
-            board.power_cycle()
-            raise OSError("unplugged")
-        real_write(console, path, content)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Console, "write", write_until_the_power_fails)
-        assert flash([board]) == 1
+def test_an_interrupted_flash_leaves_the_board_idle_and_is_repaired(new_board, capsys):
+    board = new_board()
+    assert flash_until_the_power_fails(board) == 1
     assert "Flash it again" in capsys.readouterr().out and "swarmrig:" not in board.log
     assert flash([board]) == 0
     with open_console(board.port, 30) as console:

@@ -10,12 +10,18 @@ from pathlib import Path
 
 import pytest
 
-from support.boards import flash, flash_as_the_first_release_did, make_image, settings_of
+from support.boards import (
+    flash,
+    flash_as_the_first_release_did,
+    flash_until_the_power_fails,
+    make_image,
+    settings_of,
+)
 from support.brokers import OwnBroker
 from support.running import ENDLESS, run, write
 from swarmrig import RunError
 from swarmrig.files import short_digest
-from swarmrig.fleet.flashing.console import Console, open_console
+from swarmrig.fleet.flashing.console import open_console
 
 pytestmark = pytest.mark.board
 
@@ -132,19 +138,10 @@ def test_an_erase_keeps_what_it_can_read_and_warns_where_it_cannot(new_board, mo
     assert used.rom.erasures == 1 and kept["body"] and kept["watchdog"] == 40
 
 
-def test_an_interrupted_flash_forgets_nothing(new_board, monkeypatch):
-    board, real_write = new_board(), Console.write
+def test_an_interrupted_flash_forgets_nothing(new_board):
+    board = new_board()
     flash_as_the_first_release_did(board, {"watchdog": 40}, body=SENSOR)
-
-    def write_until_the_power_fails(console, path, content):
-        if path.endswith("player.mpy"):
-            board.power_cycle()
-            raise OSError("unplugged")
-        real_write(console, path, content)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Console, "write", write_until_the_power_fails)
-        assert flash([board]) == 1
+    assert flash_until_the_power_fails(board) == 1
     assert flash([board]) == 0
     assert settings_of(board)["watchdog"] == 40 and settings_of(board)["body"]
 

@@ -9,11 +9,17 @@ from pathlib import Path
 import pytest
 
 from support.boards import flash, flash_as_the_first_release_did, settings_of
-from support.brokers import OFF_LOOPBACK, OwnBroker, is_let_in, needs_second_address
+from support.brokers import (
+    OFF_LOOPBACK,
+    OwnBroker,
+    in_the_background,
+    is_let_in,
+    needs_second_address,
+)
 from support.running import wait_until, write
 from swarmrig.broker import setup
 from swarmrig.broker.address import Address
-from swarmrig.broker.local import free_port, open_broker
+from swarmrig.broker.local import free_port, lab_address, open_broker
 from swarmrig.cli import main
 from swarmrig.fleet.flashing.console import open_console
 from swarmrig.lab import Lab
@@ -168,3 +174,9 @@ def test_a_forgotten_board_that_is_flashed_again_gets_a_new_password(new_board):
         assert main(["boards", "--forget", board.id]) == flash([board]) == 0
         assert is_let_in(login()) and not is_let_in(old)
     assert Path("lab-secrets/boards", f"{board.id}.json").stat().st_mode & 0o077 == 0
+
+
+def test_a_running_broker_follows_a_flash_to_a_new_address(new_board):
+    with in_the_background("broker", "embedded", f"--host=127.0.0.1:{free_port()}", lines=3):
+        assert flash_off_loopback(new_board()) == 0
+        assert is_let_in(lab_address(Lab.load(), "host"))

@@ -17,7 +17,7 @@ from swarmrig.errors import SwarmrigError
 from swarmrig.fleet.contents import Contents, load_copy
 from swarmrig.fleet.flashing.keeping import describe
 from swarmrig.fleet.flashing.kit import Kit
-from swarmrig.fleet.flashing.proof import LabBroker, wait_until_let_in
+from swarmrig.fleet.flashing.proof import LabBroker
 from swarmrig.fleet.flashing.steps import Findings, Outcome, flash, inspect
 from swarmrig.fleet.ports import Port
 from swarmrig.lab import HOST_USER, Lab
@@ -95,10 +95,8 @@ def _flash_all(
     def admit(port: Port, board_id: str, contents: Contents) -> None:
         with saving:
             _remember(lab, port, board_id, contents.broker)
-            if contents.broker is None:
-                broker.start()
         if contents.broker is None:
-            wait_until_let_in(kit.login(board_id, contents))
+            broker.wait_until_it_takes(kit.login(board_id, contents))
 
     with broker:
         return _each(boards, lambda board: flash(board, kit, images, partial(admit, board.port)))

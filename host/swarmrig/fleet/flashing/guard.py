@@ -26,8 +26,7 @@ class Guard:
             brokers.add(lab_address(lab, HOST_USER))
         self._lab = lab
         self._brokers = [broker for broker in brokers if broker and is_listening(broker)]
-        self.busy: dict[str, Hello] = {}
-        self._call(_CALL_SECONDS)
+        self.busy = list(self._call_busy(_CALL_SECONDS))
 
     def occupied(self, ports: list[Port], are_named: bool) -> dict[Port, str]:
         """The board in a run that each of these ports leads to, or may lead to.
@@ -40,40 +39,41 @@ class Guard:
             return {}
         marks = {self._lab.boards.get(board): board for board in self.busy}
         occupied = {port: marks[port.mark] for port in ports if port.mark in marks}
-        doubtful = [
-            port
-            for port in ports
-            if port not in occupied or (are_named and self._prints_its_id(occupied[port]))
-        ]
-        for port, printed in self._overhear(doubtful).items():
-            occupied.pop(port, None)
+        doubtful = [port for port in ports if are_named or port not in occupied]
+        printed, answers = self._overhear(doubtful)
+        for port, text in printed.items():
+            if port in occupied and _prints_its_id(answers.get(occupied[port])):
+                del occupied[port]  # unless its id is in the text, it answered from elsewhere
             for board in self.busy:
-                if f"called as {BOARDS}/{board}".encode() in printed:
+                if f"called as {BOARDS}/{board}".encode() in text:
                     occupied[port] = board
         return occupied
 
-    def _prints_its_id(self, board: str) -> bool:
-        return self.busy[board].facts.get("firmware") == firmware_digest()
-
-    def _overhear(self, ports: list[Port]) -> dict[Port, bytes]:
-        """Leaves out the ports that cannot be opened."""
+    def _overhear(self, ports: list[Port]) -> tuple[dict[Port, bytearray], dict[str, Hello]]:
+        """What each port that can be opened prints during a roll call, and the call's answers."""
         printed = {}
         with ExitStack() as stack:
             for port in ports:
                 with suppress(RunError):
                     printed[port] = stack.enter_context(overhear(port.device))
-            if printed:
-                self._call(_LISTEN_SECONDS)
-        return {port: bytes(text) for port, text in printed.items()}
+            return printed, self._call_busy(_LISTEN_SECONDS) if printed else {}
 
-    def _call(self, seconds: float) -> None:
+    def _call_busy(self, seconds: float) -> dict[str, Hello]:
+        busy = {}
+
         def note(sightings: dict[str, Sighting]) -> bool:
             """At every answer, since a board is idle for a moment between two replicates."""
             for name, sighting in sightings.items():
                 if sighting.hello.is_busy:
-                    self.busy[name.partition("/")[2]] = sighting.hello
+                    busy[name.partition("/")[2]] = sighting.hello
             return False
 
         for broker in self._brokers:
             with suppress(RunError):
                 roll_call(broker, BOARDS, seconds, note)
+        return busy
+
+
+def _prints_its_id(answer: Hello | None) -> bool:
+    """Other firmware may not."""
+    return answer is not None and answer.facts.get("firmware") == firmware_digest()

@@ -63,5 +63,5 @@ def _parts(contents: Contents) -> dict[str, str | None]:
         "rule": str(contents.rule) if contents.rule else None,
         "body": str(contents.body) if contents.body else None,
         "watchdog": f"({contents.watchdog} s)" if contents.watchdog else None,
-        "broker": str(contents.broker) if contents.broker else None,
+        "broker": contents.broker.url if contents.broker else None,
     }

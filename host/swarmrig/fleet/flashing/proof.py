@@ -1,5 +1,6 @@
 """Has a board join the Wi-Fi and log in to its broker, and says what to do if it cannot."""
 
+import threading
 import time
 from contextlib import ExitStack, closing
 
@@ -11,33 +12,35 @@ from swarmrig.fleet.contents import Contents
 from swarmrig.fleet.flashing.console import Console
 
 _DIALLING_SECONDS = 90  # three attempts, each with a look-up, a connection and a handshake
-_FOLLOWING_SECONDS = 20
+_MOVING_SECONDS = 10
 
 
 class LabBroker(ExitStack):
     """The lab's broker as boards need it for their proof. It is started if none runs."""
 
     def __init__(self, earlier: Address | None) -> None:
-        """One that is running at `earlier` follows the lab by itself, to a new address too."""
+        """`earlier` is the host's login from before the flash."""
         super().__init__()
-        self._is_running = earlier is not None and is_listening(earlier)
+        self._was_running = earlier is not None and is_listening(earlier) and _is_let_in(earlier)
+        self._starting = threading.Lock()
 
-    def start(self) -> None:
-        if not self._is_running:
-            self.enter_context(open_broker(None, for_lab=True))
-            self._is_running = True
-
-
-def wait_until_let_in(login: Address) -> None:
-    """A running broker takes a moment to learn a new login."""
-    deadline = time.monotonic() + _FOLLOWING_SECONDS
-    while not _is_let_in(login):
-        if time.monotonic() > deadline:
-            raise RunError(
-                f"what listens at {login} refuses the board's login, even from this machine. "
-                "Flash again once that has ended, or choose another port with --host HOST:PORT."
-            )
-        time.sleep(0.1)
+    def wait_until_it_takes(self, login: Address) -> None:
+        """One that runs already takes a moment to learn a login, or to move to a new address."""
+        began = time.monotonic()
+        while True:
+            with self._starting:
+                may_be_moving = self._was_running and time.monotonic() < began + _MOVING_SECONDS
+                if not may_be_moving and not is_listening(login):
+                    self.enter_context(open_broker(None, for_lab=True))
+                    began = time.monotonic()
+            if _is_let_in(login):
+                return
+            if time.monotonic() > began + 2 * _MOVING_SECONDS:
+                raise RunError(
+                    f"what listens at {login} refuses the board's login, even from this machine. "
+                    "Flash again once that has ended, or give another port in --host HOST:PORT."
+                )
+            time.sleep(0.1)
 
 
 def prove(console: Console, login: Address, contents: Contents, wifi_seconds: int) -> str:

@@ -134,7 +134,7 @@ def _copy(
     stored = contents.model_dump_json().encode()
     if not console.holds(CONTENTS, stored):
         console.write(CONTENTS, stored)
-    if stale or contents.needs_true_date:
+    if stale or contents.needs_true_date or not console.has(_DATE):
         year, month, day, hour, minute, second, weekday = time.gmtime()[:7]
         date = year, month, day, weekday, hour, minute, second, 0  # as `machine.RTC` takes it
         console.write(_DATE, json.dumps(date).encode())
