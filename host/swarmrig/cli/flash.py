@@ -155,6 +155,8 @@ def _advise(flashed: list[Contents], is_ok: bool, rule: Path | None) -> None:
         command = ["swarmrig", "run", "--set", "robots.boards=all"]
         if rule:
             command += ["--set", f"rule.file={rule}"]
+        elif all(contents.rule for contents in flashed):
+            print("To run the rule that they kept, add --set rule.file=FILE.")
         if broker := brokers.pop():
             command += ["--broker", broker.url]
         print(f"Next: {shlex.join(command)}")
