@@ -102,18 +102,18 @@ def flashed(folder, body, *arguments):
         yield board, str(folder / "lab-secrets")
 
 
-def shared_board(body, *arguments):
+def shared_board(body):
     """A fixture for a board that is flashed once."""
 
     def board(tmp_path_factory, micropython):
-        with flashed(tmp_path_factory.mktemp("rover"), body, *arguments) as board_and_lab:
+        with flashed(tmp_path_factory.mktemp("rover"), body) as board_and_lab:
             yield board_and_lab
 
     return pytest.fixture(board, scope="module")
 
 
 board_with_stop = shared_board(ACT + SENSOR + STOP)
-board_without_stop = shared_board(ACT, "--watchdog=6")
+board_without_stop = shared_board(ACT)
 
 
 def watched(board, lab, monkeypatch):
