@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import rel_entr
 
+from swarmrig.analysis.summary import known_part
 from swarmrig.reproduce.claim import Claim, Curve, Row, Runner, at_most, falling, near_chance
 from swarmrig.theory.cascade import cascade
 
@@ -45,7 +46,7 @@ def blocking(run: Runner) -> Claim:
         )
         for name in ("trusting", "blocking")
     }
-    regrets = {name: summary["regret"] or [] for name, summary in runs.items()}
+    regrets = {name: known_part(summary["regret"] or []) for name, summary in runs.items()}
     return Claim(
         "Blocking protects gossip from liars",
         "25 honest robots and 10 that recommend a random worse arm, with 100 arms and phases that "

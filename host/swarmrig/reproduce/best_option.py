@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from swarmrig.analysis.summary import known_part
 from swarmrig.reproduce.claim import (
     ERRORS,
     Claim,
@@ -161,7 +162,7 @@ def second_bound(run: Runner) -> Claim:
     ode = solve(best_option_drift(p, mu), np.array(start), times)[:, 1]
     promised = second_curve(times, 0.19, start[0], mu, p)
     settings = {"arms": {"p": p}, "rule": {"mu": mu}, "start": {"shares": start}, "horizon": 52}
-    measured = run(1, topology={"n": 500_000}, **settings)["shares"][-1][1]
+    measured = known_part(run(1, topology={"n": 500_000}, **settings)["shares"])[-1, 1]
     return Claim(
         "Correction: Theorem 4.8's second bound fails when robots start on a worse arm",
         "Here p = (0.94, 0.91), mu = 0.08, y(0) = (0.2, 0, 0.8) and c = 0.19. swarmrig offers the "
