@@ -6,25 +6,16 @@ from dataclasses import asdict
 from swarmrig.api import worker_count
 from swarmrig.cli.terminal import progress_bar
 from swarmrig.errors import naming
-from swarmrig.experiment.loading import parse_setting
+from swarmrig.experiment.loading import combine, parse_setting
 from swarmrig.experiment.plan import Plan
-from swarmrig.theory import ideal_plan, predict_plan
-from swarmrig.theory.mean_field import mean_field
-from swarmrig.theory.statement import Statement
+from swarmrig.theory import ideal_plan, predict_plan, setting_of
+from swarmrig.theory.statement import Statement, undisturbed, unless
 
 
 def main(options: Namespace) -> int:
     with naming(options.file):
-        plan = ideal_plan(options.file, **dict(map(parse_setting, options.set)))
+        plan = ideal_plan(options.file, **combine(map(parse_setting, options.set)))
     statements = predict_plan(plan)
-    ode, why_no_ode = mean_field(plan)
-    if ode is None:
-        statements["Mean field"] = Statement("Mean field", f"There is none: {why_no_ode}.")
-    else:
-        last = ", ".join(f"{share:.4g}" for share in ode[-1])
-        text = f"At t = {plan.times[-1]:g} the shares are {last}, undecided first."
-        curve = {"times": plan.times.tolist(), "shares": ode.tolist()}
-        statements["Mean field"] = Statement("Mean field", text, curve)
     if options.sure is not None:
         statements["Sizing"] = _sizing(plan, options.sure)
     if options.json:
@@ -39,6 +30,8 @@ def main(options: Namespace) -> int:
 def _sizing(plan: Plan, sure: float) -> Statement:
     from swarmrig.analysis.sizing import size_swarm  # numba is slow to import
 
+    if refusal := unless("Sizing", undisturbed(setting_of(plan).experiment)):
+        return refusal
     with progress_bar() as supervisor:
         found = size_swarm(
             plan, sure, worker_count(None), lambda n: supervisor.show(f"trying {n:,} robots")
@@ -55,4 +48,8 @@ def _sizing(plan: Plan, sure: float) -> Statement:
         fewest, most = found.robots_interval
         span = f"is {most:,}" if fewest == most else f"lies between {fewest:,} and {most:,}"
         text += f" The fewest that would do {span}."
+    if found.graphs > 1:
+        text += f" The chance is over random graphs of this kind ({found.graphs:,} were drawn)."
+    if found.lucky_robots:
+        text += f" The one that seed {plan.seed} draws for {found.lucky_robots:,} robots may do."
     return Statement("Sizing", text + " Intervals are 95%.", asdict(found))

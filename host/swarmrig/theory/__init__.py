@@ -1,20 +1,25 @@
 """What the models predict. Written apart from the engines, so that it can judge them."""
 
+from dataclasses import replace
 from typing import Any
 
 from swarmrig.experiment.loading import Source, load_experiment
 from swarmrig.experiment.plan import Plan, make_plan
-from swarmrig.theory import predictions
+from swarmrig.theory import mean_field_end, predictions
 from swarmrig.theory.statement import Setting, Statement
 
 
 def ideal_plan(experiment: Source = None, /, **overrides: Any) -> Plan:
-    """The experiment without its transport, which neither the theory nor the kernel has."""
-    settings = load_experiment(experiment, overrides).given()
+    """The experiment without its transport, which neither the theory nor the kernel has.
+
+    The plan's `given` still has it, so that what it makes untrue can be withheld.
+    """
+    given = load_experiment(experiment, overrides)
+    settings = given.given()
     for key in ("pace", "robots", "network", "faults"):
         settings.pop(key, None)
     settings.get("arms", {}).pop("actual_p", None)
-    return make_plan(load_experiment(settings | {"engine": "kernel"}))
+    return replace(make_plan(load_experiment(settings | {"engine": "kernel"})), given=given)
 
 
 def predict(experiment: Source = None, /, **overrides: Any) -> dict[str, Statement]:
@@ -23,5 +28,14 @@ def predict(experiment: Source = None, /, **overrides: Any) -> dict[str, Stateme
 
 
 def predict_plan(plan: Plan) -> dict[str, Statement]:
-    setting = Setting(plan.experiment, plan.graph, plan.times)
-    return {statement.name: statement for statement in predictions.predict(setting)}
+    setting = setting_of(plan)
+    statements = [*predictions.predict(setting), mean_field_end.statement(plan, setting)]
+    return {statement.name: statement for statement in statements}
+
+
+def setting_of(plan: Plan) -> Setting:
+    """With what `ideal_plan` took out put back."""
+    given, ideal = plan.given, plan.experiment
+    arms = ideal.arms.model_copy(update={"actual_p": given.arms.actual_p})
+    real = ideal.model_copy(update={"network": given.network, "faults": given.faults, "arms": arms})
+    return Setting(real, plan.graph, plan.times)

@@ -21,11 +21,8 @@ def statements(setting: Setting) -> Iterator[Statement]:
     divergence = rel_entr(p, p.max()) + rel_entr(1 - p, 1 - p.max())
     least = np.divide(gaps, divergence, out=np.zeros(len(p)), where=gaps > 0)
 
-    roles, name = experiment.roles, experiment.rule.name
-    alike = {
-        "no stubborn or lying robots": not roles.stubborn and not roles.liars,
-        "no weights": setting.graph.weights is None,
-    }
+    name = experiment.rule.name
+    alike = setting.healthy_swarm | {"no weights": setting.graph.weights is None}
     if refusal := unless("Lai-Robbins", alike):
         yield refusal
         return

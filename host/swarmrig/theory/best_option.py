@@ -73,9 +73,8 @@ def _local_approximation(setting: Setting) -> Statement:
     assumptions = {
         "robots that start independently": setting.is_drawn,
         "a neighbour for every robot": degree > 0,
-        "no weights": setting.graph.weights is None,
     }
-    if refusal := unless(name, setting.as_modelled | assumptions):
+    if refusal := unless(name, setting.as_modelled | setting.even_links | assumptions):
         return refusal
     rate, time, k = setting.experiment.rate, setting.experiment.horizon, setting.options
     exposure = (4 + rate) * rate * time * (k + 1)
@@ -91,12 +90,8 @@ def _convergence(setting: Setting, one_best: dict[str, bool]) -> Statement:
     right, rate = setting.shares[arms.best], setting.experiment.rate
     starts_well = right > 0 or (setting.shares[0] == 1 and mu > 0)
     wanted = "some robots on the best arm, or all undecided and mu > 0 (otherwise it can be false)"
-    if refusal := unless(
-        name,
-        setting.as_modelled
-        | one_best
-        | {wanted: starts_well, "no weights": setting.graph.weights is None},
-    ):
+    assumptions = setting.as_modelled | setting.even_links | one_best | {wanted: starts_well}
+    if refusal := unless(name, assumptions):
         return refusal
     speed, times = convergence_rate(mu, arms.means), setting.times * rate
     if right > 0:

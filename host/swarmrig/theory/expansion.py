@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
-from scipy.sparse.linalg import ArpackNoConvergence, eigsh
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh
 
 from swarmrig.arrays import Floats
+from swarmrig.budget import STEPS, Budget, OverBudget
 from swarmrig.topology import Graph
 
 _EXACT = 20
-_DENSE = {True: 500, False: 2500}  # by whether it must be quick
-_SPARSE = 100_000
+_RESTARTS = 200  # of Lanczos's method, each with about 20 products
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Expansion:
 
     isoperimetric: tuple[float, float]  # edges that leave S, for each robot in it
     conductance: tuple[float, float]  # edges that leave S, for each end of an edge in it
+    is_rough: bool = False  # the spectral gap was not found, so the bounds are far apart
 
 
 def adjacency(graph: Graph) -> csr_array:
@@ -29,7 +30,7 @@ def adjacency(graph: Graph) -> csr_array:
     return csr_array((weights, graph.targets, graph.offsets), (graph.robots, graph.robots))
 
 
-def expansion(graph: Graph, is_quick: bool = False) -> Expansion:
+def expansion(graph: Graph, steps: float = STEPS) -> Expansion:
     """For an undirected graph with no weights."""
     n = graph.robots
     if graph.components > 1 or n == 1:
@@ -40,12 +41,16 @@ def expansion(graph: Graph, is_quick: bool = False) -> Expansion:
     if n <= _EXACT:
         eta, phi = _least_ratios(graph, *_all_cuts(graph))
         return Expansion((eta, eta), (phi, phi))
-    gap, order = _second_eigenpair(graph, is_quick)
+    try:
+        gap, order = _second_eigenpair(graph, Budget("the spectral gap", steps))
+        is_rough = False
+    except (OverBudget, ArpackNoConvergence):
+        gap, order, is_rough = 0.0, np.arange(n, dtype=float), True
     eta, phi = _least_ratios(graph, *_sweep(graph, order))
     # Cheeger's inequality, and the one edge that must leave any set in a connected graph
     least_phi = max(gap / 2, 1 / graph.edges)
     least_eta = max(least_phi * int(graph.degrees.min()), 1 / (n // 2))
-    return Expansion((min(least_eta, eta), eta), (min(least_phi, phi), phi))
+    return Expansion((min(least_eta, eta), eta), (min(least_phi, phi), phi), is_rough)
 
 
 def _all_cuts(graph: Graph) -> tuple[Floats, Floats, Floats]:
@@ -59,21 +64,23 @@ def _all_cuts(graph: Graph) -> tuple[Floats, Floats, Floats]:
     return cuts[1:-1], sizes[1:-1], volumes[1:-1]
 
 
-def _second_eigenpair(graph: Graph, is_quick: bool) -> tuple[float, Floats]:
-    """The walk's spectral gap (0 if it is not found), and an order of the robots for cuts."""
-    scale = graph.degrees**-0.5
-    unknown = 0.0, np.arange(graph.robots, dtype=float)
-    if graph.robots > (_DENSE[True] if is_quick else _SPARSE):
-        return unknown
-    walk = diags_array(scale) @ adjacency(graph) @ diags_array(scale)
-    if graph.robots <= _DENSE[is_quick]:
-        values, vectors = np.linalg.eigh(walk.toarray())
+def _second_eigenpair(graph: Graph, budget: Budget) -> tuple[float, Floats]:
+    """The walk's spectral gap, and an order of the robots for cuts."""
+    n, dense_steps = graph.robots, graph.robots**3 / 50
+    is_dense = dense_steps <= budget.left
+    budget.spend(dense_steps if is_dense else 20 * _RESTARTS * n)
+    scale, links = graph.degrees**-0.5, adjacency(graph)
+    if is_dense:
+        values, vectors = np.linalg.eigh(scale[:, None] * links.toarray() * scale)
     else:
-        try:
-            start = np.random.default_rng(0).random(graph.robots)
-            values, vectors = eigsh(walk, 2, which="LA", maxiter=200, tol=1e-8, v0=start)
-        except ArpackNoConvergence:
-            return unknown
+
+        def walk(vector: Floats) -> Floats:
+            budget.spend(links.nnz / 20)
+            return np.asarray(scale * (links @ (scale * vector)))
+
+        start = np.random.default_rng(0).random(n)
+        operator = LinearOperator((n, n), walk, dtype=float)
+        values, vectors = eigsh(operator, 2, which="LA", maxiter=_RESTARTS, tol=1e-8, v0=start)
     return max(1 - float(values[-2]) - 1e-7, 0), vectors[:, -2] * scale
 
 

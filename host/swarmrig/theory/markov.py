@@ -12,13 +12,12 @@ from scipy.sparse.linalg import splu
 from scipy.special import gammaln, xlogy
 
 from swarmrig.arrays import Floats, Ints
+from swarmrig.budget import Budget
 from swarmrig.theory.expansion import adjacency
 from swarmrig.theory.statement import Setting
 from swarmrig.theory.switching import Switching
 
-# By whether it must be quick. Counts lie on a lattice of K dimensions, which factorises far better.
-_MOST_STATES = {True: 1100, False: 7000}
-_MOST_COUNTS = {True: 25_000, False: 330_000}
+_COUNTLESS = 10**18  # states; more would overflow a float in the estimates below
 # The diagonal dominates, so none is needed, and it would spoil the ordering.
 _NO_PIVOTING: dict[str, Any] = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
 
@@ -31,21 +30,29 @@ class Consensus:
     states: int
 
 
-def exact_consensus(setting: Setting, switching: Switching) -> Consensus | None:
-    """None where the chain is too large, or so slow that rounding swamps the answer."""
+def exact_consensus(setting: Setting, switching: Switching, budget: Budget) -> Consensus | None:
+    """None where the chain is so slow that rounding swamps the answer."""
     n, first = setting.graph.robots, 0 if setting.shares[0] else 1
-    kinds = setting.options + 1 - first
-    if setting.graph.complete and n > 1:
-        most = _MOST_COUNTS if kinds <= 3 else _MOST_STATES
-        if comb(n + kinds - 1, kinds - 1) > most[setting.is_quick] or (n + 1) ** kinds > 1 << 62:
-            return None
+    size = setting.options + 1
+    kinds = size - first
+    if setting.graph.complete and n > 1 and (n + 1) ** kinds <= 1 << 62:
+        states = comb(n + kinds - 1, kinds - 1)
+        # Counts lie on a lattice, and those with none of one opinion are enough to cut it in two.
+        cut = states * (kinds - 1) / (n + kinds - 1)
+        budget.spend(states * (200 + 10 * size**2) + _steps_to_solve(states, cut))
         counts, moves, start = _chain_of_counts(setting, switching, first)
-    elif n <= 16 and kinds**n <= _MOST_STATES[setting.is_quick]:
-        counts, moves, start = _chain_of_states(setting, switching, first)
     else:
-        return None
+        states = min(kinds ** min(n, 64), _COUNTLESS)
+        budget.spend((states * size + 200) * n * (n + 10) + _steps_to_solve(states, states))
+        counts, moves, start = _chain_of_states(setting, switching, first)
     winners = np.where(counts[:, 1:].max(axis=1) == n, counts.argmax(axis=1), 0)
-    return _absorb(moves * setting.experiment.rate, winners, start, setting.options)
+    return absorb(moves * setting.experiment.rate, winners, start, setting.options)
+
+
+def _steps_to_solve(states: int, cut: float) -> float:
+    """Factorising fills in a dense block, about as wide as a set that cuts the chain in two."""
+    width = min(cut, 0.27 * states)
+    return states * width + width**3 / 20
 
 
 def _chain_of_counts(
@@ -117,7 +124,9 @@ def _matrix(parts: Sequence[tuple[Floats, Ints, Ints]], size: int) -> csr_array:
     return coo_array((rates, (rows, columns)), (size, size)).tocsr()
 
 
-def _absorb(moves: csr_array, winners: Ints, start: Floats, options: int) -> Consensus | None:
+@np.errstate(over="ignore", invalid="ignore")
+def absorb(moves: csr_array, winners: Ints, start: Floats, options: int) -> Consensus | None:
+    """The chain ends in the states that have a winner. None where rounding swamps the answer."""
     ends = np.flatnonzero(winners)
     can_end = np.isfinite(dijkstra(moves.T, indices=ends, unweighted=True, min_only=True))
     inner = np.flatnonzero(can_end & (winners == 0))
@@ -126,8 +135,11 @@ def _absorb(moves: csr_array, winners: Ints, start: Floats, options: int) -> Con
     trapped = start[~can_end].sum()
     if len(inner):
         leaving = leaving_rates(moves)[inner][:, inner]
+        try:
+            solve = splu(leaving.T.tocsc(), "MMD_AT_PLUS_A", **_NO_PIVOTING).solve
+        except RuntimeError:  # singular, once rounded
+            return None
         # The mean time spent in each state, and then that weighted by the time of being there
-        solve = splu(leaving.T.tocsc(), "MMD_AT_PLUS_A", **_NO_PIVOTING).solve
         visits = solve(start[inner])
         exits = moves[inner][:, ends]
         chances += np.bincount(winners[ends], visits @ exits, options + 1)
@@ -135,7 +147,7 @@ def _absorb(moves: csr_array, winners: Ints, start: Floats, options: int) -> Con
         timed = solve(visits)
         first, second = float((timed @ exits).sum()), 2 * float((solve(timed) @ exits).sum())
     total = float(chances.sum())
-    if not abs(total + trapped - 1) < 1e-7 or first < 0:
+    if not abs(total + trapped - 1) < 1e-7 or not 0 <= first < 1e150 or not np.isfinite(second):
         return None
     chances[0] = trapped
     if not total:

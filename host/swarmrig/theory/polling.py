@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.integrate import quad
-from scipy.special import bdtrc
+from scipy.special import gammaln
 
 from swarmrig.theory.statement import Setting, Statement, unless
 
@@ -20,7 +20,7 @@ def statements(setting: Setting) -> Iterator[Statement]:
         and setting.shares[0] == 0,
         "an uneven start": minority < 0.5,
         "m and k with which a majority tends to grow": all(
-            _log_odds(x, m, k) > 1e-12 for x in np.linspace(0.01, 0.499, 50)
+            _log_odds(x, m, k) > 1e-9 for x in np.linspace(0.01, 0.499, 50)
         ),
     }
     if refusal := unless("Error exponent", setting.as_modelled | assumptions):
@@ -41,5 +41,14 @@ def error_exponent(m: int, k: int, minority: float) -> float:
 
 def _log_odds(x: float, m: int, k: int) -> float:
     """That a minority of this share shrinks rather than grows."""
-    gains, losses = (1 - x) * bdtrc(k - 1, m, x), x * bdtrc(k - 1, m, 1 - x)
-    return math.log(max(losses, 1e-300) / max(gains, 1e-300))
+    gains = math.log1p(-x) + _log_chance_of_k_votes(x, m, k)
+    losses = math.log(x) + _log_chance_of_k_votes(1 - x, m, k)
+    return losses - gains
+
+
+def _log_chance_of_k_votes(share: float, m: int, k: int) -> float:
+    """Or more. In a large poll the chance itself is too small for floating point."""
+    votes = np.arange(k, m + 1)
+    orders = gammaln(m + 1) - gammaln(votes + 1) - gammaln(m - votes + 1)
+    terms = orders + votes * math.log(share) + (m - votes) * math.log1p(-share)
+    return float(np.logaddexp.reduce(terms))

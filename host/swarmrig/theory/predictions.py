@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from swarmrig.budget import Budget, OverBudget
 from swarmrig.record.folder import GRAPH, RunFolder
 from swarmrig.theory import bandits, best_option, polling, voter, weighted_voter
 from swarmrig.theory.expansion import adjacency
 from swarmrig.theory.markov import exact_consensus
-from swarmrig.theory.statement import Setting, Statement, unless
-from swarmrig.theory.switching import switching_rates
+from swarmrig.theory.statement import QUICK, Setting, Statement, left_out, unless
+from swarmrig.theory.switching import Switching, switching_rates
 
 _BY_RULE: dict[str, Callable[[Setting], Iterable[Statement]]] = {
     "best-option": best_option.statements,
@@ -20,7 +21,6 @@ _BY_RULE: dict[str, Callable[[Setting], Iterable[Statement]]] = {
         ("ucb", "kl-ucb", "thompson", "social-ucb", "gosine", "aogb"), bandits.statements
     ),
 }
-_MOST_QUICK_ROBOTS = 20_000
 
 
 def predict(setting: Setting) -> list[Statement]:
@@ -30,13 +30,17 @@ def predict(setting: Setting) -> list[Statement]:
 
 
 def predict_for(folder: RunFolder) -> list[Statement]:
-    manifest = folder.manifest
-    is_at_hand = (folder / GRAPH).exists() and manifest.graph.robots <= _MOST_QUICK_ROBOTS
-    if not manifest.graph.complete and not is_at_hand:
-        return [
-            Statement("Theory", "For a graph this large, run `swarmrig theory` on the experiment.")
-        ]
-    return predict(Setting(manifest.experiment, folder.graph(), np.array(manifest.times), True))
+    manifest, facts = folder.manifest, folder.manifest.graph
+    if not facts.complete:
+        # The kernel does not store the very largest graphs.
+        steps = 100 * facts.robots + 20 * facts.edges if (folder / GRAPH).exists() else np.inf
+        try:
+            Budget("the theory of a graph this large", QUICK).spend(steps)
+        except OverBudget as reason:
+            return [left_out("Theory", reason, QUICK)]
+    has_sensors = any(board.has_sensor for board in folder.boards())
+    times = np.array(manifest.times)
+    return predict(Setting(manifest.experiment, folder.graph(), times, QUICK, has_sensors))
 
 
 def _graph(setting: Setting) -> Iterable[Statement]:
@@ -62,33 +66,37 @@ def _graph(setting: Setting) -> Iterable[Statement]:
     if refusal := unless("Expansion", setting.plain_graph):
         yield refusal
         return
-    ranges = vars(setting.expansion)
+    found = setting.expansion
+    ranges = {"isoperimetric": found.isoperimetric, "conductance": found.conductance}
     eta, phi = (
         f"{low:.4g}" if low == high else f"between {low:.4g} and {high:.4g}"
         for low, high in ranges.values()
     )
-    yield Statement(
-        "Expansion",
-        f"The isoperimetric constant is {eta}, and the conductance {phi}.",
-        dict(ranges),
-    )
+    text = f"The isoperimetric constant is {eta}, and the conductance {phi}."
+    if found.is_rough:
+        text += " The spectral gap, which gives closer bounds, would take too long to work out."
+    yield Statement("Expansion", text, dict(ranges))
 
 
 def _exact(setting: Setting) -> Iterable[Statement]:
-    name, switching = "Exact chain", switching_rates(setting.experiment)
+    name = "Exact chain"
+    switching = switching_rates(setting.experiment, Budget("each poll's chances", setting.steps))
     if switching is None:
         return
     is_plain = setting.parameters.get("replace", True) or setting.graph.weights is None
-    if refusal := unless(
-        name, setting.as_modelled | {"replacement, on a weighted graph": bool(is_plain)}
-    ):
-        yield refusal
-    elif (exact := exact_consensus(setting, switching)) is None:
-        more = " `swarmrig theory` solves larger ones." * setting.is_quick
-        yield Statement(name, f"It has too many states to solve, or consensus is too slow.{more}")
-    else:
-        listed = ", ".join(f"{chance:.6g}" for chance in exact.chances[1:])
-        text = f"With no horizon, the chances of consensus on each option are {listed}"
-        if exact.mean_time is not None:
-            text += f", after a mean time of {exact.mean_time:.6g} (deviation {exact.sd_time:.4g})"
-        yield Statement(name, text + ".", dict(vars(exact)))
+    assumptions = setting.as_modelled | {"replacement, on a weighted graph": bool(is_plain)}
+    try:
+        yield unless(name, assumptions) or _solved_chain(name, setting, switching)
+    except OverBudget as reason:
+        yield left_out(name, reason, setting.steps)
+
+
+def _solved_chain(name: str, setting: Setting, switching: Switching) -> Statement:
+    exact = exact_consensus(setting, switching, Budget("a chain of so many states", setting.steps))
+    if exact is None:
+        return Statement(name, "Left out: consensus is so slow that rounding swamps the answer.")
+    listed = ", ".join(f"{chance:.6g}" for chance in exact.chances[1:])
+    text = f"With no horizon, the chances of consensus on each option are {listed}"
+    if exact.mean_time is not None:
+        text += f", after a mean time of {exact.mean_time:.6g} (deviation {exact.sd_time:.4g})"
+    return Statement(name, text + ".", dict(vars(exact)))

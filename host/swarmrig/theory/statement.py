@@ -6,10 +6,15 @@ from functools import cached_property
 from scipy.sparse.csgraph import connected_components
 
 from swarmrig.arrays import Floats
+from swarmrig.budget import STEPS, OverBudget
 from swarmrig.experiment.schema import Experiment
 from swarmrig.experiment.start import start_shares
 from swarmrig.theory.expansion import Expansion, adjacency, expansion
 from swarmrig.topology import Graph
+
+# A factorisation cannot be interrupted, so no part may take more than a few seconds.
+THOROUGH = STEPS / 4
+QUICK = STEPS / 100  # for a report, which every run waits for
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,23 @@ def unless(name: str, assumptions: dict[str, bool]) -> Statement | None:
     )
 
 
+def left_out(name: str, reason: OverBudget, steps: float) -> Statement:
+    advice = " `swarmrig theory` goes further." if steps < THOROUGH else ""
+    return Statement(name, f"Left out: {reason}.{advice}")
+
+
+def undisturbed(experiment: Experiment) -> dict[str, bool]:
+    """The ideal model has no network and no faults. Whatever is said of a swarm assumes so."""
+    # These two only shape what the other keys bring about.
+    flaws = [key for key in experiment.network.given() if key not in ("burst_ms", "timeout_ms")]
+    keys, arms = " or ".join(f"network.{key}" for key in flaws), experiment.arms
+    return {
+        f"a perfect network (no {keys})": not flaws,
+        "no faults": not experiment.faults,
+        "arms that pay what arms.p says (no arms.actual_p)": arms.actual_p in (None, arms.p),
+    }
+
+
 @dataclass(frozen=True)
 class Setting:
     """A resolved experiment. The theory never runs a rule's code."""
@@ -37,7 +59,8 @@ class Setting:
     experiment: Experiment
     graph: Graph
     times: Floats
-    is_quick: bool = False  # leaves out what would take more than a moment
+    steps: float = THOROUGH  # the budget of each costly part
+    has_sensors: bool = False  # whether boards took their rewards from the real world
 
     @property
     def options(self) -> int:
@@ -65,23 +88,29 @@ class Setting:
 
     @cached_property
     def expansion(self) -> Expansion:
-        return expansion(self.graph, self.is_quick)
+        return expansion(self.graph, self.steps)
 
     @property
-    def as_modelled(self) -> dict[str, bool]:
+    def healthy_swarm(self) -> dict[str, bool]:
         roles = self.experiment.roles
-        return {
-            "Poisson clocks": self.experiment.clock == "poisson",
+        return undisturbed(self.experiment) | {
+            "rewards drawn by arms.p, not from a sensor": not self.has_sensors,
             "no stubborn or lying robots": not roles.stubborn and not roles.liars,
         }
 
     @property
+    def as_modelled(self) -> dict[str, bool]:
+        return {"Poisson clocks": self.experiment.clock == "poisson"} | self.healthy_swarm
+
+    @property
+    def even_links(self) -> dict[str, bool]:
+        is_even = not self.graph.directed and self.graph.weights is None
+        return {"an undirected graph with no weights": is_even}
+
+    @property
     def plain_graph(self) -> dict[str, bool]:
         graph = self.graph
-        return {
-            "an undirected graph with no weights": not graph.directed and graph.weights is None,
-            "a connected graph": graph.components == 1 and graph.robots > 1,
-        }
+        return self.even_links | {"a connected graph": graph.components == 1 and graph.robots > 1}
 
     @property
     def regular_graph(self) -> dict[str, bool]:

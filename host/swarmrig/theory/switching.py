@@ -6,40 +6,39 @@ These are written from the models, not from the rules' code, so that they can ju
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import bdtrc, comb
 
 from swarmrig.arrays import Floats, Ints
+from swarmrig.budget import Budget
 from swarmrig.experiment.schema import Experiment
+from swarmrig.theory.polls import poll_chances
+from swarmrig.theory.statement import THOROUGH
 
 # From robots' opinions [n], the shares of what each hears [n, K+1] and its degree (None for very
 # many), to its rates of adopting each option [n, K+1], for a clock of rate 1
 Switching = Callable[[Ints, Floats, int | None], Floats]
 
 
-def switching_rates(experiment: Experiment) -> Switching | None:
+def switching_rates(experiment: Experiment, budget: Budget | None = None) -> Switching | None:
+    """All calls together spend from `budget`."""
     name, arms, given = experiment.rule.name, experiment.arms, experiment.rule.model_extra or {}
+    paying = budget or Budget("the chances of each poll", THOROUGH)
+    means = arms.means
 
     def best_option(old: Ints, heard: Floats, degree: int | None) -> Floats:
-        p = np.array([0, *(arms.p or [])])
+        p = np.array([0, *means])
         mu = given["mu"] * (old == 0)[:, None]
-        return np.asarray(p * (mu / (len(p) - 1) + (1 - mu) * heard))
+        return np.asarray(p * (mu / len(means) + (1 - mu) * heard))
 
     def voter(old: Ints, heard: Floats, degree: int | None) -> Floats:
         return heard
 
     def weighted_voter(old: Ints, heard: Floats, degree: int | None) -> Floats:
-        return np.asarray(heard / np.array([1, *arms.means])[old][:, None])
+        return np.asarray(heard / np.array([1, *means])[old][:, None])
 
     def polling(old: Ints, heard: Floats, degree: int | None) -> Floats:
-        m, k = given["m"], given["k"]
-        if given["replace"] or degree is None:
-            return np.asarray(bdtrc(k - 1, m, heard))
-        m, holders = min(m, degree), (heard * degree).round()
-        ways = [comb(holders, n) * comb(degree - holders, m - n) for n in range(k, m + 1)]
-        return np.asarray(np.sum([heard * 0, *ways], axis=0) / comb(degree, m))
+        pool = None if given["replace"] else degree
+        return poll_chances(old, heard, given["m"], given["k"], pool, paying)
 
-    if name == "polling" and arms.count != 2 and 2 * given["k"] <= given["m"]:
-        return None  # two other options could both win a poll
     if name == "weighted-voter" and any(len(set(values)) > 1 for values in arms.qualities):
         return None
     known = {

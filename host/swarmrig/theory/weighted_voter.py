@@ -8,9 +8,8 @@ from scipy.integrate import solve_ivp
 from scipy.optimize import brentq
 
 from swarmrig.arrays import Floats
-from swarmrig.theory.statement import Setting, Statement, unless
-
-_MOST_VALUES = 200
+from swarmrig.budget import PYTHON_CALL, Budget, OverBudget
+from swarmrig.theory.statement import THOROUGH, Setting, Statement, left_out, unless
 
 
 def statements(setting: Setting) -> Iterator[Statement]:
@@ -31,7 +30,9 @@ def statements(setting: Setting) -> Iterator[Statement]:
     yield _branching(setting, good, bad, holders)
 
 
-def extinction(good: list[float], bad: list[float], is_fresh: bool) -> float:
+def extinction(
+    good: list[float], bad: list[float], is_fresh: bool, steps: float = THOROUGH
+) -> float:
     """The chance that one A robot's line dies out among very many B robots."""
     lives, others = np.array(good), np.array(bad)
 
@@ -41,12 +42,15 @@ def extinction(good: list[float], bad: list[float], is_fresh: bool) -> float:
         return float(np.mean(offspring / (1 + (1 - s) * offspring))) - 1
 
     settled = float(brentq(excess, 0, 1)) if excess(1) > 0 else 1.0
-    if not is_fresh:
+    if not is_fresh or others.min() == others.max():
         return settled
     # With fresh estimates, B robots wake more often at first. Follow that, then work backwards.
     end = 40 * float(others.max())
+    budget, values = Budget("the effect of fresh estimates", steps), max(len(good), len(bad))
+    budget.spend(values**3)  # for the solver's dense matrices
 
     def renew(time: float, shares: Floats) -> Floats:
+        budget.spend(40 * PYTHON_CALL + values)
         return np.asarray((shares / others).mean() - shares / others)
 
     accuracy = {"method": "LSODA", "rtol": 1e-8, "atol": 1e-10}
@@ -55,6 +59,7 @@ def extinction(good: list[float], bad: list[float], is_fresh: bool) -> float:
     ).sol  # type: ignore[call-overload]
 
     def die_out(time: float, s: Floats) -> Floats:
+        budget.spend(100 * PYTHON_CALL + 10 * values)
         births = (held(time) / others).sum() * (1 - s.mean())
         return np.asarray(s * (1 / lives + births) - 1 / lives)
 
@@ -94,11 +99,13 @@ def _branching(setting: Setting, good: list[float], bad: list[float], holders: i
     assumptions = {
         "a complete graph": setting.graph.complete,
         "at most a tenth of the robots on the better option": 10 * holders <= setting.graph.robots,
-        f"at most {_MOST_VALUES} values for a quality": max(len(good), len(bad)) <= _MOST_VALUES,
     }
     if refusal := unless(name, assumptions):
         return refusal
-    dies = extinction(good, bad, setting.experiment.arms.estimates == "fresh")
+    try:
+        dies = extinction(good, bad, setting.experiment.arms.estimates == "fresh", setting.steps)
+    except OverBudget as reason:
+        return left_out(name, reason, setting.steps)
     text = (
         f"One robot's line on the better option dies out with chance {dies:.4g}, so the worse "
         f"option wins with chance about {dies**holders:.4g}."
