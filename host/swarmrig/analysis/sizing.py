@@ -3,24 +3,20 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from scipy.stats import binom
 
-from swarmrig.analysis.intervals import fraction_interval
+from swarmrig.analysis.intervals import effective_count
+from swarmrig.analysis.trials import HORIZON, Trials
 from swarmrig.arrays import Floats
-from swarmrig.engines.kernel.ideal import Ideal
+from swarmrig.budget import STEPS
 from swarmrig.errors import InputError
 from swarmrig.experiment.plan import Plan
-from swarmrig.experiment.start import start_shares
-from swarmrig.theory import ideal_plan
 
-_FAILURES = 100  # expected at the target, which fixes the failure rate to about a fifth
-_HORIZON = 1e5  # wakes
-_MOST_TURNS = 2e9
 _LEVEL_FROM = 50
 _MOST_ROBOTS = 100_000
+_LOOK_BACK = 4  # sizes
 
 
 @dataclass(frozen=True)
@@ -30,106 +26,104 @@ class Sizing:
     options: list[int]  # the best, and any that tie with it
     is_reached: bool
     robots: int  # the fewest that are surely enough, or else the most that were tried
-    robots_interval: list[int] | None  # where the true fewest lies
+    robots_interval: list[int] | None  # where the true fewest lies, for this seed's graphs too
     chance: float
     chance_interval: list[float]
     time: float | None  # by which that many robots have reached the option with the wanted chance
     time_interval: list[float] | None
     replicates: int
+    graphs: int  # that the replicates were shared among
+    lucky_robots: int | None  # fewer, which may be enough on the graph that this seed draws
 
 
 def size_swarm(
     plan: Plan, sure: float, workers: int = 1, on_size: Callable[[int], None] = lambda n: None
 ) -> Sizing:
-    """Takes the chance to rise with the size. A graph that is not generated keeps its size."""
-    experiment = plan.experiment
-    shares = start_shares(experiment.start, plan.options)
-    worth = np.array(experiment.arms.means or shares[1:])
-    best = 1 + np.flatnonzero(worth == worth.max())
+    """A graph that is not generated keeps its size."""
     if not 0.5 <= sure <= 0.9999:
         raise InputError(f"--sure {sure:g}: it should be 0.5 to 0.9999.")
-    if not experiment.stop_at_consensus or plan.cast.stubborn or plan.cast.liars:
+    if not plan.consensus_lasts or plan.cast.stubborn or plan.cast.liars:
         raise InputError("--sure needs a rule whose consensus lasts, and no roles.")
-    can_resize = bool(experiment.topology.kind and not experiment.start.states)
-    count, spent = max(2000, round(_FAILURES / (1 - sure))), 0
-
-    @cache
-    def times_at(n: int) -> Floats:
-        """When each replicate reached the option, in order; infinity if it never did."""
-        nonlocal spent
-        on_size(n)
-        sized = _resized(plan, n, shares) if can_resize else plan
-        assert sized is not None
-        ideal, parts = Ideal(sized, np.array([0, _HORIZON / experiment.rate]), "sizing"), []
-        for series in ideal.replicates(count, workers, lambda series: series):
-            parts.append(np.where(np.isin(series.winners, best), series.consensus_times, np.inf))
-            spent += series.turns * (series.asks >= 0) or len(series.winners) * n * 30
-            if spent > 3 * _MOST_TURNS:
-                raise InputError(
-                    f"--sure: a swarm of {n:,} takes too long to settle. Give larger gaps."
-                )
-        return np.sort(np.concatenate(parts))
-
-    def bounds(n: int) -> list[float]:
-        return list(
-            fraction_interval(np.array([np.isfinite(times_at(n)).sum()]), count)[0].tolist()
-        )
-
-    def valid_from(n: int) -> int:
-        return next(
-            (m for m in range(n, 4 * n + 200) if _resized(plan, m, shares)), _MOST_ROBOTS + 1
-        )
-
-    n, interval = plan.graph.robots, None
-    if can_resize:
-        n = valid_from(2)
-        while (
-            bounds(n)[0] < sure
-            and spent < _MOST_TURNS
-            and (larger := valid_from(2 * n)) <= _MOST_ROBOTS
-        ):
-            earlier, n = bounds(n), larger
-            if n > _LEVEL_FROM and bounds(n)[1] < sure and sum(bounds(n)) <= sum(earlier):
-                break  # more robots do not help
-        if bounds(n)[0] >= sure:
-            n = _least(lambda size: bounds(size)[0] >= sure, n, valid_from)
-            interval = [_least(lambda size: bounds(size)[1] >= sure, n, valid_from), n]
-    times, is_reached = times_at(n), bounds(n)[0] >= sure
-    early, late = (int(binom.ppf(tail, count, sure)) for tail in (0.025, 0.975))
-    ranks = [math.ceil(sure * count) - 1, early - 1, min(late, count - 1)]
-    time, *around = np.minimum(times[ranks], _HORIZON / experiment.rate).tolist()
+    trials = Trials(plan, sure, workers, on_size)
+    fewest = n = _double_until_enough(trials) if trials.can_resize else plan.graph.robots
+    is_reached, lucky = trials.is_surely_enough(n), None
+    if trials.can_resize and is_reached:
+        n = _least(trials, trials.is_surely_enough, n, if_untried=False)
+        fewest = _least(trials, trials.may_be_enough, n, if_untried=True)
+    if trials.draws_graphs:
+        lucky = _first_that_may_do(Trials(plan, sure, workers, on_size, keeps_to_seed=True), fewest)
+    times = trials.times(n)
+    time, *around = np.minimum(_quantile(times, sure), HORIZON / plan.experiment.rate).tolist()
     return Sizing(
-        options=best.tolist(),
+        options=trials.best.tolist(),
         is_reached=is_reached,
         robots=n,
-        robots_interval=interval,
+        robots_interval=[lucky or fewest, n] if trials.can_resize and is_reached else None,
         chance=float(np.isfinite(times).mean()),
-        chance_interval=bounds(n),
+        chance_interval=trials.chance_interval(n),
         time=time if is_reached else None,
         time_interval=around if is_reached else None,
-        replicates=count,
+        replicates=times.size,
+        graphs=len(times) if trials.draws_graphs else 1,
+        lucky_robots=lucky,
     )
 
 
-def _least(is_enough: Callable[[int], bool], enough: int, valid_from: Callable[[int], int]) -> int:
+def _double_until_enough(trials: Trials) -> int:
+    """Or until more robots do not help, or cost too much to try."""
+    earlier = n = trials.size_from(2) or 2
+    while not trials.is_surely_enough(n) and trials.spent < STEPS:
+        larger = trials.size_from(2 * n)
+        if larger is None or larger > _MOST_ROBOTS:
+            break
+        # Judged over two doublings, since a slow rise can hide in the noise of one
+        is_better = sum(trials.chance_interval(larger)) > sum(trials.chance_interval(earlier))
+        earlier, n = n, larger
+        if n > _LEVEL_FROM and not is_better and not trials.may_be_enough(n):
+            break
+    return n
+
+
+def _least(trials: Trials, is_enough: Callable[[int], bool], enough: int, if_untried: bool) -> int:
+    """`if_untried` stands for a size that the budget has no room for, and widens the interval."""
+
+    def can_try(size: int) -> bool:
+        return trials.has_tried(size) or trials.spent < 2 * STEPS
+
     low, high = 1, enough
     while high - low > 1:
         middle = (low + high) // 2
-        size = valid_from(middle)
-        if size >= enough or is_enough(size):
+        size = trials.size_from(middle) or enough
+        if size >= enough or (is_enough(size) if can_try(size) else if_untried):
             high, enough = middle, min(size, enough)
         else:
             low = size
+    # The chance need not rise at each step: an odd swarm splits unevenly, and grids vary in shape.
+    misses = 0
+    for size in filter(trials.exists, range(enough - 1, 1, -1)):
+        if misses == _LOOK_BACK or not can_try(size):
+            break
+        if is_enough(size):
+            enough, misses = size, 0
+        else:
+            misses += 1
     return enough
 
 
-def _resized(plan: Plan, n: int, shares: Floats) -> Plan | None:
-    """None where the kind of graph has no such size."""
-    settings = plan.experiment.given()
-    settings["topology"]["n"] = n
-    settings["topology"].pop("width", None)
-    settings["start"] = {"shares": shares}  # rounded counts would favour one side in a small swarm
-    try:
-        return ideal_plan(settings)
-    except InputError:
-        return None
+def _first_that_may_do(trials: Trials, below: int) -> int | None:
+    """One seed's graphs are good or bad by luck, so no size tells anything about the next."""
+    size = trials.size_from(2)
+    while size is not None and size < below and trials.spent < STEPS / 2:
+        if trials.may_be_enough(size):
+            return size
+        size = trials.size_from(size + 1 + size // 50 * 5)
+    return None
+
+
+def _quantile(times: Floats, share: float) -> Floats:
+    """The time by which this share have arrived, and then the two ends of its interval."""
+    ordered = np.sort(times, axis=None)
+    time = ordered[math.ceil(share * times.size) - 1]
+    count = round(effective_count(times <= time))
+    early, late = np.array(binom.ppf([0.025, 0.975], count, share)) * times.size / count
+    return np.array([time, ordered[int(early) - 1], ordered[min(int(late), times.size - 1)]])

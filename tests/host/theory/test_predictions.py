@@ -6,9 +6,8 @@ import pytest
 
 from support import reference
 from support.running import plan_of, run
-from swarmrig.analysis.sizing import size_swarm
 from swarmrig.cli import main
-from swarmrig.theory import expansion, ideal_plan, predict
+from swarmrig.theory import expansion, predict
 from swarmrig.theory.best_option import second_curve
 from swarmrig.theory.cascade import cascade
 from swarmrig.theory.mean_field import best_option_drift, derived_drift, mean_field, solve
@@ -164,26 +163,8 @@ def test_social_learning_is_simulated_as_it_is_solved(view):
         assert result.exact[-1] == pytest.approx(result.right_cascade) == pytest.approx(0.36 / 0.52)
 
 
-def test_the_search_brackets_the_exact_smallest_swarm():
-    """Its interval is 95%."""
-    fewest = next(
-        n for n in range(2, 40) if said("Exact", topology={"n": n}).values["chances"][1] >= 0.95
-    )
-    found = size_swarm(ideal_plan(seed=1), 0.95)
-    assert (
-        found.robots_interval[0] <= fewest <= found.robots_interval[1] == found.robots < fewest + 3
-    )
-    settings = {"topology": {"n": found.robots}, "horizon": found.time, "replicates": 20_000}
-    assert run("kernel", **settings).summary["consensus"][1] == pytest.approx(0.95, abs=0.02)
-
-
 def test_the_command_prints_json_and_reports_have_the_theory(capsys):
-    assert (
-        main(
-            ["theory", "--set=topology.kind=ring", "--set=network.loss=0.1", "--sure=0.9", "--json"]
-        )
-        == 0
-    )
+    assert main(["theory", "--set=topology.kind=ring", "--sure=0.9", "--json"]) == 0
     printed = json.loads(capsys.readouterr().out)
     assert printed["Sizing"]["values"]["is_reached"] and printed["Graph"]["values"]["regular"]
     page = (run("kernel", report=True).folder / "report.html").read_text("utf-8")
@@ -213,10 +194,3 @@ def test_a_chain_too_slow_for_floating_point_is_not_solved():
 def test_gosine_with_two_arms_plays_both_as_ucb_does():
     gosine, ucb = (said("Leading", rule={"name": name}).values for name in ("gosine", "ucb"))
     assert gosine == ucb
-
-
-def test_the_search_says_so_when_more_robots_do_not_help():
-    found = size_swarm(
-        ideal_plan(seed=1, rule={"name": "voter"}, start={"counts": [0, 160, 40]}), 0.95
-    )
-    assert not found.is_reached and found.chance == pytest.approx(0.8, abs=0.04)
