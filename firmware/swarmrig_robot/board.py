@@ -7,7 +7,7 @@ import time
 
 import machine
 
-from swarmrig_protocol.messages import CALL, is_kind
+from swarmrig_protocol.messages import CALL, SETUP, is_kind
 from swarmrig_protocol.topics import BOARDS, ROLL_CALL
 from swarmrig_robot.body import Body
 from swarmrig_robot.node import Node
@@ -62,7 +62,10 @@ class Board(Node):
         machine.reset()
 
     def _on_message(self, topic: str, payload: bytes) -> None:
-        if topic == ROLL_CALL and is_kind(payload, CALL):
+        is_call = is_kind(payload, CALL)
+        if self.body.needs_reset and (is_call or SETUP.begins(payload)):
+            return  # it joins the next replicate after the reset, and not just before
+        if topic == ROLL_CALL and is_call:
             # Tells `flash` which board is on this port, without a restart.
             print("swarmrig: called as", self._settings["id"])
         super()._on_message(topic, payload)

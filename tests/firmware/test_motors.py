@@ -377,6 +377,7 @@ class TestABodyWithoutStop:
         rows = drive(old_rover, DRIVES, horizon=4, replicates=2)
         old_rover.wait_until_stopped()
         assert old_rover.levels == "01010" and (rows["event"] == END).sum() == 2
+        assert rows[rows["event"] == START][["life", "opinion"]].tolist() == [(0, 1), (0, 1)]
 
     def test_stops_when_the_host_is_killed(self, old_rover, lab_broker):
         with command_driving(old_rover) as host:

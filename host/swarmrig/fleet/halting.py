@@ -11,7 +11,7 @@ from swarmrig_protocol import topics
 from swarmrig_protocol.messages import COMMAND, HALT, is_halt
 
 _REPEAT_SECONDS = 0.25
-_LINGER_SECONDS = 0.5  # for boards that this machine did not flash
+_LINGER_SECONDS = 0.5  # for a board that resets to stop, or one that was flashed elsewhere
 
 
 class Halting:
@@ -21,6 +21,7 @@ class Halting:
         self.confirmed: dict[str, str] = {}  # by board, the error from its stop(), or ""
         self.broker_error: RunError | None = None
         self._expected = set(expected)
+        self._earliest_end = 0.0
         self._deadline = time.monotonic() + seconds
 
     @property
@@ -46,10 +47,10 @@ class Halting:
         ):
             connection.follow([topics.up(f"{topics.BOARDS}/+")])
             connection.establish()
-            earliest_end, called = time.monotonic() + _LINGER_SECONDS, 0.0
+            self._earliest_end, called = time.monotonic() + _LINGER_SECONDS, 0.0
             while connection.online:
                 now = time.monotonic()
-                if now > earliest_end and not self._is_waiting():
+                if now > self._earliest_end and not self._is_waiting():
                     return
                 if now - called > _REPEAT_SECONDS:
                     called = now
@@ -64,4 +65,6 @@ class Halting:
         if is_halt(payload):
             board = topic.rpartition("/")[2]
             error = payload[COMMAND.size :].decode(errors="replace")
+            if board not in self.confirmed:
+                self._earliest_end = min(time.monotonic(), self._deadline) + _LINGER_SECONDS
             self.confirmed[board] = self.confirmed.get(board) or error
