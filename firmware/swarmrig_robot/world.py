@@ -21,6 +21,8 @@ ASKING = 0
 MOST_STEPS = 10_000  # asks and pulls in one turn
 ENDLESS = "this turn never ends"
 
+_WHOLE = (int, bool)  # on MicroPython, a bool is no int
+
 
 class Memory:
     """What a robot remembers. `start` adds any further fields; neighbours see only `opinion`."""
@@ -74,7 +76,7 @@ class World:
     @coroutine
     def ask_neighbour(self, which: int) -> "Generator[int, int, int]":
         """The present opinion of one neighbour, numbered from 0 to degree - 1."""
-        if not isinstance(which, int) or not 0 <= which < self._place.degree:
+        if not isinstance(which, _WHOLE) or not 0 <= which < self._place.degree:
             raise ValueError(f"world.ask_neighbour needs 0 to world.degree() - 1, not {which}")
         return (yield -1 - which)
 
@@ -96,19 +98,23 @@ def first_memory(rule: "Any", opinion: int, parameters: Parameters) -> Memory:
     me = Memory(opinion)
     if hasattr(rule, "start"):
         rule.start(me, parameters)
+        # A list may be one of the module's, which other robots and later runs would then share.
+        for name, value in list(me.__dict__.items()):
+            if isinstance(value, list):
+                setattr(me, name, value[:])
     return me
 
 
 def check_bound(bound: object) -> None:
-    if not isinstance(bound, int) or not 0 < bound < 1 << 30:
+    if not isinstance(bound, _WHOLE) or not 0 < bound < 1 << 30:
         raise ValueError(f"world.below needs a whole number from 1 to 2**30 - 1, not {bound}")
 
 
 def check_arm(arm: object, options: int) -> None:
-    if not isinstance(arm, int) or not 0 < arm <= options:
+    if not isinstance(arm, _WHOLE) or not 0 < arm <= options:
         raise ValueError(f"world.pull needs an arm from 1 to {options}, not {arm}")
 
 
 def check_opinion(opinion: object, options: int) -> None:
-    if not isinstance(opinion, int) or not 0 <= opinion <= options:
+    if not isinstance(opinion, _WHOLE) or not 0 <= opinion <= options:
         raise ValueError(f"me.opinion must be a whole number from 0 to {options}, not {opinion}")

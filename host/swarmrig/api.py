@@ -9,6 +9,7 @@ from typing import Any
 from swarmrig.analysis.reading import NothingRecorded, Reading, read_run
 from swarmrig.analysis.summary import summarise
 from swarmrig.analysis.verdict import Verdict, judge, without_ideal
+from swarmrig.check.once import check_once
 from swarmrig.engines.job import Job
 from swarmrig.errors import InputError, RunError, naming
 from swarmrig.experiment.loading import Source, load_experiment
@@ -72,6 +73,7 @@ def run_supervised(
         supervisor.show("building the graph")
         plan = make_plan(experiment)
         manifest = describe(plan, *mean_field(plan))
+    check_once(plan, supervisor)
     folder = folders.create_folder(out, file.stem if file else "run", manifest, plan.graph)
     reading = _carry_out(Job(plan, folder, supervisor, workers, broker))
     if report:
@@ -164,6 +166,8 @@ def _judge(
     except KeyboardInterrupt:
         supervisor.stopping = True
         return without_ideal(folder.manifest, reading, "Run `swarmrig report` for one")
+    except InputError as error:  # the rule failed in the ideal model, though not in the run
+        verdict = without_ideal(folder.manifest, reading, f"The ideal model stopped at {error}")
     if reading.is_complete:  # an unfinished run may still be going on
         folder.write(VERDICT, verdict.model_dump_json().encode())
     supervisor.show("writing the report")

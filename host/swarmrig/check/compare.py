@@ -2,7 +2,7 @@
 
 import copy
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import islice, pairwise
 from pathlib import Path
 from types import FrameType
@@ -11,19 +11,28 @@ from typing import Any
 import numpy as np
 
 from swarmrig import limits
-from swarmrig.check import trial
-from swarmrig.check.runtimes import Snapshot, on_cpython, on_kernel, on_micropython
-from swarmrig.engines.kernel.ideal import Ideal
+from swarmrig.check.kernel import on_kernel
+from swarmrig.check.runtimes import (
+    Played,
+    Setting,
+    on_cpython,
+    on_micropython,
+    settings_to_try,
+    turns_on_cpython,
+)
+from swarmrig.engines.kernel.faithful.numbers import TOO_LARGE
 from swarmrig.errors import InputError, RunError, some_of
 from swarmrig.experiment.loading import load_experiment
 from swarmrig.experiment.plan import Plan, make_plan
 from swarmrig.fleet.interpreter import find_micropython
 from swarmrig.rules.rule import Rule, find_rule
 from swarmrig.theory.mean_field import mean_field
+from swarmrig_robot.world import ENDLESS
 
+_OF_THE_PLACE = ("number", "swarm_size", "degree", "ask_neighbour", "measure")
 _CAUSES = {
     "MicroPython": "Its built-in functions and math differ from CPython's in places.",
-    "the kernel": "Its whole numbers have 64 bits, and a list stored in `me` is copied.",
+    "the kernel": "The last digit of a float can differ there, so let no choice hang on it.",
 }
 
 
@@ -31,25 +40,53 @@ def check_rule(path: Path, options: int, parameters: Mapping[str, Any]) -> Itera
     """Yields a line for each thing that is in order, and raises at the first that is not."""
     if not 1 <= options <= limits.OPTIONS:
         raise InputError(f"--options {options}: it should be 1 to {limits.OPTIONS}.")
-    rule = find_rule(None, str(path), parameters, options)
-    expected = list(on_cpython(rule))
-    yield f"ok       CPython: {len(expected):,} turns with {options} options"
+    plan = small_plan(find_rule(None, str(path), parameters, options))
+    rule, settings = plan.rule, settings_to_try(plan.rule, plan.is_uniform)
+    try:
+        compiled, refusal = [on_kernel(plan, setting) for setting in settings], None
+    except InputError as error:  # what Python says of the rule is clearer, so it comes first
+        compiled, refusal = [Played([], None)] * len(settings), error
+    expected = [_expect(rule, *each) for each in zip(settings, compiled, strict=True)]
+    for ours, theirs in zip(expected, compiled, strict=True):
+        if ours.error:
+            # Python gives no line for what is wrong only when the turn ends.
+            has_line = ours.error.startswith(f"{rule.path}, line")
+            raise InputError(ours.error if has_line else theirs.error or ours.error)
+    turns = sum(len(ours.snapshots) for ours in expected)
+    yield f"ok       CPython: {turns:,} turns with {options} options"
     try:
         program, _ = find_micropython()
     except RunError as error:
         yield f"skipped  MicroPython: {error}"
     else:
-        compare(rule, expected, on_micropython(rule, program), "MicroPython")
+        for setting, ours in zip(settings, expected, strict=True):
+            compare_micropython(rule, setting, ours, program)
         yield "ok       MicroPython: the same memory after every turn"
-    compare(rule, expected, on_kernel(rule), "the kernel")
-    plan = _small_plan(rule)
-    list(Ideal(plan, plan.times, "check").replicates(1, 1, lambda series: None))
+    if refusal:
+        raise refusal
+    for setting, ours, theirs in zip(settings, expected, compiled, strict=True):
+        compare(rule, setting, ours, theirs, "the kernel")
     yield "ok       kernel: the same memory after every turn, and every index in bounds"
     why_no_ode = mean_field(plan)[1]
     yield f"none     ODE: {why_no_ode}" if why_no_ode else "ok       ODE: derived from the rule"
 
 
-def _small_plan(rule: Rule) -> Plan:
+def check_for_a_run(plan: Plan, micropython: str | None) -> None:
+    """Raises where runtimes differ. A failure that all share may never arise in the run."""
+    rule, first_errors = plan.rule, []
+    for setting in settings_to_try(rule, plan.is_uniform):
+        theirs = on_kernel(plan, setting)
+        ours = _expect(rule, setting, theirs)
+        compare(rule, setting, ours, theirs, "the kernel")
+        if micropython:
+            compare_micropython(rule, setting, ours, micropython)
+        first_errors.append(None if ours.snapshots else theirs.error)
+    # The trial's first turn is one that any swarm could have, but for the robot's place in it.
+    if all(first_errors) and not any(map(rule.uses, _OF_THE_PLACE)):
+        raise InputError(first_errors[0])
+
+
+def small_plan(rule: Rule) -> Plan:
     arms: dict[str, object] = {"count": rule.options}
     if rule.uses("pull") or rule.uses("measure"):
         arms = {"p" if rule.uses("pull") else "quality": [0.5] * rule.options}
@@ -57,21 +94,46 @@ def _small_plan(rule: Rule) -> Plan:
     return make_plan(load_experiment({"engine": "kernel", "rule": table, "arms": arms}))
 
 
-def compare(rule: Rule, expected: list[Snapshot], got: Iterable[Snapshot], runtime: str) -> None:
-    for turn, (ours, theirs) in enumerate(zip(expected, got, strict=True)):
+def _expect(rule: Rule, setting: Setting, compiled: Played) -> Played:
+    """The trial on CPython, which is spared a turn that the kernel shows may never end there."""
+    if compiled.error:
+        may_hang = TOO_LARGE in compiled.error or ENDLESS in compiled.error
+        setting = setting._replace(turns=len(compiled.snapshots) + (not may_hang))
+        if ENDLESS in compiled.error:
+            return Played(on_cpython(rule, setting).snapshots, compiled.error)
+    return on_cpython(rule, setting)
+
+
+def compare_micropython(rule: Rule, setting: Setting, expected: Played, program: str) -> None:
+    setting = setting._replace(turns=len(expected.snapshots))
+    got = on_micropython(rule, setting, program)
+    compare(rule, setting, Played(expected.snapshots, None), got, "MicroPython")
+
+
+def compare(rule: Rule, setting: Setting, expected: Played, got: Played, runtime: str) -> None:
+    """Raises unless the two agree. They do if both fail in the same turn."""
+    for turn, (ours, theirs) in enumerate(zip(expected.snapshots, got.snapshots, strict=False)):
+        if ours == theirs:
+            continue
         differing = [k for k, value in ours["me"].items() if not _same(value, theirs["me"][k])]
         if not differing and ours["calls"] == theirs["calls"]:
             continue
         # The opinion usually follows from the rest of the memory, so it is blamed last.
         field = min(differing, key=lambda name: name == "opinion", default=None)
-        lines = _lines_of_turn(rule, turn, field)
+        lines = _lines_of_turn(rule, setting, turn, field)
         what = "it draws, asks or pulls otherwise than on CPython"
         if field:
             what = f"me.{field} becomes {theirs['me'][field]}, and on CPython {ours['me'][field]}"
         raise RunError(
             f"{rule.path}, line{'s' * (len(lines) > 1)} {some_of(lines, 12)}: in turn "
-            f"{turn % trial.TURNS + 1} on {runtime}, {what}. {_CAUSES[runtime]}"
+            f"{turn + 1} on {runtime}, {what}. {_CAUSES[runtime]}"
         )
+    ahead = len(expected.snapshots) - len(got.snapshots)
+    if expected.error and ahead < 0:
+        raise InputError(expected.error)
+    if got.error and (ahead > 0 or (ahead == 0 and not expected.error)):
+        turn = len(got.snapshots) + 1
+        raise InputError(f"{got.error}\nThis is turn {turn} of a trial on {runtime}.")
 
 
 def _same(ours: Any, theirs: Any) -> bool:
@@ -83,7 +145,7 @@ def _same(ours: Any, theirs: Any) -> bool:
     return bool(np.allclose(ours, theirs, rtol=1e-9, atol=1e-12, equal_nan=True))
 
 
-def _lines_of_turn(rule: Rule, turn: int, field: str | None) -> list[int]:
+def _lines_of_turn(rule: Rule, setting: Setting, turn: int, field: str | None) -> list[int]:
     """The lines that changed the field in that turn on CPython, or else all that ran."""
     steps: list[tuple[int, Any]] = []
 
@@ -95,7 +157,7 @@ def _lines_of_turn(rule: Rule, turn: int, field: str | None) -> list[int]:
             steps.append((frame.f_lineno, copy.copy(value)))
         return trace
 
-    turns, earlier = on_cpython(rule), sys.gettrace()
+    turns, earlier = turns_on_cpython(rule, setting), sys.gettrace()
     for _ in islice(turns, turn):
         pass
     sys.settrace(trace)

@@ -1,20 +1,19 @@
-"""The trial on each runtime: the robot's snapshots, turn by turn, for each starting opinion."""
+"""The trial on CPython and on MicroPython."""
 
+import io
 import json
 import os
 import re
 import subprocess
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
-from numba import int64, njit
-from numba.experimental import jitclass
+import numpy as np
 
 from swarmrig.check import trial
-from swarmrig.engines.kernel.compiling import blaming_compiled, memory_records, parameter_record
-from swarmrig.engines.kernel.translate import compile_tick
 from swarmrig.errors import InputError
 from swarmrig.fleet.bundle import build_bundle, compile_module
 from swarmrig.fleet.interpreter import micropython_command
@@ -22,24 +21,51 @@ from swarmrig.rules.rule import Rule, blaming
 
 Snapshot = dict[str, Any]
 
+_TURNS, _FEWEST_TURNS = 600, 10
+_VALUES = 200_000  # in all the snapshots of one trial
 _MICROPYTHON_SECONDS = 120
 
 
-def opinions_to_try(rule: Rule) -> list[int]:
-    return sorted({0 if rule.has_undecided else 1, 1, rule.options})
+class Setting(NamedTuple):
+    """Of one trial, in the order of the arguments of `trial.snapshots`."""
+
+    opinion: int
+    turns: int
+    measures: bool
+    is_batched: bool
 
 
-def on_cpython(rule: Rule) -> Iterator[Snapshot]:
-    for opinion in opinions_to_try(rule):
-        with blaming(rule.path):
-            yield from trial.snapshots(rule.module, rule.p, opinion, rule.uses("measure"))
+class Played(NamedTuple):
+    snapshots: list[Snapshot]
+    error: str | None  # of the turn after the last of them, with the rule's line
 
 
-def on_micropython(rule: Rule, program: str) -> list[Snapshot]:
+def settings_to_try(rule: Rule, is_batched: bool) -> list[Setting]:
+    size = sum(np.size(value) for value in vars(rule.memory(0)).values())
+    turns = min(max(_VALUES // size, _FEWEST_TURNS), _TURNS)
+    opinions = sorted({0 if rule.has_undecided else 1, 1, rule.options})
+    return [Setting(opinion, turns, rule.uses("measure"), is_batched) for opinion in opinions]
+
+
+def turns_on_cpython(rule: Rule, setting: Setting) -> Iterator[Snapshot]:
+    return trial.snapshots(rule.module, rule.p, *setting)
+
+
+def on_cpython(rule: Rule, setting: Setting) -> Played:
+    snapshots: list[Snapshot] = []
+    try:
+        with blaming(rule.path), redirect_stdout(io.StringIO()):
+            snapshots.extend(turns_on_cpython(rule, setting))
+    except InputError as error:
+        return Played(snapshots, str(error))
+    return Played(snapshots, None)
+
+
+def on_micropython(rule: Rule, setting: Setting, program: str) -> Played:
     code = (
-        "import trial; from swarmrig_robot.rules import load_rule; "
+        "import trial; from swarmrig_robot.rules import load_rule; from math import inf, nan; "
         f"trial.print_snapshots(load_rule({rule.robot_name!r}), {rule.options}, "
-        f"{rule.parameters!r}, {opinions_to_try(rule)}, {rule.uses('measure')})"
+        f"{rule.parameters!r}, *{tuple(setting)})"
     )
     with TemporaryDirectory() as name:
         folder = Path(name)
@@ -54,33 +80,12 @@ def on_micropython(rule: Rule, program: str) -> list[Snapshot]:
             text=True,
             timeout=_MICROPYTHON_SECONDS,
         )
-    if done.returncode:
-        printed = done.stdout + done.stderr
-        lines = re.findall(re.escape(rule.path.name) + r'", line (\d+)', printed)
-        place = f"{rule.path}, line {lines[-1]}" if lines else str(rule.path)
-        raise InputError(f"{place}: on MicroPython, {printed.splitlines()[-1]}")
     # MicroPython writes inf and nan as Python does, which is not JSON.
     printed = re.sub(r'\bnan\b(?!")', "NaN", re.sub(r'\binf\b(?!")', "Infinity", done.stdout))
-    return [json.loads(line) for line in re.findall("\0(.*)", printed)]
-
-
-def on_kernel(rule: Rule) -> Iterator[Snapshot]:
-    fields = dict.fromkeys(vars(trial.Script(0, 1)), int64)
-    script_class = jitclass(type("Script", (trial.Script,), {}), fields)
-    tick = compile_tick(rule, "swarmrig_trial")
-
-    @njit
-    def take_turn(memory: Any, parameters: Any, script: Any) -> None:
-        tick(memory[0], parameters[0], script)
-
-    parameters = parameter_record(rule)
-    for opinion in opinions_to_try(rule):
-        memory = memory_records(rule)[[opinion if rule.fields else 0]]
-        memory["opinion"] = opinion
-        script = script_class(opinion, rule.options)
-        for _ in range(trial.TURNS):
-            script.draws = 0
-            with blaming_compiled(rule):
-                take_turn(memory, parameters, script)
-            names = memory.dtype.names or ()
-            yield {"calls": script.calls, "me": {name: memory[name][0].tolist() for name in names}}
+    snapshots = [json.loads(line) for line in re.findall("\0(.*)", printed)]
+    if not done.returncode:
+        return Played(snapshots, None)
+    printed = done.stdout + done.stderr
+    lines = re.findall(re.escape(rule.path.name) + r'", line (\d+)', printed)
+    place = rule.place(int(lines[-1]) if lines else None)
+    return Played(snapshots, f"{place}: on MicroPython, {printed.splitlines()[-1]}")

@@ -7,6 +7,7 @@ from swarmrig.errors import suggest
 
 WAITING = ("ask", "ask_neighbour", "pull", "measure")
 WORLD = ("random", "below", "number", "swarm_size", "degree", *WAITING)
+RESIZING = ("append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse")
 _MODULES = ("math", "swarmrig_robot.world", "swarmrig_robot.bandits")
 _UNSUPPORTED: dict[type[ast.AST], str] = {
     ast.ClassDef: "a class",
@@ -88,9 +89,8 @@ def _shared_state(tree: ast.Module) -> Iterator[tuple[int, str]]:
     functions = [n for n in tree.body if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)]
     for node in (inner for function in functions for inner in ast.walk(function)):
         match node:
-            case (
-                ast.Attribute(value=ast.Name(id=name), ctx=ast.Store())
-                | ast.Subscript(value=ast.Name(id=name), ctx=ast.Store())
-                | ast.Call(func=ast.Attribute(value=ast.Name(id=name), attr="append" | "pop"))
-            ) if name in constants or name in ("p", "world"):
-                yield node.lineno, f"a rule cannot change `{name}`. Keep memory in `me`."
+            case ast.Attribute(value=ast.Name(id=name)) | ast.Subscript(value=ast.Name(id=name)):
+                resizes = name in constants and getattr(node, "attr", None) in RESIZING
+                stores = not isinstance(node.ctx, ast.Load) and name in (*constants, "p", "world")
+                if resizes or stores:
+                    yield node.lineno, f"a rule cannot change `{name}`. Keep memory in `me`."

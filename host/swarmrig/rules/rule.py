@@ -3,7 +3,7 @@
 import ast
 import math
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -15,7 +15,7 @@ import swarmrig_robot.rules
 from swarmrig import limits
 from swarmrig.errors import InputError, suggest
 from swarmrig.files import read_text, short_digest
-from swarmrig.rules import lint
+from swarmrig.rules import declarations, lint
 from swarmrig_robot.world import Memory, Parameters, first_memory
 
 BUILT_IN = {
@@ -61,12 +61,16 @@ class Rule:
 
     def uses(self, method: str) -> bool:
         """Of `world`."""
-        return method in self._attributes
+        return method in self._methods
+
+    def place(self, line: int | None) -> str:
+        """How a message begins."""
+        return _place(self.path, line)
 
     @cached_property
-    def _attributes(self) -> set[str]:
-        nodes = ast.walk(ast.parse(self.source))
-        return {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    def _methods(self) -> set[str]:
+        calls = [node for node in ast.walk(ast.parse(self.source)) if isinstance(node, ast.Call)]
+        return {call.func.attr for call in calls if isinstance(call.func, ast.Attribute)}
 
     @cached_property
     def p(self) -> Parameters:
@@ -90,9 +94,14 @@ def find_rule(name: str | None, file: str | None, given: Mapping[str, Any], opti
     else:
         raise InputError(f"rule.name = {name!r} is not known. {suggest(name, BUILT_IN)}")
     source = read_text(path, limits.RULE_BYTES)
-    parameters = _settle(name, _execute(source, path), given)
-    rule = Rule(name, path, source, options, parameters)
-    _check_memory(rule)
+    module = _execute(source, path)
+    tree = ast.parse(source)
+    _refuse(path, declarations.parameter_problems(tree, module))
+    rule = Rule(name, path, source, options, _settle(name, module, given))
+    with blaming(path):
+        _refuse(path, declarations.memory_problems(tree, module, rule.p))
+    if rule.uses("pull") and rule.uses("measure"):
+        raise InputError(f"{path}: a rule can pull arms or measure qualities, but not both.")
     return rule
 
 
@@ -106,8 +115,17 @@ def blaming(path: Path) -> Iterator[None]:
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(path)]
-        place = f"{path}, line {lines[-1]}" if lines else str(path)
+        place = _place(path, lines[-1] if lines else None)
         raise InputError(f"{place}: {type(error).__name__}: {error}") from None
+
+
+def _place(path: Path, line: int | None) -> str:
+    return f"{path}, line {line}" if line else str(path)
+
+
+def _refuse(path: Path, problems: Iterable[tuple[int, str]]) -> None:
+    if messages := [f"{_place(path, line)}: {text}" for line, text in problems]:
+        raise InputError("\n".join(messages))
 
 
 @cache
@@ -119,8 +137,7 @@ def _execute(source: str, path: Path) -> ModuleType:
     except (SyntaxError, ValueError) as error:
         problem = getattr(error, "msg", error)
         raise InputError(f"{path}, line {getattr(error, 'lineno', 1)}: {problem}.") from None
-    if problems:
-        raise InputError("\n".join(f"{path}, line {line}: {text}" for line, text in problems))
+    _refuse(path, problems)
     module = ModuleType(path.stem)
     with blaming(path):
         exec(code, vars(module))
@@ -129,13 +146,6 @@ def _execute(source: str, path: Path) -> ModuleType:
 
 def _settle(name: str, module: ModuleType, given: Mapping[str, Any]) -> dict[str, Number]:
     defaults = getattr(module, "PARAMETERS", {})
-    if not isinstance(defaults, dict) or not all(
-        isinstance(key, str) and key.isidentifier() and isinstance(value, Number)
-        for key, value in defaults.items()
-    ):
-        raise InputError(f'{name}: PARAMETERS must map names to numbers, as in {{"mu": 0.2}}.')
-    if reserved := {"name", "file", "options"} & defaults.keys():
-        raise InputError(f"{name}: a parameter cannot be called {reserved.pop()!r}. Rename it.")
     spellings = {key.lower(): key for key in defaults}
     parameters = dict(defaults)
     for spelling, value in given.items():
@@ -145,8 +155,10 @@ def _settle(name: str, module: ModuleType, given: Mapping[str, Any]) -> dict[str
         key = spellings[spelling]
         parameters[key] = _like(defaults[key], value, f"rule.{key}")
     for key, (low, high) in getattr(module, "LIMITS", {}).items():
-        high = parameters.get(high, high)  # another parameter may be the limit
-        if not low <= parameters.get(key, low) <= high:
+        # A limit may be another parameter, or None for no limit.
+        low = -math.inf if low is None else parameters.get(low, low)
+        high = math.inf if high is None else parameters.get(high, high)
+        if not low <= parameters[key] <= high:
             raise InputError(f"rule.{key} = {parameters[key]}: it should be {low} to {high}.")
     return parameters
 
@@ -160,29 +172,3 @@ def _like(default: Number, value: object, key: str) -> Number:
         wanted = "a whole number" if isinstance(default, int) else "a number"
         raise InputError(f"{key} = {value}: it should be {wanted} below 1e15.")
     return type(default)(value)
-
-
-def _check_memory(rule: Rule) -> None:
-    declared = vars(rule.memory(0))
-    if rule.uses("pull") and rule.uses("measure"):
-        raise InputError(f"{rule.path}: a rule can pull arms or measure qualities, but not both.")
-    if not isinstance(declared.get("wait", 0.0), float) or declared.get("wait", 0.0) < 0:
-        raise InputError(
-            f"{rule.path}: me.wait sets the clock, so start it as a float such as 1.0."
-        )
-    for name, value in declared.items():
-        values = value if isinstance(value, list) else [value]
-        if not values or not all(isinstance(item, Number) for item in values):
-            raise InputError(f"{rule.path}: me.{name} must be a number or a list of numbers.")
-    for node in ast.walk(ast.parse(rule.source)):
-        match node:
-            case ast.Attribute(value=ast.Name(id="me"), attr=name) if name not in declared:
-                raise InputError(
-                    f"{rule.path}, line {node.lineno}: me.{name} is not declared. "
-                    "Give it a first value in `def start(me, p)`."
-                )
-            case ast.Attribute(value=ast.Name(id="p"), attr=name) if name not in vars(rule.p):
-                raise InputError(
-                    f"{rule.path}, line {node.lineno}: p.{name} is not in PARAMETERS. "
-                    f"{suggest(name, vars(rule.p))}"
-                )

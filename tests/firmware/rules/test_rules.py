@@ -6,8 +6,9 @@ from scipy.optimize import brentq
 from scipy.special import rel_entr
 
 import swarmrig
-from support.running import run
+from support.running import plan_of, run
 from swarmrig.check import compare, runtimes
+from swarmrig.check.kernel import on_kernel
 from swarmrig.cli.init import examples
 from swarmrig.rules.rule import BUILT_IN, find_rule
 from swarmrig_robot import bandits
@@ -22,9 +23,25 @@ TWENTY_ARMS = {"arms": {"p": [0.9, *np.linspace(0.8, 0.2, 19)]}, "clock": "perio
 @pytest.mark.parametrize("name, parameters", VARIANTS)
 def test_micropython_keeps_the_same_memory_as_cpython(name, parameters, micropython):
     rule = find_rule(name, None, parameters, options=12)
-    expected = list(runtimes.on_cpython(rule))
-    compare.compare(rule, expected, runtimes.on_micropython(rule, micropython), "MicroPython")
-    assert len({str(snapshot) for snapshot in expected}) > 1000
+    snapshots = set()
+    for setting in runtimes.settings_to_try(rule, is_batched=False):
+        expected = runtimes.on_cpython(rule, setting)
+        compare.compare_micropython(rule, setting, expected, micropython)
+        assert expected.error is None
+        snapshots |= set(map(str, expected.snapshots))
+    assert len(snapshots) > 1000
+
+
+@pytest.mark.parametrize("name, parameters", VARIANTS)
+def test_the_kernel_keeps_the_same_memory_as_cpython(name, parameters):
+    """The kernel trusts a built-in rule, and compiles it without the checks that a user's gets."""
+    arms = {"voter": "count", "polling": "count", "weighted-voter": "quality"}.get(name, "p")
+    arms = {arms: 20 if arms == "count" else [0.5] * 20}
+    plan = plan_of(engine="kernel", rule={"name": name, **parameters}, arms=arms)
+    for setting in runtimes.settings_to_try(plan.rule, plan.is_uniform):
+        expected, got = runtimes.on_cpython(plan.rule, setting), on_kernel(plan, setting)
+        compare.compare(plan.rule, setting, expected, got, "the kernel")
+        assert len(got.snapshots) == len(expected.snapshots) == setting.turns
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

@@ -58,7 +58,7 @@ def test_a_rule_with_memory_helpers_and_math_passes(micropython, capsys):
         ("    if world.pull(1):\n        me.opinion = 1", "needs `await`"),
         ("    me.wins[await world.ask()] += 1", "IndexError"),
         ("    me.n = world.random()", "stores a fraction in a whole number"),
-        ("    me.n = me.n * 1000 % 10**18 * 1000 // 7", "on the kernel, me.n becomes"),
+        ("    me.n = me.n * 1000 % 10**18 * 1000 // 7", "more than the kernel's 64 bits"),
         ("    me.n = me.n.bit_length()", "on MicroPython, AttributeError"),
         ("    me.other = 1", "me.other is not declared"),
         ("    me.n = p.speed", "p.speed is not in PARAMETERS"),

@@ -20,40 +20,54 @@ from numba import njit, typeof, types
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from swarmrig.arrays import Rows
-from swarmrig.engines.kernel import chain, turns
-from swarmrig.engines.kernel.translate import LOSES_FRACTION, compile_tick
+from swarmrig.engines.kernel import chain, scripted, turns
+from swarmrig.engines.kernel.faithful.dispatch import REFUSAL_BEGINS, REFUSAL_ENDS
+from swarmrig.engines.kernel.faithful.lines import take_failed_line
+from swarmrig.engines.kernel.faithful.memory import pack
+from swarmrig.engines.kernel.faithful.syntax import Refused
+from swarmrig.engines.kernel.sources import kernel_digest
+from swarmrig.engines.kernel.translate import compile_tick
 from swarmrig.engines.kernel.work import Work
 from swarmrig.engines.kernel.world import Model
 from swarmrig.errors import InputError, RunError
 from swarmrig.files import cache_folder
 from swarmrig.rules.rule import Rule
-from swarmrig_robot import bandits
 
 Simulator = Callable[[Model, Work, np.random.Generator], None]
 
 _OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+_CANNOT_COMPILE = "the kernel cannot compile this"
+_ONE_KIND = (
+    "check its names and arguments. Each variable, list and function must also keep to one kind of "
+    "value: numbers, lists of `me`, other lists, or tuples of one length"
+)
 _loading = threading.Lock()
 _compiled: dict[str, Any] = {}
 
 
 def simulator(rule: Rule, model: Model, work: Work) -> Simulator:
     """For any model and work of the same types as these."""
-    held = typeof(model), typeof(work)
-    arguments = (*map(types.CPointer, held), types.int64, types.int64)
     has_own_clocks = len(model.uneven.speeds) > 0
     take_batch = take_one = None
     if not has_own_clocks:
-        take_batch = _rule_loop(rule, turns.take_batch, types.UniTuple(types.int64, 2)(*arguments))
+        take_batch = _rule_loop(rule, turns.take_batch, model, work)
     if has_own_clocks or model.can_skip:
-        take_one = _rule_loop(rule, turns.take_one, types.int64(*arguments))
-    loops = [
-        types.FunctionType(loop.nopython_signatures[0]) if loop else types.none
-        for loop in (take_batch, take_one)
-    ]
+        take_one = _rule_loop(rule, turns.take_one, model, work)
+    loops = _type_of_loop(take_batch), _type_of_loop(take_one)
     constants = {"HAS_OWN_CLOCKS": has_own_clocks, "CAN_SKIP": model.can_skip}
-    signature = types.none(*held, *loops, types.npy_rng)
+    signature = types.none(typeof(model), typeof(work), *loops, types.npy_rng)
     simulate = _compile(chain.simulate, signature, str(constants), lambda _: constants)
     return lambda model, work, rng: simulate(model, work, take_batch, take_one, rng)
+
+
+def scripted_turns(rule: Rule, model: Model, work: Work, *rest: Any) -> Callable[[], None]:
+    """`scripted.take_turns` with these arguments. A run of the same model then compiles no rule."""
+    has_own_clocks = len(model.uneven.speeds) > 0
+    take = _rule_loop(rule, turns.take_one if has_own_clocks else turns.take_batch, model, work)
+    constants = {"HAS_OWN_CLOCKS": has_own_clocks}
+    signature = types.none(typeof(model), typeof(work), _type_of_loop(take), *map(typeof, rest))
+    take_turns = _compile(scripted.take_turns, signature, str(constants), lambda _: constants)
+    return lambda: take_turns(model, work, take, *rest)
 
 
 def memory_records(rule: Rule) -> Rows:
@@ -76,32 +90,36 @@ def blaming_compiled(rule: Rule) -> Iterator[None]:
     """Turns numba's pages of errors, and the compiled rule's own, into a message."""
     try:
         yield
+    except Refused as error:
+        raise InputError(f"{rule.place(error.line)}: {_CANNOT_COMPILE}: {error}.") from None
     except (NumbaError, UnsupportedBytecodeError) as error:
         raise InputError(_explain(rule, re.sub(r"\x1b\[[\d;]*m", "", str(error)))) from None
     except (UnpicklingError, EOFError):
         stored = cache_folder() / "__pycache__"
         raise RunError(f"the compiled code in {stored} is damaged. Delete that folder.") from None
-    except (ArithmeticError, AssertionError, IndexError, ValueError) as error:
-        raise InputError(
-            f"{rule.path}: {type(error).__name__}: {error}. `swarmrig check` may name the line."
-        ) from None
+    except Exception as error:
+        line = take_failed_line()
+        if line is None and not isinstance(error, ArithmeticError | ValueError):
+            raise
+        raise InputError(f"{rule.place(line)}: {type(error).__name__}: {error}.") from None
 
 
 def _explain(rule: Rule, text: str) -> str:
     lines = re.findall(re.escape(rule.path.name) + r'(?:", line | \(|:)(\d+)', text)
-    place = f"{rule.path}, line {lines[0]}" if lines else str(rule.path)
-    if LOSES_FRACTION in text:
-        return (
-            f"{place}: {LOSES_FRACTION}, which the kernel would cut off. "
-            "Start the value as 0.0 in `start`, or store int(...)."
-        )
-    said = [line.strip() for line in text.splitlines()]
-    causes = [line for line in said if line and not line.startswith("Failed in")]
-    detail = " ".join(causes[:2] if causes[0].endswith(":") else causes[:1])
-    return f"{place}: the kernel cannot compile this. numba says: {detail:.200}"
+    place = rule.place(int(lines[0]) if lines else None)
+    if refusal := re.search(f"{REFUSAL_BEGINS}(.*){REFUSAL_ENDS}", text):
+        return f"{place}: {_CANNOT_COMPILE}: {refusal[1]}."
+    return f"{place}: {_CANNOT_COMPILE}: {_ONE_KIND}."
 
 
-def _rule_loop(rule: Rule, function: Any, signature: Any) -> Any:
+def _type_of_loop(loop: Any) -> Any:
+    return types.FunctionType(loop.nopython_signatures[0]) if loop else types.none
+
+
+def _rule_loop(rule: Rule, function: Any, model: Model, work: Work) -> Any:
+    result = types.UniTuple(types.int64, 2) if function is turns.take_batch else types.int64
+    held = types.CPointer(typeof(model)), types.CPointer(typeof(work))
+    signature = result(*held, types.int64, types.int64)
     memory, parameters = memory_records(rule).dtype, parameter_record(rule).dtype
     identity = f"{rule.source}{rule.is_built_in}{memory.descr}{parameters.descr}"
     constants = {"MEMORY": memory, "PARAMETERS": parameters, "HAS_MEMORY": bool(rule.fields)}
@@ -114,7 +132,7 @@ def _compile(
     function: Any, signature: Any, identity: str, constants: Callable[[str], dict[str, Any]]
 ) -> Any:
     """numba caches by file and links by name, so each variant gets its own copy of the module."""
-    digest = sha256(f"{_kernel_source()}{signature}{identity}".encode()).hexdigest()
+    digest = sha256(f"{kernel_digest()}{signature}{identity}".encode()).hexdigest()
     name = f"swarmrig_{function.__name__}_{digest[:24]}"
     with _loading:
         if name not in _compiled:
@@ -132,20 +150,16 @@ def _compile(
 
 
 def _records(values: list[dict[str, Any]]) -> Rows:
-    columns = {name: np.array([value[name] for value in values]) for name in values[0]}
     # Flags are kept as whole numbers, so that a rule may count in them as Python would.
+    columns = {name: np.array([value[name] for value in values]) for name in values[0]}
     kinds = {name: "f8" if column.dtype.kind == "f" else "i8" for name, column in columns.items()}
     layout = [(name, kinds[name], column.shape[1:]) for name, column in columns.items()]
     records = np.zeros(len(values), np.dtype(layout, align=True))
     for name, column in columns.items():
         records[name] = column
+        if kinds[name] == "f8" and name != "wait":
+            records[name] = np.frompyfunc(pack, 1, 1)(np.array([v[name] for v in values], object))
     return records
-
-
-@cache
-def _kernel_source() -> str:
-    paths = [*sorted(Path(__file__).parent.glob("*.py")), Path(bandits.__file__)]
-    return "".join(path.read_text("utf-8") for path in paths)
 
 
 def _writable_folder() -> Path:

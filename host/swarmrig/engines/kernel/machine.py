@@ -80,7 +80,9 @@ def stack_copy(_: Any, record: Any) -> Any:
 
 
 @intrinsic
-def _stack_room(_: Any) -> Any:
+def stack_room(_: Any) -> Any:
+    """Whole numbers that live until the caller returns."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return cgutils.alloca_once(builder, ir.IntType(64), size=_STACK_WORDS)
 
@@ -92,7 +94,7 @@ def stack_zeros(size: int) -> Any:
     """In place of a local `[0] * size`, which would cost far more than the rest of a turn."""
     if size > _STACK_WORDS:
         raise ValueError("this list is too long")
-    zeros = carray(_stack_room(), size)
+    zeros = carray(stack_room(), size)
     for place in range(size):
         zeros[place] = 0
     return zeros

@@ -1,0 +1,24 @@
+"""Random rules give the same on CPython and on the kernel, or fail alike on the same line."""
+
+import ast
+
+from support.snippets import differences, random_rule
+from swarmrig.engines.kernel.faithful import expressions, numbers
+
+
+def test_random_arithmetic_means_the_same_on_the_kernel():
+    found, finished, failed = differences(random_rule(1, 12, has_lists=False), 12)
+    assert found == [] and finished > 500 and failed > 50
+
+
+def test_random_work_on_lists_means_the_same_on_the_kernel():
+    found, finished, failed = differences(random_rule(1, 6, has_lists=True), 6)
+    assert found == [] and finished > 200 and failed > 20
+
+
+def test_the_search_finds_a_planted_fault(monkeypatch, tmp_path):
+    """A `//` that does not round down. Its own cache keeps the faulty code from other runs."""
+    monkeypatch.setenv("SWARMRIG_CACHE", str(tmp_path))
+    monkeypatch.setitem(expressions._ARITHMETIC, ast.FloorDiv, numbers.divide)
+    found, _, _ = differences(random_rule(8, 2, has_lists=False), 2)
+    assert found
