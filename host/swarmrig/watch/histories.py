@@ -91,7 +91,7 @@ class SwarmHistory:
     def _add_health(self, rows: Rows, samples: Ints) -> None:
         order = np.argsort(samples, kind="stable")
         present, firsts = np.unique(samples[order], return_index=True)
-        for sample, piece in zip(present, np.split(rows[order], firsts[1:]), strict=True):
+        for sample, piece in zip(present, np.split(rows.take(order), firsts[1:]), strict=True):
             before = self._counter.totals()
             self._counter.add(piece)
             for name, total in self._counter.totals().items():

@@ -155,6 +155,7 @@ def test_python_cannot_set_a_key_to_two_values_either():
 
 
 def test_a_table_that_is_set_in_parts_gets_them_all(capsys):
-    parts = ["--set", "topology={n=5}", "--set", 'topology={kind="star"}', "--set", "topology.n=5"]
+    parts = ["--set", "topology={n=5}", "--set", 'topology={kind="star"}', "--seed", "1"]
+    parts += ["--set", "seed=1"]  # the same value twice is no clash
     assert main(["run", "--engine", "kernel", "--json", *parts]) == 0
     assert json.loads(capsys.readouterr().out)["edges"] == 4
