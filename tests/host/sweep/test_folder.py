@@ -19,9 +19,7 @@ RULE = """
     PARAMETERS = {"mu": 0.2}
 
     async def tick(me, p, world):
-        arm = 1 + world.below(p.options) if world.random() < p.mu else await world.ask()
-        if arm and await world.pull(arm):
-            me.opinion = arm
+        me.opinion = 1 if world.random() < p.mu else await world.ask()
 """
 
 
