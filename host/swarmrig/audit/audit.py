@@ -7,7 +7,14 @@ from scipy.special import gammaincinv
 
 from swarmrig.analysis.intervals import fraction_interval
 from swarmrig.audit.checks import Check, Subject
-from swarmrig.audit.clocks import EvenSpacing, PoissonSpacing, SharedStream, WakeRate
+from swarmrig.audit.clocks import (
+    EvenSpacing,
+    LastReport,
+    MeasuredWakeRate,
+    PoissonSpacing,
+    SharedStream,
+    WakeRate,
+)
 from swarmrig.audit.gossip import Answers, NeighbourChoice
 from swarmrig.audit.histories import histories
 from swarmrig.audit.learning import Adoption, Exploration, Rewards
@@ -47,10 +54,10 @@ def audit(folder: RunFolder) -> Audit:
     subject = Subject(folder.manifest, folder.graph())
     boards = folder.boards()
     sensing = subject.graph.indices(board.robot for board in boards if board.has_sensor)
-    rate, rewards, exploration = WakeRate(subject), Rewards(subject, sensing), None
-    has_rate = folder.manifest.total_speed is not None
-    checks: list[Check] = [*[rate] * has_rate, NeighbourChoice(subject), Answers(subject)]
-    if has_rate and not folder.manifest.is_weighted:
+    rate, rewards, exploration = _wake_rate_check(subject), Rewards(subject, sensing), None
+    checks: list[Check] = [rate] if rate else []
+    checks += [LastReport(subject), NeighbourChoice(subject), Answers(subject)]
+    if folder.manifest.total_speed is not None and not folder.manifest.is_weighted:
         if experiment.clock == "poisson":
             checks += [PoissonSpacing(subject), SharedStream(subject)]
         else:
@@ -68,7 +75,11 @@ def audit(folder: RunFolder) -> Audit:
         raise InputError(f"{folder.path} holds no turns to audit.")
 
     robots = subject.graph.robots
-    estimates = _rate(rate, experiment.rate) if has_rate else {}
+    estimates: dict[str, Estimate] = {}
+    least_noticed_speed = None
+    if rate and rate.expected.any():
+        estimates |= _rate(rate, experiment.rate)
+        least_noticed_speed = rate.least_noticed(ERROR_RATE * rate.share / robots)
     if exploration:
         estimates |= _fraction(
             "mu", exploration.taken.sum(), exploration.chances.sum(), exploration.mu
@@ -82,10 +93,17 @@ def audit(folder: RunFolder) -> Audit:
         checks=[check.name for check in checks],
         findings=_findings(checks, subject, {b.robot: b.id for b in boards}),
         estimates=estimates,
-        least_noticed_speed=rate.least_noticed(ERROR_RATE * rate.share / robots)
-        if has_rate
-        else None,
+        least_noticed_speed=least_noticed_speed,
     )
+
+
+def _wake_rate_check(subject: Subject) -> WakeRate | None:
+    """The record does not hold the waits that a user's rule sets."""
+    if subject.manifest.total_speed is not None:
+        return WakeRate(subject)
+    if subject.manifest.experiment.rule.name == "weighted-voter":
+        return MeasuredWakeRate(subject)
+    return None
 
 
 def _findings(checks: list[Check], subject: Subject, boards: dict[str, str]) -> list[Finding]:

@@ -1,4 +1,4 @@
-"""Checks of when robots wake."""
+"""Checks of when robots wake, and of whether they last to the end."""
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -8,12 +8,36 @@ from swarmrig.arrays import Floats
 from swarmrig.audit.checks import Subject, binomial_p
 from swarmrig.audit.histories import History
 from swarmrig.record.rows import GAP
-from swarmrig_protocol.messages import STEP
+from swarmrig_protocol.messages import STEP, TURN
 
 _TOLERANCE = 0.02  # for a crystal's error, and for starting and stopping a little late
 _YOUNG = 0.5
 _WAITS_COMPARED = (3, 6, 12)
 _RESOLUTION = 1e-5
+
+
+class LastReport:
+    """A robot that dies late, or in a short run, misses too few wakes for their rate to show it."""
+
+    name, share = "last report", 0.0  # it involves no chance
+
+    def __init__(self, subject: Subject) -> None:
+        self._silences, self._replicates = subject.zeros(), 0
+
+    def add(self, history: History) -> None:
+        self._replicates += 1
+        self._silences += np.isin(np.arange(len(self._silences)), history.silent)
+
+    def p_values(self) -> Floats:
+        return np.where(self._silences, 0.0, 1.0)
+
+    def explain(self, robot: int) -> str:
+        if self._replicates == 1:
+            return "it had fallen silent by the end"
+        return (
+            f"it had fallen silent by the end of {self._silences[robot]:,.0f} of "
+            f"{self._replicates:,} replicates"
+        )
 
 
 class WakeRate:
@@ -46,8 +70,23 @@ class WakeRate:
 
     def least_noticed(self, level: float) -> float:
         """The speed at which a fast clock is noticed half of the time."""
-        usual = float(np.median(self.expected[self._speeds > 0]))
+        usual = float(np.median(self.expected[self.expected > 0]))
         return float((poisson.isf(level / 2, usual * (1 + _TOLERANCE)) + 1) / usual)
+
+
+class MeasuredWakeRate(WakeRate):
+    """For `weighted-voter`, whose mean wait after each turn is the quality that it measured."""
+
+    def add(self, history: History) -> None:
+        woke = np.minimum(history.time - history.duration, history.end)
+        has_next = np.roll(history.follows_on, -1)
+        is_known = (history.event == TURN) & (history.reward > 0)
+        is_known &= ~(has_next & (np.roll(history.event, -1) == GAP))
+        next_woke = np.where(has_next, np.roll(woke, -1), history.end)
+        wakes_again = has_next & np.roll(history.is_wake, -1) & (next_woke < history.end)
+        waited = (next_woke - woke) / np.where(is_known, history.reward, 1)
+        self.wakes += self._subject.count(history, is_known & wakes_again)
+        self.expected += self._subject.count(history, is_known, waited) * self._speeds
 
 
 class PoissonSpacing:

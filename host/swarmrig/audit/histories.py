@@ -30,9 +30,10 @@ _COLUMNS = (
 
 @dataclass(frozen=True)
 class History:
-    """Times are in mean wakes."""
+    """Times are multiplied by `rate`."""
 
     end: float
+    silent: list[int]  # robots that gave no last report
     robot: Ints
     event: Ints
     time: Floats
@@ -60,7 +61,7 @@ class History:
 
 def histories(folder: RunFolder) -> Iterator[History]:
     rate = folder.manifest.experiment.rate
-    ends = {ending.replicate: ending.time for ending in folder.endings()}
+    endings = {ending.replicate: ending for ending in folder.endings()}
     for number, pieces in groupby(_pieces(folder), lambda rows: int(rows["replicate"][0])):
         # One growing buffer a column: many small pieces would never go back to the system.
         parts = {name: bytearray() for name in _COLUMNS}
@@ -73,10 +74,11 @@ def histories(folder: RunFolder) -> Iterator[History]:
             name: np.frombuffer(parts.pop(name), ROW[name])[order] for name in _COLUMNS
         }
         del order
-        end = ends.get(number, float(columns["time"].max()))
+        ending = endings.get(number)
+        end = ending.time if ending else float(columns["time"].max())
         columns["time"] *= rate
         columns["duration"] *= rate
-        yield History(end * rate, **columns)
+        yield History(end * rate, ending.silent if ending else [], **columns)
 
 
 def _pieces(folder: RunFolder) -> Iterator[Rows]:

@@ -23,6 +23,7 @@ def audited(engine="virtual", **settings):
     "plant, check, settings",
     [
         (faults.fast_clock, "wake rate", {}),
+        (faults.fast_clock, "wake rate", {"rule": {"name": "weighted-voter"}, "horizon": 160}),
         (faults.even_clock, "wake spacing", {}),
         (faults.same_neighbour, "choice of neighbours", {}),
         (faults.same_neighbour, "choice of neighbours", {"topology": {"kind": "ring"}}),
@@ -33,7 +34,7 @@ def audited(engine="virtual", **settings):
 )
 def test_the_faulty_robot_is_named_among_200(plant, check, settings, network, monkeypatch):
     plant(monkeypatch)
-    findings = audited(**LONG, **settings, network=network)["findings"]
+    findings = audited(**(LONG | settings), network=network)["findings"]
     assert {finding["robot"] for finding in findings} == {CULPRIT}
     assert check in {finding["check"] for finding in findings}
 
@@ -50,8 +51,23 @@ def test_robots_that_share_a_seed_are_named_as_a_pair(monkeypatch, capsys):
     assert {f["robot"] for f in json.loads(capsys.readouterr().out)["findings"]} == {CULPRIT, TWIN}
 
 
+@pytest.mark.parametrize("rule", ["best-option", "weighted-voter"])
+def test_robots_that_die_just_before_the_end_are_named(rule):
+    faults = [{"at": 29.5, "crash": list(range(20))}]
+    findings = audited(rule={"name": rule}, topology={"n": 30}, faults=faults)["findings"]
+    assert {finding["robot"] for finding in findings} == set(range(20))
+
+
+def test_a_liar_is_named_however_heavy_the_edges(monkeypatch):
+    faults.lies(monkeypatch)
+    edges = [[robot, (robot + 1) % 30, 1e5] for robot in range(30)]
+    settings = {"rule": {"name": "voter"}, "topology": {"edges": edges}, "horizon": 4e-4}
+    findings = audited(**settings, stop_at_consensus=False)["findings"]
+    assert [(finding["robot"], finding["check"]) for finding in findings] == [(CULPRIT, "answers")]
+
+
 def test_healthy_runs_pass():
-    """At a false alarm rate of 1%, three alarms in 36 runs come once in 170 seeds."""
+    """At a false alarm rate of 1%, three alarms in 42 runs come once in 110 seeds."""
     cases = [
         {},
         {"topology": {"kind": "star", "n": 5}, "replicates": 100},
@@ -59,6 +75,11 @@ def test_healthy_runs_pass():
         {"clock": "periodic", "network": {"latency_ms": 3}},
         {"network": {"latency_ms": 20, "jitter_ms": 20, "loss": 0.05, "duplicate": 0.1}},
         {"arms": {"actual_p": [0.5, 0.5]}, "faults": [{"at": 3, "reboot": [1, 2]}]},
+        {
+            "rule": {"name": "weighted-voter"},
+            "arms": {"quality": [[0.5, 3.5], 1.0]},
+            "network": {"latency_ms": 20, "loss": 0.05},
+        },
     ]
     alarms = [audited(seed=seed, **case)["findings"] for seed in range(6) for case in cases]
     assert sum(map(bool, alarms)) <= 2, [alarm[:2] for alarm in alarms if alarm]
