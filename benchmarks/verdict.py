@@ -1,50 +1,50 @@
-"""How often the verdict says "inconsistent" of healthy runs, and of faulty ones."""
+"""What the verdict says of healthy runs, and of faulty ones."""
 
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
-from itertools import cycle, islice
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, get_args
+from collections.abc import Iterable
+from concurrent.futures import Executor, ProcessPoolExecutor
+from itertools import count, islice
+from typing import Any
 
-import swarmrig
 from benchmarks.measure import heading, row
-from swarmrig.analysis.reading import read_run
-from swarmrig.analysis.verdict import judge
-from swarmrig.experiment.plan import make_plan
-from swarmrig.experiment.schema import Kind
-from swarmrig.record.folder import open_folder
+from support.verdicts import HALF_SPEED, LOSSY, on_every_kind, verdict_of
+from swarmrig.rules.rule import BUILT_IN
 
-KINDS = get_args(Kind)
+ROBOTS, HORIZON = 30, 12  # small runs, in which a fault is hardest to see
+HEALTHY_RUNS, FAULTY_RUNS = 240, 36
 
 # name: (runs, robots, settings)
-CASES: dict[str, tuple[int, int, dict[str, Any]]] = {
-    "Healthy": (600, 200, {}),
-    "Healthy, 600 robots": (240, 600, {}),
-    "Healthy, 3 ms latency": (240, 600, {"network": {"latency_ms": 3}}),
-    "Healthy, 30 replicates of 40 robots": (240, 40, {"replicates": 30}),
-    "Clocks 30% slow": (120, 600, {"network": {"clock_speed": 0.7}}),
-    "200 ms latency": (120, 600, {"network": {"latency_ms": 200}}),
-    "Arm 1 pays 0.6, declared 0.8": (120, 600, {"arms": {"actual_p": [0.6, 0.4]}}),
+OTHER_CASES: dict[str, tuple[int, int, dict[str, Any]]] = {
+    "Healthy, 3 ms latency": (60, 600, {"network": {"latency_ms": 3}}),
+    "Healthy, 30 replicates": (60, 40, {"replicates": 30}),
+    "Clocks 30% slow": (24, 600, {"network": {"clock_speed": 0.7}}),
+    "200 ms latency": (24, 600, {"network": {"latency_ms": 200}}),
+    "Arm 1 pays 0.6, declared 0.8": (24, 600, {"arms": {"actual_p": [0.6, 0.4]}}),
 }
 
 
 def main() -> None:
-    heading("Runs on the virtual engine, over all 12 kinds of graph", "Runs", "Inconsistent")
+    seeds = count(1_000_000)  # far from those of the tests
     with ProcessPoolExecutor() as pool:
-        for number, (name, (runs, robots, settings)) in enumerate(CASES.items()):
-            experiments = [
-                {"seed": 10_000 * number + run, "topology": {"kind": kind, "n": robots}, **settings}
-                for run, kind in enumerate(islice(cycle(KINDS), runs))
-            ]
-            alarms = Counter(pool.map(verdict_of, experiments))["inconsistent"]
-            row(name, runs, f"{alarms} ({alarms / runs:.1%})")
+        heading(
+            "Rule",
+            f"{HEALTHY_RUNS} healthy runs",
+            f"{FAULTY_RUNS} at half speed",
+            f"{FAULTY_RUNS} with 30% loss",
+        )
+        for name in BUILT_IN:
+            cells = []
+            for runs, fault in (HEALTHY_RUNS, {}), (FAULTY_RUNS, HALF_SPEED), (FAULTY_RUNS, LOSSY):
+                settings = {"rule": {"name": name}, "horizon": HORIZON, **fault}
+                cells.append(_words(pool, on_every_kind(islice(seeds, runs), ROBOTS, settings)))
+            row(f"`{name}`", *cells)
+        print()
+        heading("`best-option`", "Robots", "Verdicts")
+        for name, (runs, robots, settings) in OTHER_CASES.items():
+            row(name, robots, _words(pool, on_every_kind(islice(seeds, runs), robots, settings)))
 
 
-def verdict_of(experiment: dict[str, Any]) -> str | None:
-    """The verdict of `swarmrig run`, without the time that its figure takes."""
-    with TemporaryDirectory() as out:
-        swarmrig.run(experiment, engine="virtual", out=out, workers=1, report=False)
-        folder = open_folder(Path(out))
-        plan = make_plan(folder.manifest.experiment, folder.graph())
-        return judge(plan, folder, read_run(folder)).word
+def _words(pool: Executor, experiments: Iterable[dict[str, Any]]) -> str:
+    """Consistent / no verdict / inconsistent"""
+    words = Counter(verdict.word for verdict in pool.map(verdict_of, experiments))
+    return f"{words['consistent']} / {words[None]} / {words['inconsistent']}"
