@@ -198,3 +198,6 @@ def test_turns_at_time_zero_come_after_the_first_sample(engine):
     """
     result = run(engine, rule={"file": write("at_once.py", rule)}, topology={"n": 20}, horizon=2)
     assert result.shares[:2, 0].tolist() == [1, 0]
+    start = {"counts": [0, 20, 0]}
+    result = run(engine, rule={"file": "at_once.py"}, topology={"n": 20}, horizon=1, start=start)
+    assert result.winners.tolist() == [0]

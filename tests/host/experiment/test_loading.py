@@ -137,16 +137,21 @@ def test_the_order_of_overrides_does_not_matter():
 @pytest.mark.parametrize(
     "options",
     [
-        "--set rule.mu=0.1 --set rule.mu=0.5",
         "--set rule.mu=0.1 --set rule={mu=0.5}",
         "--set Rule={MU=0.1} --set rule.mu=0.5",
-        "--set seed=1 --seed 2",
         "--set horizon=5 --set horizon.x=3",
     ],
 )
 def test_a_key_that_is_set_to_two_values_is_refused(options, capsys):
     assert main(["run", "--engine", "virtual", *options.split()]) == 2
     assert "is given twice" in capsys.readouterr().err
+
+
+def test_a_setting_that_is_repeated_overrides_the_earlier_one(capsys):
+    options = "--set topology.n=9 --set topology.n=5 --set seed=1 --seed 2"
+    assert main(["run", "--engine", "kernel", "--json", *options.split()]) == 0
+    summary = json.loads(capsys.readouterr().out)
+    assert (summary["robots"], summary["seed"]) == (5, 2)
 
 
 def test_python_cannot_set_a_key_to_two_values_either():

@@ -176,6 +176,8 @@ def _count_change(model: Model, work: Work, replicate: int, old: int, new: int) 
     holders[old] -= 1
     holders[new] += 1
     state.opinion_sum += new - old
+    if state.time == 0 and new != old:  # turns at time 0 have no order, so only their end counts
+        work.moments[replicate, 4] = 0
     if holders[new] < model.robots or new == old or new == 0:
         return False
     _note_consensus(work, replicate, new, state.time, 0.0, 1, 1)
