@@ -146,7 +146,7 @@ def _transport(manifest: Manifest, health: Health) -> Transport:
         "dropped": dict(health.dropped),
         "pace": health.model_time / health.wall_time if is_timed else None,
         "latency_ms": {k: v * 1000 for k, v in latencies.items() if v is not None} or None,
-        "turn_share": health.mean_turn * manifest.experiment.rate,
+        "turn_share": health.turn_share(manifest),
     }
 
 

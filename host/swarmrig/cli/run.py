@@ -9,7 +9,7 @@ from swarmrig.api import Interrupted, run_supervised
 from swarmrig.cli.terminal import print_result, progress_bar
 from swarmrig.cli.watch import announce, serve_until_interrupted
 from swarmrig.errors import InputError
-from swarmrig.experiment.loading import parse_setting
+from swarmrig.experiment.loading import parse_settings
 from swarmrig.record.folder import refuse_if_taken
 from swarmrig.watch.launching import watching
 
@@ -34,7 +34,7 @@ def main(options: Namespace) -> int:
 
 def overrides_of(options: Namespace) -> dict[str, Any]:
     flags = {key: getattr(options, key) for key in ("engine", "seed", "replicates")}
-    overrides = dict(map(parse_setting, options.set))  # of a key that is repeated, the last counts
+    overrides = parse_settings(options.set)
     return overrides | {key: value for key, value in flags.items() if value is not None}
 
 

@@ -108,6 +108,15 @@ def resolve_paths(settings: Mapping[str, Any], folder: Path) -> None:
         table[key] = str(folder / os.path.expanduser(table[key]))
 
 
+def parse_settings(texts: Iterable[str]) -> dict[str, Any]:
+    """Of a key that is repeated the last value counts, and the parts of a table add up."""
+    settings: dict[str, Any] = {}
+    for key, value in map(parse_setting, texts):
+        is_part = isinstance(value, dict) and isinstance(settings.get(key), dict)
+        settings[key] = settings[key] | value if is_part else value
+    return settings
+
+
 def parse_setting(text: str) -> tuple[str, Any]:
     """KEY=VALUE from the command line. A value that is not TOML is text, so quotes are optional."""
     key, equals, value = text.partition("=")
