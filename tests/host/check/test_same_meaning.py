@@ -83,6 +83,7 @@ def test_ordinary_python_runs_on_the_kernel(capsys):
         def start(me, p):
             start_counting(me, p.options)
             me.level = 0.0
+            me.window, me.votes = [0, 0], [1, 2]
 
         def own_wins(robot):
             return robot.wins
@@ -102,6 +103,10 @@ def test_ordinary_python_runs_on_the_kernel(capsys):
             assert -7 // 2 == -4 and round(2.5) == 2 and round(2.675, 2) == 2.67
             me.level = max(me.level - 1, 1)
             assert TABLE[me.level][0] == 3 and math.floor(-0.5) == -1
+            me.window = me.window[1:] + [me.t]
+            for vote in me.votes:
+                me.votes = [vote + 1, vote + 2]
+            assert me.window[1] == me.t and me.votes[1] == 2 * me.t + 4
             own_wins(me)[0] += 1
             assert me.wins[0] == me.t + 1
             arm = best_by_ucb(robot, 1.0)

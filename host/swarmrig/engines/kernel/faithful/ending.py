@@ -4,10 +4,10 @@ from typing import Any
 
 from swarmrig.engines.kernel.faithful.dispatch import compiled
 from swarmrig.engines.kernel.faithful.lines import blame
-from swarmrig.engines.kernel.faithful.memory import fits, load, stored
+from swarmrig.engines.kernel.faithful.lists import refill
+from swarmrig.engines.kernel.faithful.memory import fits, load
 
 _SHARED = "two fields of `me` would be one list. Store a copy, made with list(...)"
-_RESIZED = "a list in `me` must end each turn as long as `start` made it"
 
 
 @compiled
@@ -31,14 +31,13 @@ def checked_wait(wait: float, line: int) -> Any:
 def put_back(array: Any, lists: Any, which: int, line: int) -> None:
     """Copies one of `Me.lists` to its place in the record."""
     values = lists[which]
-    if len(values) != len(array):
-        blame(line)
-        raise ValueError(_RESIZED)
     for other in range(len(lists)):
         if other != which and lists[other] is values:
             blame(line)
             raise ValueError(_SHARED)
-    for place in range(len(array)):
-        if not fits(array[place], values[place]):
-            blame(line)
-        array[place] = stored(array[place], values[place])
+    will_fit = len(values) == len(array)
+    for value in values:
+        will_fit &= fits(array[0], value)
+    if not will_fit:
+        blame(line)  # for the error that `refill` raises
+    refill(array, values)

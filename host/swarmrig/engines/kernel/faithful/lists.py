@@ -30,6 +30,7 @@ from swarmrig.engines.kernel.faithful.values import (
     writable,
 )
 
+RESIZED = "a list in `me` must end each turn as long as `start` made it"
 _LONGEST_RANGE = 2**62 - 1
 
 
@@ -74,6 +75,14 @@ def set_item(values: Any, index: Any, value: Any) -> Any:
         writable(values)[_place(len(writable(values)), index)] = value
 
     return in_array if isinstance(unless_none(values), types.Array) else in_list
+
+
+@compiled
+def refill(array: Any, values: Any) -> None:
+    if len(values) != len(array):
+        raise ValueError(RESIZED)
+    for place in range(len(array)):
+        array[place] = stored(array[place], values[place])
 
 
 @by_type

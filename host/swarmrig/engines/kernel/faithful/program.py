@@ -47,8 +47,9 @@ class Program:
         self._helpers: dict[FunctionType, Helper] = {}
         self._compiled: dict[Helper, Any] = {}
         self._tick = self._define(rule.module.tick, self._trees[self.path])
-        lists = [name for name, value in vars(rule.memory(0)).items() if isinstance(value, list)]
-        self.copied = copied_lists(self._reached_from(self._tick), lists)
+        memory = vars(rule.memory(0))
+        self.lists = [name for name, value in memory.items() if isinstance(value, list)]
+        self.copied = copied_lists(self._reached_from(self._tick), self.lists)
         self.watched = ["opinion", "wait", *self.copied]  # in the order of `Me.lines`
 
     def new_name(self) -> str:

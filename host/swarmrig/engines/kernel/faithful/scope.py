@@ -44,7 +44,7 @@ class Scope:
         self.rewrite_call, self.new_name = rewrite_call, program.new_name
         self.refer = program.refer
         self.helper, self.compile_helper = program.helper, program.compile
-        self.copied, self.watched = program.copied, program.watched
+        self.lists, self.copied, self.watched = program.lists, program.copied, program.watched
         self.is_in_rule = helper.path == program.path
         self._names = {**vars(builtins), LIST: list, SORTED: sorted, **helper.names}
         for name, inner in Lifter(function, self.new_name, self._names.get).lifted.items():

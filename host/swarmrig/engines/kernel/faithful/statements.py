@@ -118,6 +118,9 @@ def _store_each(targets: list[ast.expr], given: list[ast.expr], scope: Scope) ->
 
 def _store_field(owner: ast.Name, field: str, value: ast.expr, scope: Scope) -> list[ast.stmt]:
     me = scope.call(memory.changeable, expression(owner, scope))
+    if field in scope.lists and field not in scope.copied:
+        array = scope.call(memory.load, in_record(me, field, ast.Load()))
+        return [ast.Expr(scope.call(lists.refill, array, scope.call(values.resizable, value)))]
     if field in scope.copied:
         place, new = own_list(me, field, ast.Store(), scope), scope.call(values.resizable, value)
     else:

@@ -166,11 +166,17 @@ def add_in_place(left: Any, right: Any) -> Any:
 
 
 @by_type
+def _as_list(kind: Any) -> Any:
+    """Unlike `to_list`, it makes no copy of one that is a list already."""
+    return (lambda values: values) if isinstance(kind, types.List) else lambda v: to_list(v)
+
+
+@by_type
 def multiply(left: Any, right: Any) -> Any:
     def repeat(values: Any, times: Any) -> Any:
         if len(sequence(values)) * times.real > MOST_ITEMS:
             raise ValueError(TOO_LONG)
-        return to_list(values) * max(min(as_whole(times), MOST_ITEMS), 0)
+        return _as_list(values) * max(min(as_whole(times), MOST_ITEMS), 0)
 
     if is_number(left) and is_number(right):
         return numbers.multiply
