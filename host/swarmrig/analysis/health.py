@@ -24,8 +24,8 @@ class Requests:
     unanswered: int = 0
 
     def add(self, is_sent: Flags, is_unanswered: Flags) -> None:
-        self.sent += np.count_nonzero(is_sent)
-        self.unanswered += np.count_nonzero(is_sent & is_unanswered)
+        self.sent += int(is_sent.sum())
+        self.unanswered += int((is_sent & is_unanswered).sum())
 
 
 @dataclass

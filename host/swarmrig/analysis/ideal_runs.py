@@ -1,7 +1,6 @@
 """Runs of the ideal model for a verdict, paid for from the budget for optional analysis."""
 
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass
 from math import log2
 
@@ -38,7 +37,7 @@ class IdealRuns:
     def steps(self, times: Floats) -> float:
         """An estimate for one replicate."""
         plan = self.plan
-        a_robot = _STEPS_A_START + self._remembered()
+        a_robot: float = _STEPS_A_START + self._remembered()
         if plan.experiment.clock == "periodic" or not plan.is_uniform:
             a_robot += log2(plan.graph.robots)  # robots are sorted by their first wake
         samples = len(times) * (plan.options + 1)
@@ -51,9 +50,8 @@ class IdealRuns:
         self.budget.spend(count * self.steps(times))
         ideal, turns_paid = Ideal(self.plan, times, purpose), count * self.turns
         steps_a_turn = self._steps_a_turn()
-        chunks = ideal.replicates(count, self.workers, lambda series: series, self.on_wait)
-        with closing(chunks):  # which stops the workers, should this end early
-            for series in chunks:
+        try:
+            for series in ideal.replicates(count, self.workers, lambda each: each, self.on_wait):
                 take(series)
                 # Ideal runs may last longer than the run that the estimate came from.
                 assert series.turns_taken is not None
@@ -61,6 +59,8 @@ class IdealRuns:
                 if turns_paid < 0:
                     self.budget.spend(-turns_paid * steps_a_turn)
                     turns_paid = 0
+        finally:
+            ideal.cancel()  # the workers, should this end early
 
     def _steps_a_turn(self) -> float:
         plan, rule = self.plan, self.plan.rule

@@ -90,7 +90,7 @@ class Answers:
         subject = self._subject
         # Reports are stamped on arrival, so each may be late by about a slow turn.
         # Weights, or a rule's own waits, can make robots wake far more often than `rate`.
-        mean_wait = history.end * subject.graph.robots / max(np.count_nonzero(history.is_wake), 1)
+        mean_wait = history.end * subject.graph.robots / max(int(history.is_wake.sum()), 1)
         slack = 0.02 * min(mean_wait or 1, 1) + 2 * float(np.quantile(history.duration, 0.999))
         span = float(history.time.max()) + 4 * slack + float(history.duration.max())
         opinions = subject.manifest.options + 1
