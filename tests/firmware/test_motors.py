@@ -169,7 +169,8 @@ def command_driving(rover, *command, arm=DRIVES, **changes):
     arguments = [*SWARMRIG, *(command or ["run"]), write("drive.toml", "\n".join(lines))]
     with psutil.Popen(arguments, stderr=subprocess.PIPE, text=True) as host:
         try:
-            wait_until(rover.is_moving)
+            wait_until(lambda: rover.is_moving() or host.poll() is not None)
+            assert rover.is_moving(), host.stderr.read()
             yield host
         finally:
             with suppress(psutil.NoSuchProcess):
