@@ -57,7 +57,7 @@ class VirtualBoard:
         tty.setraw(self._slave)
         os.set_blocking(self._master, False)
         self.port = os.ttyname(self._slave)
-        self._console: deque[bytes] = deque(maxlen=5000)
+        self._console: deque[bytes] = deque(maxlen=100_000)
         self._unanswered = b""
         self._pins: dict[str, bool] = {}
         self._process: subprocess.Popen[bytes] | None = None
@@ -129,7 +129,7 @@ class VirtualBoard:
         for pin, level in _PIN_LEVELS.findall(text):
             self._pins[pin.decode()] = level == b"1"
         raw, friendly = text.rfind(b"raw REPL; CTRL-B"), text.rfind(b"MicroPython ")
-        if not self._is_raw:
+        if text and not self._is_raw:  # feeding the watchdog must not push lines out of the log
             self._console.append(text)
         if raw != friendly and not (self._is_starting and raw < 0):
             self._is_raw = raw > friendly
