@@ -24,19 +24,19 @@ def statement(plan: Plan, setting: Setting) -> Statement:
     if ode is None:
         return Statement(name, f"There is none: {why_no_ode}.")
     try:
-        is_stable = not _meets_a_saddle(drift_of(plan), setting.shares, plan)
+        is_unstable, doubt = _meets_a_saddle(drift_of(plan), setting.shares, plan), ""
     except (OverBudget, Intractable):
-        return Statement(name, "Left out: its stability would take too long to work out.")
+        is_unstable, doubt = False, " Whether that is stable would take too long to work out."
     wanted = (
         "a start that does not lead the ODE to an unstable point, such as a saddle "
         "(a real swarm leaves it, and chance decides which way)"
     )
-    if refusal := unless(name, {wanted: is_stable}):
+    if refusal := unless(name, {wanted: not is_unstable}):
         return refusal
     last = ", ".join(f"{share:.4g}" for share in ode[-1])
     text = (
         f"At t = {plan.times[-1]:g} the shares of an infinite, well-mixed swarm are {last}, "
-        "undecided first."
+        f"undecided first.{doubt}"
     )
     return Statement(name, text, {"times": plan.times.tolist(), "shares": ode.tolist()})
 

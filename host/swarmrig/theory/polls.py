@@ -34,7 +34,7 @@ def poll_chances(
     racing = np.flatnonzero(is_race)
     at_once = max(_VALUES_AT_ONCE // (len(opinions) * m), 1)
     if len(racing):
-        each = len(opinions) * ((m - k + 1) * (min(k, m - k + 1) + 6) + 2 * k) / 2 + 4 * m
+        each = len(opinions) * ((m - k + 1) * (min(k, m - k + 1) / 3 + 6) + 2 * k) / 2 + 4 * m
         batches = -(-len(racing) // at_once)
         budget.spend(len(racing) * each + batches * len(opinions) * 100 * PYTHON_CALL)
     for first in range(0, len(racing), at_once):

@@ -73,7 +73,7 @@ def _graph(setting: Setting) -> Iterable[Statement]:
         for low, high in ranges.values()
     )
     text = f"The isoperimetric constant is {eta}, and the conductance {phi}."
-    if found.is_rough:
+    if found.is_rough and found.conductance[0] < found.conductance[1]:
         text += " The spectral gap, which gives closer bounds, would take too long to work out."
     yield Statement("Expansion", text, dict(ranges))
 

@@ -49,10 +49,12 @@ def _coalescence(setting: Setting) -> Statement:
     name, graph, n = "Coalescence", setting.graph, setting.graph.robots
     if graph.complete:
         time, how = (n - 1) ** 2 / n, "is"
-    elif n <= _EXACT and (exact := _exact_coalescence(walk_rates(graph))) is not None:
+    elif n <= _EXACT:
+        if (exact := _exact_coalescence(walk_rates(graph))) is None:
+            return Statement(name, "Left out: walks merge so slowly that rounding swamps the time.")
         time, how = exact, "is"
     else:
-        wanted = f"an undirected graph, or at most {_EXACT} robots with weights of like size"
+        wanted = f"an undirected graph, or at most {_EXACT} robots"
         if refusal := unless(name, {wanted: not graph.directed}):
             return refusal
         try:

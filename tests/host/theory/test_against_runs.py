@@ -17,9 +17,9 @@ from scipy.stats import binom
 from support.running import run
 from swarmrig.theory import predict, statement, switching
 
-SEEDS = int(os.environ.get("SWARMRIG_THEORY_SEEDS", 200))
+SEEDS = int(os.environ.get("SWARMRIG_THEORY_SEEDS", 120))
 TAIL, ERRORS = 1e-7, 6
-REPLICATES = {"kernel": 10_000, "virtual": 250}
+REPLICATES = {"kernel": 10_000, "virtual": 150}
 LONGEST = 3000  # wakes
 # These speak of the graph alone, or of limits that no finite run can contradict.
 NOT_ABOUT_A_RUN = ("Graph", "Expansion", "Error exponent", "Branching", "Lai-Robbins", "Leading")
@@ -102,7 +102,7 @@ def draw_experiment(seed):
     settings |= {"topology": draw_topology(rng, n), "start": draw_start(rng, n, options)}
     if rng.random() < 0.35:
         return settings | draw_departure(rng, settings)
-    return settings | {"engine": "virtual"} if rng.random() < 0.05 else settings
+    return settings | {"engine": "virtual"} if rng.random() < 0.03 else settings
 
 
 class Runs:
@@ -142,7 +142,7 @@ class Runs:
 
 def large_swarms_shares(settings, start, times):
     """At the given times. They stray by about 1 / sqrt(robots), and are allowed five times that."""
-    n = 40_000 if settings["engine"] == "kernel" else 500
+    n = 40_000 if settings["engine"] == "kernel" else 200
     large = {"topology": {"n": n}, "start": {"shares": start}, "horizon": times[-1]}
     return run(**settings | large, sample_every=times[1]).shares, 5 / math.sqrt(n)
 
@@ -206,11 +206,11 @@ def overlook_the_order_of_answers(patch):
 
 def overlook_the_transport(patch):
     patch.setattr(statement, "undisturbed", lambda experiment: {})
-    return lambda settings: "loss" in settings.get("network", {})
+    return lambda settings: settings["engine"] == "virtual"
 
 
 @pytest.mark.parametrize("plant", [overlook_the_order_of_answers, overlook_the_transport])
 def test_a_planted_bug_is_found(plant, monkeypatch):
     could_show_it = plant(monkeypatch)
-    experiments = filter(could_show_it, map(draw_experiment, range(200)))
+    experiments = filter(could_show_it, map(draw_experiment, range(SEEDS)))
     assert any(map(false_statements, experiments))

@@ -6,8 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from swarmrig import seeds
+from swarmrig.arrays import Floats
 from swarmrig.engines.kernel.ideal import Ideal, _model
+from swarmrig.experiment.plan import Plan
 from swarmrig.record.tally import Series
+from swarmrig.rules.habits import derive_habits
+from swarmrig.topology import Graph
 from swarmrig.topology.generate import generate
 
 # Drawing a small graph costs far more than a replicate on it.
@@ -16,6 +20,12 @@ REPLICATES_A_GRAPH = 5
 
 class IdealOnManyGraphs(Ideal):
     """The count given to `replicates` is of graphs. Each one's replicates come side by side."""
+
+    def __init__(self, plan: Plan, times: Floats, purpose: str) -> None:
+        # A drawn graph may leave a robot alone, though the plan's own does not.
+        lone_robot = Graph(1, complete=True)
+        habits = derive_habits(plan.rule, plan.experiment.arms.p, plan.gaps, lone_robot)
+        super().__init__(replace(plan, habits=habits), times, purpose)
 
     def _chunk(self, first: int, count: int) -> Series:
         plan, parts = self._plan, []
