@@ -32,7 +32,7 @@ _MOST_COMPARED = 12  # columns
 
 def heads_edges(row: list[str]) -> bool:
     """robot1 and robot2 head the ends of an edge, unless a robot3 follows."""
-    names = [plain(cell) for cell in row]
+    names = [plain(cell) for cell in row if not is_number(cell)]
     ends = [name for name in names if _is_heading(name)]
     is_series = any(map(_ONE_OF_MANY, names)) and all(re.match(_STEM, end) for end in ends)
     return len(ends) >= 2 and not is_series

@@ -239,15 +239,18 @@ def _begin_with_names(marked: Rows, rows: Rows) -> Flags:
 def _split(lines: Texts, separator: str) -> Any:
     """A list of trimmed cells for each line."""
     lines = pc.utf8_rtrim(lines, separator + " \t\xa0")
-    if _any(pc.ends_with(lines, '""')):
+    has_quotes = _may_hold(lines, b'"')
+    if has_quotes and _any(pc.ends_with(lines, '""')):
         lines = pc.replace_substring_regex(lines, f'([{separator}] *("")?)+$', "")
     if separator == " ":
-        lines = pc.utf8_ltrim_whitespace(pc.replace_substring(lines, "\t", " "))
+        if _may_hold(lines, b"\t"):
+            lines = pc.replace_substring(lines, "\t", " ")
+        lines = pc.utf8_ltrim_whitespace(lines)
         rows = pc.ascii_split_whitespace(lines)
     else:
         rows = pc.split_pattern(lines, separator)
     cells = rows.flatten()
-    if _any(pc.match_substring(lines, '"')):
+    if has_quotes:
         if matches(cells, '[^"]*|"[^"]*"').all():
             cells = pc.ascii_trim(cells, '"')
         else:  # quotes hold a separator or more quotes, which takes the slower parser
@@ -255,6 +258,11 @@ def _split(lines: Texts, separator: str) -> Any:
             rows = pa.array(list(map(tuple, reader)), pa.list_(pa.string()))
             cells = rows.flatten()
     return pa.ListArray.from_arrays(rows.offsets, pc.utf8_trim_whitespace(cells))
+
+
+def _may_hold(lines: Texts, character: bytes) -> bool:
+    """Searches the bytes of all the lines at once, which is far quicker than line by line."""
+    return re.search(character, lines.buffers()[2]) is not None
 
 
 def _any(flags: Any) -> bool:
