@@ -108,8 +108,8 @@ OF_LISTS = [
 CONDITIONS = [f"N {sign} N" for sign in ("<", "<=", "==", "!=", ">", ">=")] + [
     *("N < N <= N", "not N", "N", "(C) and (C)", "(C) or (C)", "not (C)"),
 ]
-LIST_CONDITIONS = ["L", "not L", "N in L", "N not in L", "L == L", "L < L", "(N, N) >= (N, N)"]
-LIST_CONDITIONS += ["N in range(I, 3)", "N in (1, 2.5)"]
+LIST_CONDITIONS = ["bool(L)", "not L", "N in L", "N not in L", "L == L", "L < L"]
+LIST_CONDITIONS += ["(N, N) >= (N, N)", "N in range(I, 3)", "N in (1, 2.5)"]
 OWN_LISTS = ["xs", "ys", "xs", "ys", "me.recent", "me.older"]
 NEW_LISTS = [
     *(
@@ -123,7 +123,7 @@ NEW_LISTS = [
         "L[::I]",
         "L[I:I:-1]",
     ),
-    *("list(L)", "L.copy()", "sorted(L)", "sorted(L, reverse=C)", "list(range(I, I, I))"),
+    *("list(L)", "L.copy()", "sorted(L)", "sorted(L, reverse=bool(C))", "list(range(I, I, I))"),
     *("[v + a for v in L]", "[v * w for v, w in zip(L, L) if v != b]", "list(reversed(L))"),
     *("sorted(L, key=abs)", "spoil(W, N)", "(W or W)", "(W if C else W)"),
 ]
@@ -147,7 +147,7 @@ LIST_STATEMENTS = [
         "for V in reversed(L):\n    W[0] = I",
         "grid = [[I] * 2] * 2\ngrid[I][I] = N\nV = grid[0][0]",
     ),
-    "pairs = []\nfor v in L:\n    pairs.append((-v, len(pairs)))\nV = sorted(pairs)[0][1]",
+    "pairs = []\nfor v in L:\n    pairs.append((-v, bump(me)))\nV = sorted(pairs)[0][1]",
 ]
 
 

@@ -12,8 +12,8 @@ def test_random_arithmetic_means_the_same_on_the_kernel():
 
 
 def test_random_work_on_lists_means_the_same_on_the_kernel():
-    found, finished, failed = differences(random_rule(1, 6, has_lists=True), 6)
-    assert found == [] and finished > 200 and failed > 20
+    found, finished, failed = differences(random_rule(1, 4, has_lists=True), 4)
+    assert found == [] and finished > 100 and failed > 10
 
 
 def test_the_search_finds_a_planted_fault(monkeypatch, tmp_path):

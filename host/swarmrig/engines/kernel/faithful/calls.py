@@ -98,8 +98,6 @@ def _call_built_in(function: Hashable, node: ast.Call, scope: Scope) -> ast.expr
             return scope.call(lists.make_range, start, stop, step)
         case [only] if function is bool:
             return scope.call(numbers.number, condition(only, scope))
-        case [ast.Name(name) as only] if function is len and name in scope.grown:
-            return scope.call(numbers.number, scope.call(len, only))
         case [only] if function is len:
             length = scope.call(len, scope.call(values.sequence, expression(only, scope)))
             return scope.call(numbers.number, length)

@@ -115,6 +115,6 @@ def _grown_lists(function: Function) -> set[str]:
                 empty.add(name)
             case ast.Call(ast.Attribute(ast.Name(name), "append"), [value]):
                 appended.add(name)
-                if name in free_names(ast.Expr(value)) and not isinstance(value, ast.Tuple):
+                if name in free_names(ast.Expr(value)):
                     circular.add(name)
     return empty & appended - circular
