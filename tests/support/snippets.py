@@ -160,7 +160,7 @@ class Writer:
             "C": CONDITIONS + LIST_CONDITIONS * more,
             "L": [*OWN_LISTS, *NEW_LISTS, "me.wholes", "me.floats", "MIXED"],
             "M": NEW_LISTS,
-            "I": ["world.below(3)", "bump(me)", "(world.below(7) - 3)", "(C)", "-1", "0", "1", "2"],
+            "I": ["world.below(3)", "bump(me)", "(world.below(7) - 3)", "bool(C)", "-1", "0", "2"],
             "S": STATEMENTS + LIST_STATEMENTS * 2 * more,
         }
         self.leaves = {
