@@ -285,4 +285,4 @@ def differences(source, count):
 
 def _gist(error):
     """The line and the kind of exception."""
-    return error and re.search(r"line \d+: \w+", error)[0]
+    return error and re.sub(r"^.*?(line \d+: \w+).*", r"\1", error, flags=re.DOTALL)
