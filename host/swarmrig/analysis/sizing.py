@@ -92,6 +92,9 @@ def _least(trials: Trials, is_enough: Callable[[int], bool], enough: int, if_unt
 
     low, high = 1, enough
     while high - low > 1:
+        if trials.draws_graphs and low > _LEVEL_FROM and high < 1.1 * low:
+            # Sizes this close differ by less than the noise, and each costs many graphs.
+            return low + 1 if if_untried else enough
         middle = (low + high) // 2
         size = trials.size_from(middle) or enough
         if size >= enough or (is_enough(size) if can_try(size) else if_untried):
