@@ -6,7 +6,7 @@ from dataclasses import asdict
 from swarmrig.api import worker_count
 from swarmrig.cli.terminal import progress_bar
 from swarmrig.errors import naming
-from swarmrig.experiment.loading import combine, parse_setting
+from swarmrig.experiment.loading import parse_settings
 from swarmrig.experiment.plan import Plan
 from swarmrig.theory import ideal_plan, predict_plan, setting_of
 from swarmrig.theory.statement import Statement, undisturbed, unless
@@ -14,7 +14,7 @@ from swarmrig.theory.statement import Statement, undisturbed, unless
 
 def main(options: Namespace) -> int:
     with naming(options.file):
-        plan = ideal_plan(options.file, **combine(map(parse_setting, options.set)))
+        plan = ideal_plan(options.file, **parse_settings(options.set))
     statements = predict_plan(plan)
     if options.sure is not None:
         statements["Sizing"] = _sizing(plan, options.sure)

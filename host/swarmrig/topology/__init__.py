@@ -3,7 +3,7 @@
 from swarmrig import seeds
 from swarmrig.errors import InputError
 from swarmrig.experiment.schema import Topology
-from swarmrig.topology.generate import KEYS, generate, with_defaults
+from swarmrig.topology.generate import KEYS, generate
 from swarmrig.topology.graph import Graph
 
 __all__ = ["Graph", "build_graph"]
@@ -42,8 +42,7 @@ def build_graph(table: Topology, seed: int, most_robots: int) -> tuple[Graph, To
 
         graph = read_graph(table)
     else:
-        table = with_defaults(table)
-        graph = generate(table, seeds.generator(seed, "graph"))
+        graph, table = generate(table, seeds.generator(seed, "graph"))
     _check_size(f"topology.{source}", graph.robots, most_robots)
     return graph, table
 

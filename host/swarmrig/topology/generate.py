@@ -23,12 +23,12 @@ KEYS = {
 }
 
 
-def with_defaults(table: Topology) -> Topology:
+def _with_defaults(table: Topology) -> Topology:
     kind, n = table.kind or "complete", table.n or 200
     defaults = {
         "degree": min(8, (n - 1) // 2 * 2) or None,
         "rewire": 0.1,
-        # Twice the area at which such a graph becomes connected
+        # Twice the area at which a large graph becomes connected. `generate` widens it if need be.
         "radius": round(math.sqrt(2 * math.log(n + 1) / (math.pi * n)), 6),
         "size": min(10, n),
         "width": next(k for k in range(math.isqrt(n), 0, -1) if n % k == 0),
@@ -46,16 +46,23 @@ def with_defaults(table: Topology) -> Topology:
     return Topology.model_validate(filled | table.given() | {"kind": kind, "n": n})
 
 
-def generate(table: Topology, rng: np.random.Generator) -> Graph:
+def generate(given: Topology, rng: np.random.Generator) -> tuple[Graph, Topology]:
+    """The graph, and the table with the defaults that were used."""
+    table = _with_defaults(given)
     n = table.n or 0
     if table.kind == "complete":
-        return Graph(n, complete=True)
+        return Graph(n, complete=True), table
     if table.kind == "geometric":
-        return within_radius(rng.random((n, 2)), table.radius or 0)
+        positions, radius = rng.random((n, 2)), table.radius or 0
+        graph = within_radius(positions, radius)
+        while given.radius is None and graph.components > 1:
+            radius = round(1.05 * radius, 6)
+            graph = within_radius(positions, radius)
+        return graph, table.model_copy(update={"radius": radius})
     sources, targets = _edges(table, n, rng)
     graph = Graph.from_edges(n, sources, targets)
     # A small ring or torus meets itself; that is no fault in the user's input.
-    return Graph(n, offsets=graph.offsets, targets=graph.targets)
+    return Graph(n, offsets=graph.offsets, targets=graph.targets), table
 
 
 def within_radius(positions: Floats, radius: float, names: list[str] | None = None) -> Graph:

@@ -43,13 +43,14 @@ def test_the_search_says_so_when_more_robots_do_not_help():
 def test_a_geometric_swarm_is_sized_with_each_sizes_own_radius_and_many_graphs(capsys):
     """Against direct runs, within four standard errors: a false alarm once in 5,000 seeds."""
     found = sizing(capsys, 0.75, "topology.kind=geometric")
-    assert found["robots_interval"] == [found["lucky_robots"], found["robots"]]
+    fewest, enough = found["robots_interval"]
+    assert fewest <= enough == found["robots"]
 
     def chance(n, seed, replicates):
         settings = {"topology": {"kind": "geometric", "n": n}, "horizon": 300, "sample_every": 300}
         return run("kernel", seed=seed, replicates=replicates, **settings).summary["consensus"][1]
 
-    assert chance(found["lucky_robots"], 1, 5000) > 0.75 - 0.05
+    assert chance(fewest, 1, 5000) > 0.75 - 0.05
     chances = [chance(found["robots"], seed, 20) for seed in range(60)]
     error = np.hypot(np.std(chances) / np.sqrt(60), 0.015)
     assert np.mean(chances) == pytest.approx(found["chance"], abs=4 * error)

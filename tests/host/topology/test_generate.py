@@ -73,3 +73,10 @@ def test_erdos_renyi_has_its_mean_degree():
 def test_the_seed_fixes_the_graph():
     first, again, other = (neighbours(graph_of(seed, kind="small-world")) for seed in (1, 1, 2))
     assert first == again != other
+
+
+def test_the_default_radius_connects_the_graph_and_is_the_one_recorded():
+    for seed in range(20):
+        plan = plan_of(seed=seed, topology={"kind": "geometric", "n": 24})
+        again = graph_of(seed, kind="geometric", n=24, radius=plan.experiment.topology.radius)
+        assert plan.graph.components == 1 and neighbours(again) == neighbours(plan.graph)

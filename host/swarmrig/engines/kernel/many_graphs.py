@@ -33,7 +33,7 @@ class IdealOnManyGraphs(Ideal):
         for number in range(first, first + count):
             rng = seeds.generator(plan.seed, f"{self._purpose} graph", number)
             on_one = copy(self)  # shares the compiled code, which is slow to look up
-            on_one._plan = replace(plan, graph=generate(plan.experiment.topology, rng))
+            on_one._plan = replace(plan, graph=generate(plan.given.topology, rng)[0])
             on_one._model = _model(on_one._plan, times)
             parts.append(Ideal._chunk(on_one, number, REPLICATES_A_GRAPH))
             if self._cancelled[0]:
