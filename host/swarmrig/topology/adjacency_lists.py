@@ -10,6 +10,7 @@ from swarmrig.experiment.schema import Topology
 from swarmrig.topology import statements
 from swarmrig.topology.listing import Listing
 from swarmrig.topology.names import distinct
+from swarmrig.topology.other_formats import refuse_metis
 from swarmrig.topology.rows import NUMBER, Rows, is_among, matches, read_rows
 from swarmrig.topology.tables import ask_about_header
 
@@ -20,7 +21,11 @@ def read_adjacency_list(path: Path, text: str, settings: Topology) -> Listing:
     if _WITH_COLON.match(text, text.rfind("\n", 0, len(text.rstrip())) + 1):
         text = re.sub(r"(:|->)(?!\S)|,", " ", text)
     rows = read_rows(path, text)
+    if settings.header is not False:
+        refuse_metis(rows)
     if settings.header is None:
+        if _may_begin_with_counts(rows):
+            raise statements.ask_about_counts(rows)
         rows = rows.below(_leading_rows(rows))
     elif settings.header:
         rows = rows.below(1)
@@ -37,6 +42,18 @@ def read_adjacency_list(path: Path, text: str, settings: Topology) -> Listing:
     if counts and not settings.ignore_counts:
         listing = statements.as_counted(listing, rows, *counts)
     return statements.with_stated_direction(listing, rows, settings.directed)
+
+
+def _may_begin_with_counts(rows: Rows) -> bool:
+    """Of a row for each robot, and of edges that are listed once or at both ends."""
+    if len(rows) < 3 or rows.widths[0] != 2:
+        return False
+    body = rows.below(1)
+    listed = len(body.cells) - len(body)
+    robots, edges = rows[0]
+    if robots != str(len(body)) or edges not in (str(listed), str(listed / 2).removesuffix(".0")):
+        return False
+    return len(body.cells.unique()) == len(body)
 
 
 def _leading_rows(rows: Rows) -> int:

@@ -16,6 +16,7 @@ from swarmrig.experiment.schema import Name, Topology
 from swarmrig.topology import statements
 from swarmrig.topology.listing import Listing
 from swarmrig.topology.names import canonical, distinct
+from swarmrig.topology.other_formats import refuse_metis
 from swarmrig.topology.rows import Rows, Texts, is_number, read_rows
 from swarmrig.topology.tables import TextTable, as_table, holds_any, plain, refuse_total
 
@@ -71,14 +72,12 @@ def _inline_weights(edges: Sequence[Sequence[Name | float]]) -> Floats | None:
 
 def read_edge_table(rows: Rows, settings: Topology) -> Listing:
     header = settings.header
+    if header is not False:
+        refuse_metis(rows)
     counts = None if header is False else statements.counts_in_first_row(rows)
     if counts:
         if header is None and rows.widths[0] == rows.widths[1]:
-            raise rows.error(
-                0,
-                f"{' '.join(rows[0])!r} may be an edge, or the counts of robots and edges below. "
-                "Set topology.header = true if it is the counts, or false if it is an edge.",
-            )
+            raise statements.ask_about_counts(rows)
         rows, header = rows.below(1), False
     table = as_table(rows, header, _is_heading)
     weight = _weight_column(table, settings.weight)

@@ -66,6 +66,8 @@ def _with_both_labels(rows: Rows, header: bool | None) -> tuple[csr_array, list[
         across, down = canonical(pa.array(rows[top][corner:])), canonical(body.column(0))
         if Counter(across) != Counter(down):
             continue
+        if any(heads_edges(rows[n]) for n in range(top) if rows.widths[n] == rows.widths[top]):
+            return None  # numbered rows of edges, whose numbers match an edge by chance
         if corner and all(map(_is_entry, rows[top])) and not _are_names(rows, top, header):
             return None
         if len(set(down)) < len(down) and all(map(_is_entry, down)):

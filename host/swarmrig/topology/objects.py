@@ -24,7 +24,7 @@ def as_settings(topology: Any) -> dict[str, Any]:
     if "graph" in settings:
         if "file" in settings:
             raise InputError("topology.graph and topology.file clash. Keep only one.")
-        settings |= _graph_settings(settings.pop("graph"))
+        settings |= _graph_settings(settings.pop("graph"), settings)
     if isinstance(edges := settings.get("edges"), Set | Iterator):  # such as networkx's G.edges
         settings["edges"] = list(edges)
     if not isinstance(settings.get("positions"), str | Path | int | float | None):
@@ -32,11 +32,11 @@ def as_settings(topology: Any) -> dict[str, Any]:
     return settings
 
 
-def _graph_settings(graph: Any) -> dict[str, Any]:
+def _graph_settings(graph: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
     if hasattr(graph, "adj") and hasattr(graph, "is_directed"):
         return {"file": _saved("graph.json", _node_link(graph))}
     if hasattr(graph, "to_csv"):
-        return _frame_settings(graph)
+        return _frame_settings(graph, settings)
     if issparse(graph) or isinstance(graph, np.ndarray):
         return {"file": _saved("matrix.mtx", _matrix_market(graph))}
     raise InputError(
@@ -45,12 +45,15 @@ def _graph_settings(graph: Any) -> dict[str, Any]:
     )
 
 
-def _frame_settings(frame: Any) -> dict[str, Any]:
+def _frame_settings(frame: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
     columns = set(map(str, getattr(frame, "columns", ())))
     if len(columns) == len(frame) and columns == set(map(str, frame.index)):
         return {"file": _saved("matrix.csv", frame.to_csv()), "format": "matrix", "header": True}
     # An index of words, or with a name, holds robots. Any other only numbers the rows.
     has_index = any(frame.index.names) or frame.index.dtype.kind not in "iu"
+    chosen = np.array(settings.get("columns"), object).ravel().tolist()
+    if any(type(column) is int for column in [*chosen, settings.get("weight")]):
+        has_index = False  # a number counts the frame's own columns
     return {"file": _saved("table.csv", frame.to_csv(index=has_index)), "header": True}
 
 

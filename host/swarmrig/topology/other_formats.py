@@ -4,7 +4,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from swarmrig.errors import InputError
+from swarmrig.topology.rows import Rows, matches
 
 
 class _Format(NamedTuple):
@@ -118,6 +121,26 @@ def refuse_binary(path: Path, opening: str) -> None:
 def refuse_other_text(path: Path, opening: str) -> None:
     by_suffix = [_BY_SUFFIX[end] for end in map(str.lower, path.suffixes[-2:]) if end in _BY_SUFFIX]
     _refuse_any(path, opening.lstrip(), _TEXT + by_suffix)
+
+
+def refuse_metis(rows: Rows) -> None:
+    """Below the counts of robots and edges, line i lists the neighbours of robot i."""
+    counts = rows[0] if rows.widths[0] in (2, 3) else [""]
+    if not all(cell.isdecimal() and len(cell) < 10 for cell in counts):
+        return
+    body = rows.below(1)
+    if not 1 < len(body) <= int(counts[0]) or len(body.cells) != 2 * int(counts[1]):
+        return
+    if not matches(body.cells, r"\d{1,9}").all():
+        return
+    robots = np.repeat(body.lines - rows.lines[0], body.widths).astype(np.int64)
+    neighbours = body.cells.cast("int64").to_numpy()
+    there, back = np.sort(robots << 32 | neighbours), np.sort(neighbours << 32 | robots)
+    if (there == back).all() and (robots != neighbours).all():
+        raise InputError(
+            f"{rows.path} is in the METIS format, which swarmrig does not read. Number its rows: "
+            "grep -v '^%' FILE | awk 'NR > 1 {print NR - 1, $0}' > net.adjlist"
+        )
 
 
 def _refuse_any(path: Path, opening: str, formats: list[_Format]) -> None:

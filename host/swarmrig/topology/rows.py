@@ -29,6 +29,8 @@ _NUMBER = re.compile(NUMBER, re.ASCII)
 _NO_DATA = r"""^[\s\v\pZ\x1c-\x1f\x85,;|"\x1a]*($|#|%|//|```|:?---[-:|+ ]*$|sep=.$)"""
 # A comment after the data, or the attributes that networkx writes there
 _TRAILER = r"""([ \t]+#\s[^"]*("[^"]*"[^"]*)*|[ \t,;]+\{('.*)?\}[ \t]*)$"""
+# A row with a name such as Room # 5, outside quotes and comments
+_NUMBERED = r'([^#%/"]|"[^"]*")([^#"]|"[^"]*")*\pL # \d+\w?([,;|\t].*| *)'
 # A comment, or else a whole value in quotes
 _QUOTED = re.compile(r'(?m)^[#%] .*|(?<![^\n\t;,| ])"(?:[^"]++|"")*+"(?![^\n\t;,| ])')
 # A name such as (0, 1) or ((0, 1), 2), which networkx writes without quotes
@@ -177,8 +179,19 @@ def _lines(path: Path, text: str) -> tuple[Texts, Ints]:
         numbers = numbers[: len(lines)] + breaks.cumsum() - breaks
         lines = pc.replace_substring(lines, "\r", " ")
     if "# " in text or "#\t" in text or "{" in text:
+        _refuse_numbered_names(path, lines, numbers)
         lines = pc.replace_substring_regex(lines, _TRAILER, "")
     return lines, numbers
+
+
+def _refuse_numbered_names(path: Path, lines: Texts, numbers: Ints) -> None:
+    if not _may_hold(lines, rb" # \d"):
+        return
+    for row in np.flatnonzero(matches(lines, _NUMBERED) & matches(lines, ".*[,;|\t].*"))[:1]:
+        raise InputError(
+            f"{path}, line {numbers[row]}: the # may be part of a name, or begin a comment. "
+            "Put the name in quotes, or begin the comment with a word."
+        )
 
 
 def _separator(lines: Texts) -> str:
@@ -260,9 +273,9 @@ def _split(lines: Texts, separator: str) -> Any:
     return pa.ListArray.from_arrays(rows.offsets, pc.utf8_trim_whitespace(cells))
 
 
-def _may_hold(lines: Texts, character: bytes) -> bool:
+def _may_hold(lines: Texts, pattern: bytes) -> bool:
     """Searches the bytes of all the lines at once, which is far quicker than line by line."""
-    return re.search(character, lines.buffers()[2]) is not None
+    return re.search(pattern, lines.buffers()[2]) is not None
 
 
 def _any(flags: Any) -> bool:

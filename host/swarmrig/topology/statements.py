@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pyarrow.compute as pc
 
 from swarmrig import limits
 from swarmrig.arrays import Flags
@@ -13,38 +12,53 @@ from swarmrig.topology.listing import Listing
 from swarmrig.topology.rows import NUMBER, Rows, matches
 from swarmrig.topology.tables import TextTable
 
-# KONECT's files begin with "% sym", "% asym" or "% bip", and SNAP's with "# Directed graph".
+# KONECT's first line, such as "% asym unweighted"
+_KONECT = re.compile(r"% *(asym|sym|bip)(?: +\w*(?:weighted|positive|signed|dynamic))? *(?:\n|$)")
+# As SNAP's "# Directed graph (a remark): a name". Any other sentence may mean the opposite.
 _DIRECTION = re.compile(
-    r"(?im)^[#%/ ]+(?:(asym|sym|bip)\b|((?:un)?directed)(?:\W*$| (?:graph|network|edge)))"
+    r"(?im)^[#%/ ]+(un)?directed(?:(?: graph| network)(?: \(.*\))?(?::.*)?|[ :=]+(?:true|yes|1)"
+    r"| edges| edge ?list)?[. ]*$"
 )
+_DENIAL = re.compile(r"(?im)^[#%/ ]+directed[a-z ]*[:=?] *(?:false|no|0)\b.*")
+_HINT = re.compile(r"(?im)^[#%/ ]+directed(?: graph| network| edge|[ :=]*(?:true|yes|1|$)).*")
 _SNAP_COUNTS = re.compile(r"(?im)^[#%/ ]+nodes: *(\d{1,18}),?\s+edges: *(\d{1,18})\s*$")
-_KONECT_COUNTS = re.compile(r"\A% *(?:asym|sym|bip)\b.*\n% *(\d{1,18}) (\d{1,18}) (\d{1,18})\s")
+_KONECT_COUNTS = re.compile(r"\s*.*\n% *(\d{1,18}) (\d{1,18}) (\d{1,18})\b")
 _TIMES = re.compile(r"time ?(stamp|set|interval)s?|onset|start( time| date)?").fullmatch
 _SERIALS = re.compile(r"|(.* )?(id|key|index)|unnamed 0").fullmatch
+_IS_DIRECTED = re.compile("(is )?directed").fullmatch
 _NO = r"[+-]?0+([.,]0*)?([eE][+-]?0+)?|(?i:false|no)"
 _YES = r"1([.,]0*)?([eE][+-]?0+)?|(?i:true|yes)"
 
 
 def is_bipartite(rows: Rows) -> bool:
     """Each side of such a file numbers its robots from 1."""
-    return _direction(rows) == "bip"
+    return _konect_kind(rows) == "bip"
 
 
 def with_stated_direction(listing: Listing, rows: Rows, wanted: bool | None) -> Listing:
-    said = _direction(rows)
-    if said is None or said == "bip":
+    comments = _DENIAL.sub("", rows.comments)
+    if (kind := _konect_kind(rows)) in ("asym", "sym"):
+        is_directed = kind == "asym"
+    elif (found := _DIRECTION.search(comments)) and not _says_both(comments):
+        is_directed = not found[1]
+    elif wanted is None and (found := _HINT.search(comments)):
+        raise InputError(
+            f"{rows.path} says {found[0]!r:.80}. Set topology.directed = true if a row's first "
+            "robot asks its second, or false if every edge works both ways."
+        )
+    else:
         return listing
-    one_way = np.full(len(listing.sources), said in ("asym", "directed"))
-    return listing.oriented(one_way, wanted, rows.path)
+    return listing.oriented(np.full(len(listing.sources), is_directed), wanted, rows.path)
 
 
 def directions_by_row(table: TextTable, spare: list[int]) -> Flags | None:
     """Whether each edge is one-way, from a column such as Gephi's Type."""
     for place in spare:
-        is_flag = place in table.named(re.compile("(is )?directed").fullmatch)
+        is_flag = place in table.named(_IS_DIRECTED)
         one_way, two_way = (_YES, _NO) if is_flag else ("(?i)directed", "(?i)undirected|mutual")
         known = f"({one_way})|({two_way})"
-        if not matches(table.rows.sample().column(place), known).any():
+        sign = known if is_flag else "(?i)(un)?directed"  # a friendship may be mutual too
+        if not matches(table.rows.sample().column(place), sign).any():
             continue
         cells = table.rows.column(place).dictionary_encode()
         is_known = matches(cells.dictionary, known)[cells.indices.to_numpy()]
@@ -62,7 +76,7 @@ def directions_by_row(table: TextTable, spare: list[int]) -> Flags | None:
 
 def ask_about_times(table: TextTable, spare: list[int]) -> None:
     for place in table.named(_TIMES):
-        if place in spare and pc.any(pc.not_equal(table.rows.column(place), "")).as_py():
+        if place in spare and matches(table.rows.column(place), r".*\d.*").any():
             raise changes_in_time(table.rows.path, f"its column {table.title(place)}")
 
 
@@ -76,8 +90,8 @@ def changes_in_time(origin: object, evidence: str) -> InputError:
 def ask_about_zeros(table: TextTable, spare: list[int], weights: list[int]) -> None:
     """A table may list every pair of robots, with a column that says which are joined."""
     for place in spare:
-        is_serial = place in table.named(_SERIALS)
-        if is_serial or not matches(table.rows.sample().column(place), f"{NUMBER}|{_NO}").any():
+        is_known = place in table.named(_SERIALS) + table.named(_IS_DIRECTED)
+        if is_known or not matches(table.rows.sample().column(place), f"{NUMBER}|{_NO}").any():
             continue
         counted = table.rows.column(place).value_counts()
         values, counts = counted.field("values"), counted.field("counts").to_numpy()
@@ -96,7 +110,7 @@ def counts_in_comments(rows: Rows) -> tuple[int, int] | None:
     """Of robots and edges."""
     if found := _SNAP_COUNTS.search(rows.comments):
         return int(found[1]), int(found[2])
-    if found := _KONECT_COUNTS.search(rows.comments + "\n"):
+    if _konect_kind(rows) and (found := _KONECT_COUNTS.match(rows.comments)):
         edges, left, right = map(int, found.groups())
         return left + right if is_bipartite(rows) else left, edges
     return None
@@ -119,10 +133,19 @@ def counts_in_first_row(rows: Rows) -> tuple[int, int] | None:
     return robots, edges
 
 
+def ask_about_counts(rows: Rows) -> InputError:
+    return rows.error(
+        0,
+        f"{' '.join(rows[0])!r} may be an edge, or the counts of robots and edges below. "
+        "Set topology.header = true if it is the counts, or false if it is an edge.",
+    )
+
+
 def as_counted(listing: Listing, rows: Rows, robots: int, edges: int) -> Listing:
     """Adds any numbered robots that no edge names. An edge may be listed in both directions."""
     names = listing.names or []
-    are_edges_right = len(listing.sources) in (edges, 2 * edges)
+    loops = np.count_nonzero(listing.sources == listing.targets)  # these have but one direction
+    are_edges_right = len(listing.sources) in (edges, 2 * edges, 2 * edges - loops)
     if are_edges_right and robots == len(names):
         return listing
     if are_edges_right and len(names) < robots <= len(names) + limits.DECLARED_ROBOTS:
@@ -137,6 +160,10 @@ def as_counted(listing: Listing, rows: Rows, robots: int, edges: int) -> Listing
     )
 
 
-def _direction(rows: Rows) -> str | None:
-    found = _DIRECTION.search(rows.comments)
-    return (found[1] or found[2]).lower() if found else None
+def _says_both(comments: str) -> bool:
+    return bool(_HINT.search(comments)) and "undirected" in comments.lower()
+
+
+def _konect_kind(rows: Rows) -> str | None:
+    found = _KONECT.match(rows.comments.lstrip())
+    return found[1] if found else None

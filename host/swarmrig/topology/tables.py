@@ -62,10 +62,10 @@ def as_table(rows: Rows, header: bool | None, is_heading: Callable[[str], object
     """`is_heading` knows the usual column names, for files whose data are words as well."""
     fitting = _fitting_marked(rows)
     if fitting.sum() >= len(rows):  # too many for comments
-        rows, fitting = rows.with_marked(fitting), np.zeros_like(fitting)
+        rows, fitting = _with_data(rows, fitting), np.zeros_like(fitting)
     first = 0 if header is False else _first_data_row(rows, header, is_heading)
     if first and rows.marked:
-        rows = rows.with_marked(fitting & (rows.marked.lines > rows.lines[first - 1]))
+        rows = _with_data(rows, fitting & (rows.marked.lines > rows.lines[first - 1]))
     if first == len(rows):
         raise InputError(f"{rows.path} has a header but no rows of data.")
     data = rows.below(first)
@@ -117,10 +117,27 @@ def _fitting_marked(rows: Rows) -> Flags:
     marked, last = rows.marked, rows.below(len(rows) - 1)
     fits: Flags = (marked.lines > rows.lines[0]) & ~np.isin(marked.lines, rows.lines)
     fits &= (marked.widths <= last.spans[0]) & (marked.spans >= last.widths[0])
-    for place, cell in enumerate(last.top()[0][1:4], 1):
+    cells = last.top()[0]
+    if cells and is_number(cells[0]):  # among numbers, #7 begins a row that is commented out
+        fits &= ~matches(marked.column(0), f"[#%]({NUMBER})")
+    for place, cell in enumerate(cells[1:4], 1):
         if is_number(cell):
             fits &= matches(marked.column(place), f"{NUMBER}|[#%].+")
     return fits
+
+
+def _with_data(rows: Rows, chosen: Flags) -> Rows:
+    """Takes these marked rows for data. Between spaces, any few words have the shape of a row."""
+    if rows.marked and rows.separator == " " and len(rows) > 1 and chosen.any():
+        seconds = rows.marked.column(1)
+        is_known = is_among(seconds, rows.cells) | matches(seconds, f"{NUMBER}|[#%].+")
+        for row in np.flatnonzero(chosen & ~is_known)[:1].tolist():
+            raise rows.marked.error(
+                row,
+                f"{' '.join(rows.marked[row])!r:.60} may be a comment or data. Put a space after "
+                "the mark of a comment, or else part the file's values with commas.",
+            )
+    return rows.with_marked(chosen)
 
 
 def _first_data_row(rows: Rows, header: bool | None, is_heading: Callable[[str], object]) -> int:
@@ -148,8 +165,14 @@ def _are_names(headings: list[str], place: int, top: list[list[str]]) -> bool:
     below = {cell for row in top[place:] if row != top[place] for cell in row}
     if set(headings) & above or (set(headings) & below and above & below):
         return True
-    stems = {re.sub(r"\d+$", "#", heading) for heading in headings} - set(headings)
-    return any(re.sub(r"\d+$", "#", cell) in stems for cell in above | below)
+    stems = set(map(_stem, headings)) - set(headings)
+    return any(_stem(cell) in stems for cell in above | below)
+
+
+def _stem(name: str) -> str:
+    """The same for node1 and node12, and for robot_a and robot_c."""
+    lettered = re.sub(r"(?<=[_ -])[a-zA-Z]$|(?<=[a-z])[A-Z]$", "@", name)
+    return re.sub(r"\d+$", "#", lettered)
 
 
 def _may_be_data(row: list[str], width: int, numeric: list[int]) -> bool:
@@ -169,6 +192,7 @@ def _checked_skip(rows: Rows, first: int, numeric: list[int]) -> int:
                 return place
         # The row just above may only lack its last value. Spaces part the words of any title.
         is_short = place == first - 1 and 1 < len(row) < width
-        if is_short and (rows.separator != " " or holds_any(data.cells, row[:1])):
+        names = row[:1] + [cell for cell in row[1:2] if not is_number(cell)]
+        if is_short and (rows.separator != " " or holds_any(data.cells, names)):
             return place
     return first
