@@ -15,7 +15,7 @@ HEALTHY_RUNS, FAULTY_RUNS = 240, 36
 
 # name: (runs, robots, settings)
 OTHER_CASES: dict[str, tuple[int, int, dict[str, Any]]] = {
-    "Healthy, 3 ms latency": (60, 600, {"network": {"latency_ms": 3}}),
+    "Healthy, 3 ms latency": (240, 600, {"network": {"latency_ms": 3}}),
     "Healthy, 30 replicates": (60, 40, {"replicates": 30}),
     "Clocks 30% slow": (24, 600, {"network": {"clock_speed": 0.7}}),
     "200 ms latency": (24, 600, {"network": {"latency_ms": 200}}),
