@@ -34,10 +34,10 @@ def read_bytes(path: Path, most_bytes: int) -> bytes:
         with path.open("rb") as file:
             content = file.read(most_bytes + 1)
         if content.startswith(b"\x1f\x8b") and len(content) <= most_bytes:
-            packed = len(content)
+            most = most_unpacked(len(content))
             with gzip.open(io.BytesIO(content)) as unpacking:
-                content = unpacking.read(min(most_bytes, most_unpacked(packed)) + 1)
-            if len(content) > most_unpacked(packed):
+                content = unpacking.read(min(most_bytes, max(most, limits.SPARSE_BYTES)) + 1)
+            if len(content) > most and not _is_small_sparse_matrix(content):
                 raise InputError(
                     f"{path} unpacks to over {limits.PACKING_RATIO} times its size, which could "
                     "fill the memory. If you trust it, unpack it and give that file."
@@ -54,6 +54,14 @@ def read_bytes(path: Path, most_bytes: int) -> bytes:
 def most_unpacked(packed_bytes: int) -> int:
     """A text takes many times its size in memory, so a small file must not hide a vast one."""
     return max(limits.UNPACKED_BYTES, limits.PACKING_RATIO * packed_bytes)
+
+
+def _is_small_sparse_matrix(content: bytes) -> bool:
+    """Long rows of zeros, as 0, 0.0 or 0.00e+00."""
+    if len(content) > limits.SPARSE_BYTES:
+        return False
+    others = content.translate(None, b"0.e+ ,;\t")
+    return len(others) < 0.01 * len(content) and content.count(b"0") > 0.3 * len(content)
 
 
 def as_text(path: Path, content: bytes) -> str:

@@ -14,6 +14,7 @@ TOPOLOGY_BYTES = 256 << 20
 # A packed file may unpack to this much, or to so many times its own size if that is more.
 UNPACKED_BYTES = 16 << 20
 PACKING_RATIO = 50
+SPARSE_BYTES = 64 << 20  # a sparse matrix packs far better, and takes less memory to read
 COLUMNS = 20_000  # more than the widest matrix that fits in a topology file
 SHEET_CELLS = 10_000_000
 DECLARED_ROBOTS = 1_000_000  # that a file counts but does not list

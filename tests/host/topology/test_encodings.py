@@ -122,6 +122,7 @@ def test_a_damaged_workbook_is_refused():
         (b"1 2", b"\n"),
         (b"", b"1 2\n"),
         (b"", b"1,"),
+        (b"", b"0 0\n"),
         (b"<graphml><graph>", b"<a/>"),
         (b'{"nodes": [', b"1,"),
         (b"graph [", b"a[]"),
@@ -131,6 +132,18 @@ def test_a_damaged_workbook_is_refused():
 def test_a_small_gzip_file_may_not_hide_a_vast_text(start, unit):
     with pytest.raises(InputError, match="unpacks to over 50 times its size"):
         read(gzip.compress(start + unit * (17_000_000 // len(unit))))
+
+
+def test_a_sparse_matrix_may_pack_far_better(monkeypatch):
+    entries = [f"{0:.18e}"] * 900  # as numpy saves them
+    entries[1] = entries[-1] = f"{1:.18e}"
+    ring = "\n".join(" ".join(entries[-row:] + entries[:-row]) for row in range(900))
+    packed = gzip.compress(ring.encode(), 6)
+    assert len(ring) > max(limits.UNPACKED_BYTES, limits.PACKING_RATIO * len(packed))
+    assert read(packed).degrees.tolist() == [2] * 900
+    monkeypatch.setattr(limits, "SPARSE_BYTES", len(ring) - 1)
+    with pytest.raises(InputError, match="unpacks to over"):
+        read(packed)
 
 
 def test_a_large_text_that_packs_as_usual_is_read(monkeypatch):
