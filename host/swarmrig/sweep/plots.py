@@ -86,7 +86,10 @@ def heat_figure(table: Any, axes: Sequence[Axis], measures: Sequence[str] = ()) 
     for panel, measure, row in panels:
         values = _grid(table, axes, measure)
         image = panel.imshow(values[:, :, row].T, shades, origin="lower", aspect="auto")
-        image.set_clim(np.nanmin(values), np.nanmax(values))  # one scale for all rows
+        low, high = np.nanmin(values), np.nanmax(values)  # one scale for all rows
+        if low == high:  # matplotlib would widen it to chances below 0 or above 1
+            low, high = min(low, 0), max(high, 1)
+        image.set_clim(low, high)
         figure.colorbar(image, label=_TITLES.get(measure, measure), ticks=MaxNLocator(5))
         left_out = _left_out(table, axes, measure)[:, :, row]
         _hatch(panel, left_out)
@@ -137,10 +140,11 @@ def _panels(
     for measure in set(measures) - set(known):
         raise InputError(f"the table has no values of {measure!r}. {suggest(measure, known)}")
     first = "success" if "success" in known else "consensus_1"
+    shows_time = not measures or _TIME in measures  # it has no panel if no replicate finished
     measures = measures or [m for m in (first, _TIME, "regret") if m in known]
     if not measures:
         raise InputError("no cell has a result to plot. See the table's error column.")
-    if _TIME in measures and "unfinished" not in measures and table["unfinished"].any():
+    if shows_time and "unfinished" not in measures and table["unfinished"].any():
         measures = [*measures, "unfinished"]
     further = ([f"{axis.name} = {text}" for text in _short_labels(axis)] for axis in axes[2:])
     titles = list(islice(product(*further), _MOST_ROWS + 1))

@@ -30,6 +30,12 @@ def test_a_mean_time_says_how_many_replicates_it_leaves_out(cut_short, kind, mea
     assert "Fraction unfinished at the horizon" in words(figure)
 
 
+def test_the_plots_say_so_when_no_replicate_finished():
+    sweep = run_sweep(None, {"horizon": [0.1, 0.2], "topology.n": [10]}, **SMALL)
+    assert "Fraction unfinished at the horizon" in words(sweep.plot())
+    assert sweep.heat_map("success").axes[0].images[0].get_clim() == (0, 1)
+
+
 def test_other_measures_have_no_such_marks(cut_short):
     assert "unfinished" not in " ".join(words(cut_short.plot("success", "regret")))
 
