@@ -8,9 +8,9 @@ from swarmrig.cli.run import overrides_of
 from swarmrig.cli.terminal import progress_bar
 from swarmrig.supervisor import OnProgress
 from swarmrig.sweep.axes import parse_vary
-from swarmrig.sweep.folder import JOURNAL
-from swarmrig.sweep.running import HEAT_MAP, LINES, Sweep, sweep_supervised
-from swarmrig.sweep.table import CSV, PARQUET, percent
+from swarmrig.sweep.folder import CSV, HEAT_MAP, JOURNAL, LINES, PARQUET
+from swarmrig.sweep.running import Sweep, sweep_supervised
+from swarmrig.sweep.table import percent
 
 _LOG_SECONDS = 10
 _MOST_FAILURES = 10

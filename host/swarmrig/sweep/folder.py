@@ -1,7 +1,7 @@
 """A sweep's folder keeps its experiment, its grid and its input files, so that it can run again."""
 
 import json
-from contextlib import suppress
+import os
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import tomli_w
 from pydantic import BaseModel
 
 from swarmrig.errors import InputError
-from swarmrig.experiment.loading import file_keys, load_settings, resolve_paths
+from swarmrig.experiment.loading import file_keys, flatten, load_settings, resolve_paths
 from swarmrig.record.folder import EXPERIMENT, reading
 from swarmrig.sweep.axes import Axis
 from swarmrig.sweep.grid import Grid
@@ -18,14 +18,24 @@ from swarmrig.sweep.inputs import Inputs
 
 GRID = "grid.json"
 JOURNAL = "cells.jsonl"
+CSV = "table.csv"
+PARQUET = "table.parquet"
+LINES = "lines.png"
+HEAT_MAP = "heatmap.png"
 
 _INPUTS = "inputs"
 _FORMAT = 1
 
 
+class _StoredAxis(BaseModel):
+    keys: tuple[str, ...]
+    changes: list[dict[str, Any]]
+    steps: list[list[Any]] | None = None  # only names, so that an edited value is its own label
+
+
 class _GridFile(BaseModel):
     fixed: list[str]
-    axes: list[Axis]
+    axes: list[_StoredAxis]
 
 
 def files_of(grid: Grid, seed: int, inputs: Inputs) -> dict[str, bytes]:
@@ -33,9 +43,11 @@ def files_of(grid: Grid, seed: int, inputs: Inputs) -> dict[str, bytes]:
     settings, axes = deepcopy(grid.settings) | {"seed": seed}, deepcopy(grid.axes)
     for part in [settings, *(changes for axis in axes for changes in axis.changes)]:
         for table, key in file_keys(part):
-            with suppress(InputError):  # any cell that needs this file has failed, and says why
+            try:
                 table[key] = f"{_INPUTS}/{inputs.take(table[key])}"
-    stored = {"format": _FORMAT, "fixed": grid.fixed, "axes": [vars(axis) for axis in axes]}
+            except InputError:  # any cell that needs this file has failed, and says why
+                table[key] = f"{_INPUTS}/{Path(table[key]).name}"
+    stored = {"format": _FORMAT, "fixed": grid.fixed, "axes": list(map(_stored, axes))}
     return {
         **{f"{_INPUTS}/{name}": content for name, content in inputs.contents.items()},
         GRID: (json.dumps(stored, default=str) + "\n").encode(),
@@ -56,13 +68,27 @@ def open_grid(folder: Path) -> Grid:
         if fields["format"] > _FORMAT:
             raise InputError(f"{folder} is from a later swarmrig. Upgrade swarmrig.")
         stored = _GridFile.model_validate(fields)
-        for axis in stored.axes:
-            widths = {len(step) for step in axis.steps}
-            if widths != {len(axis.keys)} or len(axis.steps) != len(axis.changes):
-                raise ValueError(f"the steps of {axis.name} do not fit its keys and changes")
-            for changes in axis.changes:
-                resolve_paths(changes, folder)
-    return Grid(load_settings(folder / EXPERIMENT), stored.fixed, stored.axes)
+        axes = list(map(_restored, stored.axes))
+    settings = load_settings(folder / EXPERIMENT)
+    changes = [each for axis in axes for each in axis.changes]
+    for each in changes:
+        resolve_paths(each, folder)
+    for table, key in (found for part in [settings, *changes] for found in file_keys(part)):
+        # It would be read, and copied into a folder that may be sent back.
+        if not Path(os.path.realpath(table[key])).is_relative_to(os.path.realpath(folder)):
+            raise InputError(
+                f"{folder} names {table[key]!r}, which is outside it. "
+                f"If that is meant, copy the file into {folder / _INPUTS} and name it there."
+            )
+    return Grid(settings, stored.fixed, axes)
+
+
+def refuse_links(folder: Path) -> None:
+    """In a folder from elsewhere, a link would have the sweep write over some other file."""
+    paths = [folder / name for name in (JOURNAL, _INPUTS, CSV, PARQUET, LINES)]
+    for path in [*paths, *(folder / _INPUTS).glob("*")]:
+        if path.is_symlink():
+            raise InputError(f"{path} is a link. Remove it, or choose another --out.")
 
 
 def refuse_to_replace_experiment(folder: Path) -> None:
@@ -73,6 +99,22 @@ def refuse_to_replace_experiment(folder: Path) -> None:
             f"{folder / EXPERIMENT} would be replaced by the sweep's own. "
             "Move it, or choose another --out."
         )
+
+
+def _stored(axis: Axis) -> dict[str, Any]:
+    is_named = axis.steps != _values(axis.keys, axis.changes)
+    return {key: value for key, value in vars(axis).items() if key != "steps" or is_named}
+
+
+def _restored(axis: _StoredAxis) -> Axis:
+    steps = _values(axis.keys, axis.changes) if axis.steps is None else axis.steps
+    if {len(step) for step in steps} != {len(axis.keys)} or len(steps) != len(axis.changes):
+        raise ValueError(f"the steps of {', '.join(axis.keys)} do not fit its keys and changes")
+    return Axis(axis.keys, steps, axis.changes)
+
+
+def _values(keys: tuple[str, ...], changes: list[dict[str, Any]]) -> list[list[Any]]:
+    return [[deepcopy((each | flatten(each)).get(key)) for key in keys] for each in changes]
 
 
 def _without_nones(value: Any) -> Any:

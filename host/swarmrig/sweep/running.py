@@ -20,7 +20,14 @@ from swarmrig.supervisor import OnProgress, Supervisor
 from swarmrig.sweep.axes import Axis
 from swarmrig.sweep.cells import Cell, make_cells
 from swarmrig.sweep.cluster import run_on_cluster
-from swarmrig.sweep.folder import files_of, open_grid, refuse_to_replace_experiment
+from swarmrig.sweep.folder import (
+    HEAT_MAP,
+    LINES,
+    files_of,
+    open_grid,
+    refuse_links,
+    refuse_to_replace_experiment,
+)
 from swarmrig.sweep.grid import Grid
 from swarmrig.sweep.inputs import Inputs, write_files
 from swarmrig.sweep.journal import Journal
@@ -29,9 +36,6 @@ from swarmrig.sweep.measuring import Outcome
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-LINES = "lines.png"
-HEAT_MAP = "heatmap.png"
 
 # The time remaining is shown after this many cells, or this long.
 _CELLS_TO_ESTIMATE = 5
@@ -111,6 +115,7 @@ def sweep_supervised(
         raise InputError("--broker: no cell uses the mqtt engine. Remove it.")
     folder = _own_folder(file, cells) if out is None else Path(out)
     refuse_to_replace_experiment(folder)
+    refuse_links(folder)
     journal = Journal(folder, _given_seed(cells))
     cells = [cell.seeded(journal.seed) for cell in cells]
     wanted = {cell.key: cell for cell in cells if not cell.refusal}

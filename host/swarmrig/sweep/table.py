@@ -9,10 +9,8 @@ import pandas as pd
 from swarmrig.report.tables import as_text
 from swarmrig.sweep.axes import label
 from swarmrig.sweep.cells import Cell
+from swarmrig.sweep.folder import CSV, PARQUET
 from swarmrig.sweep.measuring import Outcome
-
-CSV = "table.csv"
-PARQUET = "table.parquet"
 
 _TEXT = ("engine", "rule", "verdict", "error")
 

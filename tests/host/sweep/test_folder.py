@@ -111,6 +111,34 @@ def test_a_grid_that_cannot_be_read_is_named(text, words):
         run_sweep(".")
 
 
+def test_a_value_that_is_edited_in_the_folder_is_its_own_label(sweep):
+    sweep("--engine virtual --set horizon=1 --vary topology.n=4,6 --out out")
+    grid = json.loads(Path("out/grid.json").read_text())
+    grid["axes"][0]["changes"][1]["topology"]["n"] = 9
+    write("out/grid.json", json.dumps(grid))
+    shown = [(cell["topology.n"], cell["robots"]) for cell in sweep("out")["cells"]]
+    assert shown == [(4, 4), (9, 9)]
+
+
+def test_a_folder_from_elsewhere_reads_and_writes_nothing_outside_itself(sweep):
+    write("notes.txt", "1 2\n")
+    missing = str(Path("missing.txt").absolute())
+    files = {"topology.file": ["notes.txt", missing]}
+    run_sweep(None, files, engine="virtual", workers=1, out="sent")
+    assert len(run_sweep("sent", workers=1).failures) == 1
+
+    Path("sent/table.csv").unlink()
+    Path("sent/table.csv").symlink_to("../notes.txt")
+    with pytest.raises(InputError, match="is a link"):
+        run_sweep("sent", out="sent")
+    assert Path("notes.txt").read_text() == "1 2\n"
+
+    grid = Path("sent/grid.json")
+    grid.write_text(grid.read_text().replace("inputs/missing.txt", "../notes.txt"))
+    with pytest.raises(InputError, match="outside it"):
+        run_sweep("sent")
+
+
 def test_a_folder_of_0_1_0_keeps_its_seed_and_cells_but_no_old_row_joins_the_table(sweep):
     shutil.copytree(STORED, "old")  # made by SMALL, with --seed 1
     with pytest.raises(InputError, match="the command that made it, with --out old"):
