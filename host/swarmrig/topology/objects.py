@@ -1,5 +1,6 @@
 """Graphs and matrices from Python. Each is saved as a file and read like any other."""
 
+import csv
 import io
 import json
 from collections.abc import Iterator, Mapping, Set
@@ -48,13 +49,24 @@ def _graph_settings(graph: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
 def _frame_settings(frame: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
     columns = set(map(str, getattr(frame, "columns", ())))
     if len(columns) == len(frame) and columns == set(map(str, frame.index)):
-        return {"file": _saved("matrix.csv", frame.to_csv()), "format": "matrix", "header": True}
+        return {"file": _saved("matrix.csv", _csv(frame)), "format": "matrix", "header": True}
     # An index of words, or with a name, holds robots. Any other only numbers the rows.
     has_index = any(frame.index.names) or frame.index.dtype.kind not in "iu"
     chosen = np.array(settings.get("columns"), object).ravel().tolist()
     if any(type(column) is int for column in [*chosen, settings.get("weight")]):
         has_index = False  # a number counts the frame's own columns
-    return {"file": _saved("table.csv", frame.to_csv(index=has_index)), "header": True}
+    # Columns that pandas has numbered have no header, and 0,1 may well be an edge.
+    is_numbered = list(getattr(frame, "columns", ())) == list(range(len(columns)))
+    header = has_index or not is_numbered
+    text = _csv(frame, index=has_index, header=header)
+    return {"file": _saved("table.csv", text), "header": header}
+
+
+def _csv(frame: Any, **options: Any) -> str:
+    text = str(frame.to_csv(**options))
+    if any(mark in text for mark in ("#", "%", "//")):  # a frame has no comments
+        return str(frame.to_csv(quoting=csv.QUOTE_ALL, **options))
+    return text
 
 
 @not_collecting()
@@ -94,7 +106,7 @@ def _positions_csv(positions: Any) -> str:
 
     if hasattr(positions, "to_csv"):
         is_named = not isinstance(positions.index, pd.RangeIndex)
-        return str(positions.to_csv(index=is_named, index_label="name"))
+        return _csv(positions, index=is_named, index_label="name")
     names = [*map(str, positions)] if isinstance(positions, Mapping) else None
     try:
         points = np.array([*positions.values()] if names else positions, float)

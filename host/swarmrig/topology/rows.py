@@ -27,6 +27,8 @@ _SEPARATORS = ("\t", ";", ",", "|", " ")
 _NUMBER = re.compile(NUMBER, re.ASCII)
 # A blank row, a comment, Markdown's fence or rule, or Excel's note of the separator
 _NO_DATA = r"""^[\s\v\pZ\x1c-\x1f\x85,;|"\x1a]*($|#|%|//|```|:?---[-:|+ ]*$|sep=.$)"""
+# A spreadsheet may quote a comment, but gives it no second value in quotes.
+_QUOTED_VALUES = r'"[#%/][^"]*"[,;\t ]"[^"]+".*'
 # A comment after the data, or the attributes that networkx writes there
 _TRAILER = r"""([ \t]+#\s[^"]*("[^"]*"[^"]*)*|[ \t,;]+\{('.*)?\}[ \t]*)$"""
 # A row with a name such as Room # 5, outside quotes and comments
@@ -141,6 +143,7 @@ def read_rows(path: Path, text: str) -> Rows:
     lines, numbers = _lines(path, text)
     is_data = ~pc.match_substring_regex(lines, _NO_DATA).to_numpy(False)
     is_marked = np.zeros(len(lines), bool)
+    is_data[~is_data] = matches(lines.filter(~is_data), _QUOTED_VALUES)
     if "#" in text or "%" in text:
         is_marked[~is_data] = matches(lines.filter(~is_data), r'[\s"]*[#%][^\s,;|"#%].*')
     if not is_data.any():

@@ -104,6 +104,18 @@ def test_the_advice_for_metis_works():
     assert graph_of({"file": "net.adjlist"}).degrees.tolist() == [2, 2, 3, 1]
 
 
+@pytest.mark.parametrize("first", ["# a", "#1", "%", "Room # 5", "//host"])
+def test_a_data_frame_has_no_comments(first):
+    frame = pd.DataFrame({"source": [first, "2"], "target": ["2", "3"]})
+    assert set(graph_of(frame).names) == {first, "2", "3"}
+    places = pd.DataFrame({"x": [0, 1], "y": [0, 0]}, index=[first, "b"])
+    assert set(graph_of({"positions": places, "radius": 2}).names) == {first, "b"}
+
+
+def test_a_data_frame_without_headings_may_hold_the_edge_from_0_to_1():
+    assert graph_of(pd.DataFrame([[0, 1], [1, 2], [2, 3]])).edges == 3
+
+
 @pytest.mark.parametrize("settings", [{"columns": [1, 2]}, {"weight": 3}])
 def test_a_number_counts_a_data_frames_own_columns(settings):
     frame = pd.DataFrame({"u": [*"ab"], "v": [*"bc"], "w": [2, 3]}, index=["e1", "e2"])
