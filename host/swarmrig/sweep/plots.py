@@ -86,7 +86,7 @@ def heat_figure(table: Any, axes: Sequence[Axis], measures: Sequence[str] = ()) 
     for panel, measure, row in panels:
         values = _grid(table, axes, measure)
         image = panel.imshow(values[:, :, row].T, shades, origin="lower", aspect="auto")
-        low, high = np.nanmin(values), np.nanmax(values)  # one scale for all rows
+        low, high = float(np.nanmin(values)), float(np.nanmax(values))  # one scale for all rows
         if low == high:  # matplotlib would widen it to chances below 0 or above 1
             low, high = min(low, 0), max(high, 1)
         image.set_clim(low, high)
