@@ -1,5 +1,12 @@
 """An ESP32 from power-on: the settings, Wi-Fi, the body and the watchdog around a Node."""
 
+# ruff: noqa: E402
+import gc
+
+# Loading a module leaves garbage among what it keeps. Unless that is collected often, the free
+# heap ends in pieces too small for a connection's buffers.
+gc.threshold(4096)
+
 import json
 import os
 import sys
@@ -43,6 +50,8 @@ class Board(Node):
         self._reset = _why_reset()
         settings["id"] = BOARDS + "/" + self.wifi.address()
         super().__init__(settings, body)
+        gc.collect()
+        gc.threshold(gc.mem_free() // 4)  # less often now, since a collection delays a turn
 
     def facts(self) -> "dict[str, Any]":
         facts = super().facts()

@@ -217,7 +217,18 @@ def test_a_rehearsal_with_virtual_boards(micropython, monkeypatch, capsys):
         finally:
             offer.send_signal(signal.SIGINT)
     assert offer.returncode == 0 and not any(child.is_running() for child in children)
-    assert not Lab.load().boards
+    assert not Lab.load().boards and not Lab.load().outdated
+
+
+@pytest.mark.parametrize("tls, heap", [("--no-tls", "144K"), ("--tls", "148K")])
+def test_a_moving_body_and_the_largest_rule_fit_the_documented_heap(
+    tls, heap, new_board, monkeypatch
+):
+    monkeypatch.setattr("swarmrig.fleet.virtual.board._HEAP", heap)
+    board = new_board()
+    assert flash([board], tls, "--body", write("body.py", "def act(arm):\n yield 1")) == 0
+    rows = run("mqtt", **SMALL, rule={"name": "aogb"}, replicates=2).turns()
+    assert (rows["event"] == m.TURN).any() and "MemoryError" not in board.log
 
 
 def test_blink_shows_which_board_is_which(new_board):

@@ -22,7 +22,7 @@ from swarmrig.fleet.virtual.rom import END, SYNC_FRAME, Rom
 POWER_ON, HARD_RESET, WATCHDOG, DEEP_SLEEP, SOFT_RESET = 1, 2, 3, 4, 5
 
 _ON_BOARD = Path(__file__).parent / "on_board"
-_HEAP = "160K"  # 128K for the robot, and the rest for the stand-ins, the file system and TLS
+_HEAP = "160K"  # docs/emulation.md says what takes it
 _FILE_SYSTEM_BYTES = 2 << 20
 _LOADER_IDLE_SECONDS = 3  # a pseudo-terminal has no reset line, so silence stands in for it
 _MARKS = re.compile(rb"\x0e|\x0f|\x10(\w+)\x10")
