@@ -204,8 +204,38 @@ def test_at_consensus(rover, lab_broker):
     assert result.summary["consensus"][1] == 1 and rover.levels == "010"
 
 
+def test_the_default_stop_waits_for_an_action_that_breaks_the_consensus(micropython, tmp_path):
+    body = """
+        from machine import Pin
+
+        def act(arm):
+            Pin(5, Pin.OUT).on()
+            yield 4000 if arm == 2 else 0
+
+        def stop():
+            Pin(5, Pin.OUT).off()
+
+        def reward(arm):
+            return 1
+    """
+    # The partner takes the board's opinion, 1, while the board is still trying arm 2.
+    settings = experiment(2, arms={"p": [0.2, 0]}, horizon=35)
+    with flashed(tmp_path, body, "--no-watchdog"):
+        rows = run("mqtt", **settings).turns()
+    board, partner = (rows[(rows["robot"] == n) & (rows["event"] == TURN)] for n in (0, 1))
+    assert board["opinion"][:1].tolist() == [2]
+    assert partner["time"][partner["opinion"] == 1][0] < board["time"][0] - 10
+
+
+def test_the_default_stop_ends_a_run_whose_body_has_finished(rover, lab_broker):
+    settings = {"arms": {"p": [0, 0, 0.5]}, "start": {"states": [IS_BRIEF, 0]}, "horizon": 300}
+    result = run("mqtt", **experiment(IS_BRIEF, **settings))
+    assert result.summary["consensus"][IS_BRIEF] == 1 and result.turns()["time"].max() < 300
+    rover.wait_until_stopped()
+
+
 def test_at_the_end_with_no_action_under_way(rover, lab_broker):
-    drive(rover, LEAVES_IT_ON, horizon=4)
+    drive(rover, LEAVES_IT_ON, horizon=8)
     rover.wait_until_stopped()
     assert rover.levels == "010"
 

@@ -212,6 +212,7 @@ class Coordinator:
     def _on_permit(self, robot: int, payload: bytes, now: int) -> None:
         if self.phase is Phase.RUNNING and robot not in self._faults.crashed:
             self._permits.grant(robot, payload)
+            self._consensus.expect_actions()
 
     def _on_fault(self, robot: int, payload: bytes, now: int) -> None:
         if not FAULT.begins(payload):

@@ -9,15 +9,20 @@ class ConsensusStop:
     """On an imperfect network, a turn under way or a lost report may yet break what the host sees.
 
     Pausing the robots to find out would change the course of the run, so the default stop waits
-    there until their own reports have made the consensus certain.
+    there until their own reports have made the consensus certain. So it does where bodies move,
+    because a pause would cut their actions short.
     """
 
     def __init__(self, plan: Plan, recorder: Recorder, faults: Faults, timeout: int) -> None:
         experiment = plan.experiment
         self._recorder, self._faults, self._timeout = recorder, faults, timeout
         self._stops_on = plan.stops_on.tolist()
-        self._needs_proof = experiment.stop_at_consensus is None and experiment.network.given()
+        self._is_default = experiment.stop_at_consensus is None
+        self._needs_proof = self._is_default and bool(experiment.network.given())
         self._speeds = plan.cast.speeds(plan.graph)
+
+    def expect_actions(self) -> None:
+        self._needs_proof = self._is_default
 
     def is_due(self) -> bool:
         """Quick enough to ask after every message."""
