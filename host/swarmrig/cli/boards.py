@@ -146,6 +146,5 @@ def _offer_virtual(count: int) -> int:
 
 def _forget(names: list[str]) -> None:
     lab = Lab.load()
-    if lab.boards.keys() & names:
-        lab.boards = {name: mark for name, mark in lab.boards.items() if name not in names}
-        lab.save()
+    for name in lab.boards.keys() & names:
+        forget_board(lab, name)

@@ -214,6 +214,9 @@ def test_a_rehearsal_with_virtual_boards(micropython, monkeypatch, capsys):
             for row in rows.values():
                 assert (row["state"], row["signal"], row["reset"]) == ("ready", -50, "hard reset")
                 assert row["free_heap"] > 10_000 and row["port"] and row["firmware"]
+            lab = Lab.load()
+            lab.outdated = ids  # as after `flash --host` for other boards
+            lab.save()
         finally:
             offer.send_signal(signal.SIGINT)
     assert offer.returncode == 0 and not any(child.is_running() for child in children)
