@@ -15,6 +15,7 @@ FOLDER_VARIABLE = "SWARMRIG_LAB"
 HOST_USER = "host"
 
 _FILE = "lab.json"
+_LAST_HALT = "last-halt"
 
 
 def lab_folder() -> Path:
@@ -31,6 +32,17 @@ def write_private(name: str, text: str) -> Path:
     ) as file:
         file.write(text)
     return draft.replace(path)
+
+
+def note_halt() -> None:
+    """For a sweep, which hears no broker between two cells."""
+    write_private(_LAST_HALT, secrets.token_hex(8))
+
+
+def last_halt() -> bytes | None:
+    """It changes with each emergency stop on this machine."""
+    path = lab_folder() / _LAST_HALT
+    return path.read_bytes() if path.exists() else None
 
 
 @dataclass(frozen=True)

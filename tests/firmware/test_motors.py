@@ -12,6 +12,7 @@ import pytest
 from serial import Serial
 
 from support.boards import flash
+from support.brokers import OwnBroker
 from support.running import SWARMRIG, run, wait_until, write
 from swarmrig import RunError
 from swarmrig.broker.local import open_broker
@@ -442,6 +443,16 @@ class TestTheEmergencyStop:
             assert main(["boards", "--stop", "--wait=60"]) == 0
             assert host.wait(30) == 1 and "halted" in host.stderr.read()
         assert rover.levels == "010"
+
+    def test_reaches_boards_on_the_users_own_broker(self, micropython, monkeypatch, capsys):
+        monkeypatch.setenv("SWARMRIG_WIFI_PASSWORD", "any")
+        with OwnBroker("embedded") as own, VirtualBoard() as away, VirtualBoard() as at_home:
+            assert flash([away], "--wifi=lab", "--broker", own.address, as_typed=True) == 0
+            assert main(["boards", "--stop", "--wait=60"]) == 0
+            assert flash([at_home]) == 0
+            capsys.readouterr()
+            assert main(["boards", "--stop", "--wait=60"]) == 0
+        assert capsys.readouterr().out.count("has stopped") == 2
 
     def test_holds_when_a_frozen_host_wakes(self, rover, lab_broker):
         with command_driving(rover) as host:

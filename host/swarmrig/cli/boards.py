@@ -105,7 +105,7 @@ def _blink(address: Address, name: str, heard: dict[str, Sighting]) -> int:
 
 
 def _stop(lab: Lab, options: Namespace) -> int:
-    halting = Halting(lab.boards, options.wait)
+    halting = Halting(lab, options.wait)
     halting.run(options.broker)
     troubles = []
     for board, said in sorted(halting.confirmed.items()):
@@ -120,8 +120,7 @@ def _stop(lab: Lab, options: Namespace) -> int:
         troubles.append("no board answered.")
     if troubles:
         troubles.append("Cut the power of any robot that still moves.")
-        if halting.broker_error:
-            troubles.append(str(halting.broker_error))
+        troubles += map(str, halting.broker_errors)
         raise RunError("\n".join(troubles))
     return 0
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from swarmrig.broker.address import Address
 from swarmrig.files import short_digest
 from swarmrig.fleet.bundle import compile_module
-from swarmrig.lab import lab_folder, write_private
+from swarmrig.lab import Lab, lab_folder, write_private
 
 _COPIES = "boards"
 # A compiled module lists each name that it uses: twice its length, its letters and a zero.
@@ -69,6 +69,11 @@ def save_copy(board_id: str, contents: Contents) -> None:
 
 def load_copy(board_id: str) -> Contents | None:
     return _read_copy(lab_folder() / _copy_name(board_id))
+
+
+def own_brokers(lab: Lab) -> set[Address]:
+    """Those that boards were given in place of the lab's."""
+    return {copy.broker for copy in map(load_copy, lab.boards) if copy and copy.broker}
 
 
 def remove_copy(board_id: str) -> None:

@@ -1,12 +1,15 @@
 """The emergency stop: tells every board to halt its body, until each has confirmed it."""
 
 import time
-from collections.abc import Collection
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
 
+from swarmrig.broker.address import Address
 from swarmrig.broker.connection import Connection, exchange
-from swarmrig.broker.local import open_broker
+from swarmrig.broker.local import is_url, open_broker
 from swarmrig.errors import RunError
+from swarmrig.fleet.contents import own_brokers
+from swarmrig.lab import Lab, note_halt
 from swarmrig_protocol import topics
 from swarmrig_protocol.messages import COMMAND, HALT, is_halt
 
@@ -15,36 +18,48 @@ _LINGER_SECONDS = 0.5  # for a board that resets to stop, or one that was flashe
 
 
 class Halting:
-    """With no `expected` boards, it listens for all of `seconds`."""
+    """If the lab knows no boards, it listens for all of `seconds`."""
 
-    def __init__(self, expected: Collection[str], seconds: float) -> None:
+    def __init__(self, lab: Lab, seconds: float) -> None:
         self.confirmed: dict[str, str] = {}  # by board, the error from its stop(), or ""
-        self.broker_error: RunError | None = None
-        self._expected = set(expected)
+        self.broker_errors: list[RunError] = []
+        self._lab = lab
         self._earliest_end = 0.0
         self._deadline = time.monotonic() + seconds
 
     @property
     def missing(self) -> list[str]:
-        return sorted(self._expected - self.confirmed.keys())
+        return sorted(name for name in self._lab.boards if name not in self.confirmed)
 
     def run(self, broker_choice: str | None) -> None:
+        """Unless the choice is a URL, on all the boards' brokers at once."""
+        with suppress(OSError):  # nothing may stand in the way of the halt
+            note_halt()
+        brokers: list[Address | str | None] = []
+        if not is_url(broker_choice):
+            brokers += own_brokers(self._lab)
+        if self._lab.host or not brokers:
+            brokers.append(broker_choice)
+        with ThreadPoolExecutor(len(brokers)) as threads:
+            self.broker_errors = [error for error in threads.map(self._insist, brokers) if error]
+
+    def _insist(self, broker: Address | str | None) -> RunError | None:
         """A halt ends a run, and with it the run's broker. Late boards then need another."""
         while True:
+            trouble = None
             try:
-                self._call_through(broker_choice)
-                self.broker_error = None
+                self._call_through(broker)
             except RunError as error:
-                self.broker_error = error
+                trouble = error
                 time.sleep(_REPEAT_SECONDS)
             if not self._is_waiting():
-                return
+                return trouble
 
-    def _call_through(self, broker_choice: str | None) -> None:
-        with (
-            open_broker(broker_choice, for_lab=True) as broker,
-            closing(Connection(broker.address, self._on_message)) as connection,
-        ):
+    def _call_through(self, broker: Address | str | None) -> None:
+        with ExitStack() as stack:
+            if not isinstance(broker, Address):
+                broker = stack.enter_context(open_broker(broker, for_lab=True)).address
+            connection = stack.enter_context(closing(Connection(broker, self._on_message)))
             connection.follow([topics.up(f"{topics.BOARDS}/+")])
             connection.establish()
             self._earliest_end, called = time.monotonic() + _LINGER_SECONDS, 0.0
@@ -58,7 +73,7 @@ class Halting:
                 exchange([connection], 0.02)
 
     def _is_waiting(self) -> bool:
-        is_complete = bool(self._expected) and not self.missing
+        is_complete = bool(self._lab.boards) and not self.missing
         return not is_complete and time.monotonic() < self._deadline
 
     def _on_message(self, topic: str, payload: bytes) -> None:

@@ -6,7 +6,7 @@ from swarmrig.broker.address import Address
 from swarmrig.broker.local import is_listening, lab_address
 from swarmrig.errors import RunError
 from swarmrig.fleet.bundle import firmware_digest
-from swarmrig.fleet.contents import load_copy
+from swarmrig.fleet.contents import own_brokers
 from swarmrig.fleet.flashing.console import overhear
 from swarmrig.fleet.ports import Port
 from swarmrig.fleet.survey import Hello, Sighting, roll_call
@@ -20,8 +20,7 @@ _LISTEN_SECONDS = 2
 class Guard:
     def __init__(self, lab: Lab, other: Address | None) -> None:
         """Calls the roll on the lab's broker, on `other`, and on those that boards were given."""
-        copies = [load_copy(board) for board in lab.boards]
-        brokers = {other, *(copy.broker for copy in copies if copy)}
+        brokers = {other, *own_brokers(lab)}
         if lab.host and lab.boards:
             brokers.add(lab_address(lab, HOST_USER))
         self._lab = lab
