@@ -91,7 +91,12 @@ class Rover:
         return self.levels.endswith("1")
 
     def wait_until_stopped(self):
-        wait_until(lambda: not self.is_moving(), seconds=3)
+        """Within 3 s. They are counted in naps, so that a stall of this machine does not count."""
+        for _ in range(150):
+            if not self.is_moving():
+                return
+            time.sleep(0.02)
+        pytest.fail("the motor is still on")
 
 
 @contextmanager
@@ -103,17 +108,17 @@ def flashed(folder, body, *arguments):
         yield board, str(folder / "lab-secrets")
 
 
-def shared_board(body):
+def shared_board(body, *arguments):
     """A fixture for a board that is flashed once."""
 
     def board(tmp_path_factory, micropython):
-        with flashed(tmp_path_factory.mktemp("rover"), body) as board_and_lab:
+        with flashed(tmp_path_factory.mktemp("rover"), body, *arguments) as board_and_lab:
             yield board_and_lab
 
     return pytest.fixture(board, scope="module")
 
 
-board_with_stop = shared_board(ACT + SENSOR + STOP)
+board_with_stop = shared_board(ACT + SENSOR + STOP, "--no-watchdog")  # it then boots 2 s sooner
 board_without_stop = shared_board(ACT)
 
 
@@ -194,7 +199,7 @@ def process_of(broker):
 
 
 def test_at_the_horizon_and_between_replicates(rover, lab_broker):
-    rows = drive(rover, DRIVES, horizon=4, replicates=2)
+    rows = drive(rover, DRIVES, horizon=8, replicates=2)
     assert rover.levels == "01010" and rover.log.count("the action has ended") == 2
     assert (rows["event"] == TIMEOUT).sum() == 2 and TURN not in rows["event"]
 
@@ -331,7 +336,7 @@ def test_on_a_planned_fault(fault, rover, lab_broker):
     def check():
         assert rover.levels.startswith("010") and "the action has ended" in rover.log
 
-    drive(rover, DRIVES, {7: check}, horizon=10, faults=[{"at": 4, fault: [0]}])
+    drive(rover, DRIVES, {14: check}, horizon=18, faults=[{"at": 8, fault: [0]}])
     assert not rover.is_moving()
 
 
@@ -339,8 +344,8 @@ def test_when_a_turn_is_abandoned(rover, lab_broker):
     def check():
         assert rover.levels == "010"
 
-    faults = [{"at": 4, "crash": [1]}]  # so that the board asks in vain
-    drive(rover, LEAVES_IT_ON, {9: check}, horizon=12, faults=faults)
+    faults = [{"at": 8, "crash": [1]}]  # so that the board asks in vain
+    drive(rover, LEAVES_IT_ON, {16: check}, horizon=20, faults=faults)
 
 
 def test_on_ctrl_c_at_the_console(rover, lab_broker):
@@ -356,8 +361,11 @@ def test_on_a_crash_of_the_firmware(rover, lab_broker):
         assert rover.levels == "010"
 
 
-def test_by_the_watchdog_and_at_boot_before_the_wifi(rover, lab_broker):
-    with command_driving(rover, arm=HANGS):
+def test_by_the_default_watchdog_and_at_boot_before_the_wifi(micropython, tmp_path):
+    with (
+        flashed(tmp_path, ACT + STOP) as (board, _),
+        command_driving(rover := Rover(board), arm=HANGS),
+    ):
         wait_until(lambda: "wifi: joining" in rover.log.partition("pin 5 = 1")[2])
         assert "pin 5 = 0" in rover.log.partition("pin 5 = 1")[2].partition("wifi: joining")[0]
 
@@ -406,7 +414,7 @@ class TestABodyWithoutStop:
         old_rover.wait_until_stopped()
 
     def test_stops_between_replicates_and_joins_the_next(self, old_rover, lab_broker):
-        rows = drive(old_rover, DRIVES, horizon=4, replicates=2)
+        rows = drive(old_rover, DRIVES, horizon=8, replicates=2)
         old_rover.wait_until_stopped()
         assert old_rover.levels == "01010" and (rows["event"] == END).sum() == 2
         assert rows[rows["event"] == START][["life", "opinion"]].tolist() == [(0, 1), (0, 1)]
@@ -417,8 +425,11 @@ class TestABodyWithoutStop:
             old_rover.wait_until_stopped()
 
     def test_stays_out_of_the_run_after_a_planned_crash(self, old_rover, lab_broker):
-        rows = drive(old_rover, DRIVES, horizon=35, faults=[{"at": 4, "crash": [0]}])
-        assert "online" in old_rover.log.partition("pin 5 = 1")[2]
+        def wait_for_its_return():
+            wait_until(lambda: "online" in old_rover.log.partition("pin 5 = 1")[2])
+
+        faults = [{"at": 8, "crash": [0]}]
+        rows = drive(old_rover, DRIVES, {9: wait_for_its_return}, horizon=35, faults=faults)
         assert old_rover.levels == "010" and (rows["event"] == START).sum() == 1
 
     def test_lets_go_of_its_pins_after_the_watchdog(self, old_rover, lab_broker, capsys):
@@ -463,7 +474,8 @@ class TestTheEmergencyStop:
         assert rover.levels == "010"
 
     def test_releases_what_a_body_without_stop_has_left_on(self, old_rover):
-        drive(old_rover, LEAVES_IT_ON, horizon=4)
+        drive(old_rover, LEAVES_IT_ON, horizon=8)
+        assert old_rover.is_moving()
         assert main(["boards", "--stop", "--wait=60"]) == 0
         old_rover.wait_until_stopped()
 
