@@ -15,6 +15,7 @@ from threading import Lock
 from swarmrig.child import end_child, start_child
 from swarmrig.coordinator.permits import HALTED
 from swarmrig.errors import RunError
+from swarmrig.lab import last_halt
 from swarmrig.sweep.cells import Cell
 from swarmrig.sweep.inputs import write_files
 from swarmrig.sweep.measuring import Outcome
@@ -28,7 +29,9 @@ def run_here(
     contents: Mapping[str, bytes],
     cores: int,
     broker: str | None = None,
+    earlier_halt: bytes | None = None,
 ) -> Generator[tuple[Cell, Outcome]]:
+    """No cell uses boards after an emergency stop that is later than `earlier_halt`."""
     if not cells:
         return
     workers = [_Worker() for _ in range(min(cores, len(cells)))]
@@ -41,7 +44,11 @@ def run_here(
         def run(cell: Cell) -> tuple[Cell, Outcome]:
             worker = idle.get()
             try:
-                outcome = worker.ask(cell, tether.folder, cores // len(workers), broker)
+                # Between two cells no one listens on the broker, so a halt is read from the lab.
+                if cell.settings.get("robots", {}).get("boards") and last_halt() != earlier_halt:
+                    outcome = Outcome(error=HALTED)
+                else:
+                    outcome = worker.ask(cell, tether.folder, cores // len(workers), broker)
                 if HALTED in (outcome.error or ""):
                     worker.dismiss()  # its next cell would set the boards moving again
                     raise RunError(f"{HALTED} The same command resumes the sweep.")

@@ -15,6 +15,7 @@ from swarmrig.api import worker_count
 from swarmrig.errors import InputError, RunError, naming
 from swarmrig.experiment.loading import Source, load_settings
 from swarmrig.files import short_digest
+from swarmrig.lab import last_halt
 from swarmrig.result import PathLike
 from swarmrig.supervisor import OnProgress, Supervisor
 from swarmrig.sweep.axes import Axis
@@ -131,14 +132,14 @@ def sweep_supervised(
 
     if reused:
         keep_grid()
-    contents = inputs.contents
+    contents, halt = inputs.contents, last_halt()
     free = [cell for cell in left if not cell.needs_the_clock]
     stages = [
-        run_here(free, contents, cores)
+        run_here(free, contents, cores, None, halt)
         if scheduler is None
         else run_on_cluster(free, contents, scheduler, supervisor.show),
         # One at a time and here: they keep real time, and may need this lab's boards.
-        run_here([cell for cell in left if cell.needs_the_clock], contents, 1, broker),
+        run_here([cell for cell in left if cell.needs_the_clock], contents, 1, broker, halt),
     ]
     failed: dict[str, Outcome] = {}
     meter = _Meter(supervisor, len(wanted), len(left))
