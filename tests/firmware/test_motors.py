@@ -165,15 +165,20 @@ def drive(rover, arm, during=(), **changes):
     return rows[rows["robot"] == 0]
 
 
-@contextmanager
-def command_driving(rover, *command, arm=DRIVES, **changes):
-    """`swarmrig run`, or `command`, in a process of its own, once the motor is on."""
+def start_command(*command, arm=DRIVES, **changes):
+    """`swarmrig run`, or `command`, in a process of its own."""
     lines = []
     for key, value in experiment(arm, **changes).items():
         table = value if isinstance(value, dict) else {None: value}
         lines += [f"{key}{f'.{k}' if k else ''} = {json.dumps(v)}" for k, v in table.items()]
     arguments = [*SWARMRIG, *(command or ["run"]), write("drive.toml", "\n".join(lines))]
-    with psutil.Popen(arguments, stderr=subprocess.PIPE, text=True) as host:
+    return psutil.Popen(arguments, stderr=subprocess.PIPE, text=True)
+
+
+@contextmanager
+def command_driving(rover, *command, **changes):
+    """As `start_command`, once the motor is on."""
+    with start_command(*command, **changes) as host:
         try:
             wait_until(lambda: rover.is_moving() or host.poll() is not None)
             assert rover.is_moving(), host.stderr.read()
@@ -454,6 +459,14 @@ class TestTheEmergencyStop:
             assert main(["boards", "--stop", "--wait=60"]) == 0
             assert host.wait(30) == 1 and "halted" in host.stderr.read()
         assert rover.levels == "010"
+
+    def test_ends_a_sweep_that_is_not_listening_to_the_boards(self, rover):
+        cells = '--vary=robots={},{boards="all",places=[0]}'  # the first has no board
+        with start_command("sweep", cells, robots={}, horizon=20) as host:
+            wait_until(lambda: any("swarmrig.sweep.worker" in c.cmdline() for c in host.children()))
+            assert main(["boards", "--stop", "--wait=60"]) == 0
+            assert host.wait() == 1 and "halted" in host.stderr.read()
+        assert rover.levels == "0"
 
     def test_reaches_boards_on_the_users_own_broker(self, micropython, monkeypatch, capsys):
         monkeypatch.setenv("SWARMRIG_WIFI_PASSWORD", "any")
