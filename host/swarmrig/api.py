@@ -74,7 +74,7 @@ def run_supervised(
         plan = make_plan(experiment)
         manifest = describe(plan, *mean_field(plan))
     check_once(plan, supervisor)
-    folder = folders.create_folder(out, file.stem if file else "run", manifest, plan.graph)
+    folder = folders.create_folder(out, file.stem if file else "run", manifest, plan)
     reading = _carry_out(Job(plan, folder, supervisor, workers, broker))
     if report:
         result = _conclude(

@@ -15,6 +15,7 @@ import numpy as np
 from swarmrig.arrays import Floats
 from swarmrig.errors import InputError
 from swarmrig.experiment.loading import PATH_KEYS
+from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.saving import experiment_text
 from swarmrig.experiment.schema import Experiment
 from swarmrig.record.boards import BoardRecord
@@ -150,7 +151,7 @@ def refuse_if_taken(out: Path) -> None:
         raise InputError(f"{out} already exists, and a run never overwrites. Choose another --out.")
 
 
-def create_folder(out: Path | None, name: str, manifest: Manifest, graph: Graph) -> RunFolder:
+def create_folder(out: Path | None, name: str, manifest: Manifest, plan: Plan) -> RunFolder:
     try:
         path = _claim(out, f"{name}-{manifest.started:%Y%m%d-%H%M%S}")
     except OSError as error:
@@ -159,9 +160,9 @@ def create_folder(out: Path | None, name: str, manifest: Manifest, graph: Graph)
             "Choose another with --out."
         ) from None
     settings = _with_inputs_copied(manifest.experiment, path)
-    (path / EXPERIMENT).write_text(experiment_text(settings, manifest.derived), encoding="utf-8")
+    (path / EXPERIMENT).write_text(experiment_text(settings, plan.given), encoding="utf-8")
     manifest = manifest.model_copy(update={"experiment": Experiment.model_validate(settings)})
-    folder = RunFolder(path, manifest)
+    folder, graph = RunFolder(path, manifest), plan.graph
     if not graph.complete and (settings["engine"] != "kernel" or graph.edges <= _MOST_KERNEL_EDGES):
         arrays = {key: getattr(graph, key) for key in _GRAPH_ARRAYS}
         np.savez(path / GRAPH, **{key: array for key, array in arrays.items() if array is not None})

@@ -10,7 +10,6 @@ from swarmrig.arrays import Floats
 from swarmrig.experiment.cast import Cast
 from swarmrig.experiment.consensus import AtConsensus
 from swarmrig.experiment.plan import Plan
-from swarmrig.experiment.saving import derived_keys
 from swarmrig.experiment.schema import Experiment
 
 FORMAT = 2
@@ -35,7 +34,6 @@ class Manifest(BaseModel):
     version: str
     started: datetime
     experiment: Experiment
-    derived: list[str] = []  # the keys of the experiment that followed from others
     rule: str
     graph: GraphFacts
     times: list[float]
@@ -83,7 +81,6 @@ def describe(plan: Plan, ode: Floats | None, why_no_ode: str | None) -> Manifest
         version=version("swarmrig"),
         started=datetime.now().astimezone(),
         experiment=plan.experiment,
-        derived=derived_keys(plan.given, plan.experiment),
         rule=plan.rule.name,
         graph=graph_facts(plan),
         times=plan.times.tolist(),
