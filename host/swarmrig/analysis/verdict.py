@@ -143,7 +143,9 @@ def _banded(ideal: IdealRuns, manifest: Manifest, reading: Reading) -> Verdict:
     window = max(4 * longest, 30 * mean_wait)
     shares = tally.mean_shares()[: max(2, int(np.searchsorted(plan.times, window, "right")))]
     band = band_around(shares, tally.replicates, ideal, slack, mean_wait)
-    ode = None if manifest.ode is None else np.array(manifest.ode)[band.samples]
+    # An explicit stop freezes shares that would have moved on, while the ODE knows of no stop.
+    are_frozen = (plan.stops_on & np.logical_not(plan.at_consensus.lasts)).any()
+    ode = None if manifest.ode is None or are_frozen else np.array(manifest.ode)[band.samples]
     return Verdict(
         sentence="",
         p_value=band.p_value,

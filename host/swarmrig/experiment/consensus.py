@@ -42,13 +42,14 @@ def foresee_consensus(
     if gaps.any():  # otherwise there is no regret, whatever robots do
         regret_rate[~lasts] = np.nan
 
-    if experiment.stop_at_consensus is None:
-        stops = lasts & ~np.isnan(regret_rate)
-    else:
-        stops = is_option & experiment.stop_at_consensus
     # Where noise breaks a consensus, the last one tells only how long the horizon is.
     is_noisy = not rule_keeps_it[1:].all()
     replaces_earlier = is_option if _is_bandit(rule) else lasts & (not is_noisy)
+    if experiment.stop_at_consensus is None:
+        # The rest is filled in from the consensus that counts, so only that one may stop a run.
+        stops = lasts & replaces_earlier & ~np.isnan(regret_rate)
+    else:
+        stops = is_option & experiment.stop_at_consensus
     return AtConsensus(
         lasts=lasts.tolist(),
         regret_rate=[None if np.isnan(rate) else rate for rate in regret_rate.tolist()],

@@ -2,20 +2,13 @@
 
 import pytest
 
+from support.drawing import OWN_RULES
 from support.running import run, write
 from support.verdicts import HALF_SPEED, LOSSY, on_every_kind, verdict_of
 from swarmrig.rules.rule import BUILT_IN
 
 WEIGHTED_VOTER = {"rule": {"name": "weighted-voter"}, "topology": {"n": 30}}
 
-TURNS_AT_ONCE = """
-    def start(me, p):
-        me.wait = 0.0
-
-    async def tick(me, p, world):
-        me.opinion = await world.ask() if me.wait > 0 else 1 + world.below(p.options)
-        me.wait = 1.0
-"""
 SELDOM_ASKS = """
     UNDECIDED = False
 
@@ -74,7 +67,8 @@ def test_one_late_death_among_many_is_within_the_tolerance():
 
 
 def test_turns_at_time_0_raise_no_alarm():
-    settings = {"rule": {"file": write("at_once.py", TURNS_AT_ONCE)}, "topology": {"n": 50}}
+    rule = {"file": write("at_once.py", OWN_RULES["at-once"])}
+    settings = {"rule": rule, "topology": {"n": 50}}
     assert verdict_of(settings).word == "consistent"
     assert verdict_of(settings | HALF_SPEED).word == "inconsistent"
 

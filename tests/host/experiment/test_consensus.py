@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import swarmrig
+from support.drawing import OWN_RULES
 from support.running import run, write
 from swarmrig.cli import main
 
@@ -93,6 +94,20 @@ def test_a_rule_that_remembers_when_to_pull_gets_its_own_regret(engine):
     assert_regret(result, 0.4 * (100 - 1.5) / 4)
 
 
+def test_regret_goes_on_where_a_consensus_that_breaks_gives_way_to_one_that_lasts():
+    rule = """
+        async def tick(me, p, world):
+            await world.pull(me.opinion or 1)
+            me.opinion = 2 if world.random() < 0.1 else await world.ask()
+    """
+    settings = {"topology": {"n": 5}, "start": {"counts": [0, 5, 0]}, "horizon": 100}
+    by_default, to_the_end = (
+        run("virtual", rule={"file": write("one_way.py", rule)}, **settings, stop_at_consensus=s)
+        for s in (None, False)
+    )
+    assert by_default.regret[-1] == to_the_end.regret[-1] > 20
+
+
 def test_arms_that_pay_otherwise_than_declared_can_break_a_consensus():
     rule = """
         async def tick(me, p, world):
@@ -126,6 +141,13 @@ def test_an_explicit_stop_gives_no_shares_after_a_consensus_that_may_break(engin
     assert "nan" not in swarmrig.compare(result, result).read_text().split("base64")[0]
     assert main(["export", "run"]) == 0
     assert Path("run/export/series.csv").read_text().splitlines()[-1] == "30" + "," * 8
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_shares_that_an_explicit_stop_froze_are_not_compared_with_the_ode(engine):
+    settings = {"rule": {"file": write("noisy.py", CROSS_INHIBITION)}, "topology": {"n": 10}}
+    summary = run(engine, **settings, stop_at_consensus=True, report=True).summary
+    assert summary["ode"] and summary["gaps"]["chance"] and summary["gaps"]["topology"] is None
 
 
 @pytest.mark.parametrize(
@@ -189,13 +211,7 @@ def test_bandits_that_all_try_the_first_arm_have_not_decided(engine):
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_turns_at_time_zero_come_after_the_first_sample(engine):
-    rule = """
-        def start(me, p):
-            me.wait = 0.0
-        async def tick(me, p, world):
-            me.opinion = await world.ask() if me.wait > 0 else 1 + world.below(p.options)
-            me.wait = 1.0
-    """
+    rule = OWN_RULES["at-once"]
     result = run(engine, rule={"file": write("at_once.py", rule)}, topology={"n": 20}, horizon=2)
     assert result.shares[:2, 0].tolist() == [1, 0]
     start = {"counts": [0, 20, 0]}
