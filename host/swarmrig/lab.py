@@ -35,14 +35,16 @@ def write_private(name: str, text: str) -> Path:
 
 
 def note_halt() -> None:
-    """For a sweep, which hears no broker between two cells."""
+    """For a run or sweep that was not listening to the broker: starting, say, or cut off."""
     write_private(_LAST_HALT, secrets.token_hex(8))
 
 
 def last_halt() -> bytes | None:
     """It changes with each emergency stop on this machine."""
-    path = lab_folder() / _LAST_HALT
-    return path.read_bytes() if path.exists() else None
+    try:
+        return (lab_folder() / _LAST_HALT).read_bytes()
+    except OSError:  # also where there is no lab that this user may read
+        return None
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,9 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from swarmrig.lab import last_halt
 
 OnProgress = Callable[[str, float | None], None]
 
@@ -13,6 +15,11 @@ OnProgress = Callable[[str, float | None], None]
 class Supervisor:
     on_progress: OnProgress | None = None
     stopping: bool = False
+    earlier_halt: bytes | None = field(default_factory=last_halt)
+
+    def was_halted(self) -> bool:
+        """Whether `swarmrig boards --stop` has run on this machine since the run was asked for."""
+        return last_halt() != self.earlier_halt
 
     def show(self, text: str, fraction: float | None = None) -> None:
         if self.on_progress:

@@ -15,7 +15,7 @@ from support.boards import flash
 from support.brokers import OwnBroker
 from support.running import SWARMRIG, run, wait_until, write
 from swarmrig import RunError
-from swarmrig.broker.local import open_broker
+from swarmrig.broker.local import free_port, open_broker
 from swarmrig.cli import main
 from swarmrig.fleet.flashing.console import open_console
 from swarmrig.fleet.flashing.kit import SETTINGS
@@ -467,6 +467,24 @@ class TestTheEmergencyStop:
             assert main(["boards", "--stop", "--wait=60"]) == 0
             assert host.wait() == 1 and "halted" in host.stderr.read()
         assert rover.levels == "0"
+
+    def test_ends_a_run_that_is_still_starting(self, rover):
+        def halt(text, fraction):
+            if text == "building the graph":
+                assert main(["boards", "--stop", "--wait=60"]) == 0
+
+        with pytest.raises(RunError, match="halted"):
+            run("mqtt", **experiment(DRIVES, horizon=8), progress=halt)
+        assert rover.levels == "0"
+
+    def test_ends_a_run_whose_broker_it_could_not_reach(self, rover, lab_broker):
+        def halt_in_vain():
+            nowhere = f"--broker=mqtt://127.0.0.1:{free_port()}"
+            assert main(["boards", "--stop", "--wait=0", nowhere]) == 1
+
+        with pytest.raises(RunError, match="halted"):
+            drive(rover, DRIVES, {0: halt_in_vain}, horizon=50)
+        assert rover.levels == "010"
 
     def test_reaches_boards_on_the_users_own_broker(self, micropython, monkeypatch, capsys):
         monkeypatch.setenv("SWARMRIG_WIFI_PASSWORD", "any")

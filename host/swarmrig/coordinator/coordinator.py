@@ -110,6 +110,10 @@ class Coordinator:
             self._hold(reason, now)
         self._permits.revoke()
 
+    def halt(self, now: int) -> None:
+        """Ends the run for an emergency stop."""
+        self._fail(HALTED, now)
+
     def abandon(self, now: int) -> None:
         """Ends the run at once, keeping what has been reported."""
         if self.phase is Phase.RUNNING:
@@ -157,7 +161,7 @@ class Coordinator:
     def _on_other(self, robot: int, payload: bytes, now: int) -> bool:
         if messages.is_halt(payload):  # also once it is done, or the next replicate would begin
             if COMMAND.unpack(payload)[1] in (0, self._run):
-                self._fail(HALTED, now)
+                self.halt(now)
             return False
         if self.phase is Phase.DONE:
             return False

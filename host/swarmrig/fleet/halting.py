@@ -33,15 +33,18 @@ class Halting:
 
     def run(self, broker_choice: str | None) -> None:
         """Unless the choice is a URL, on all the boards' brokers at once."""
-        with suppress(OSError):  # nothing may stand in the way of the halt
-            note_halt()
         brokers: list[Address | str | None] = []
         if not is_url(broker_choice):
             brokers += own_brokers(self._lab)
         if self._lab.host or not brokers:
             brokers.append(broker_choice)
-        with ThreadPoolExecutor(len(brokers)) as threads:
-            self.broker_errors = [error for error in threads.map(self._insist, brokers) if error]
+        try:
+            with ThreadPoolExecutor(len(brokers)) as threads:
+                self.broker_errors = list(filter(None, threads.map(self._insist, brokers)))
+        finally:
+            # Last, so that it holds for each run that began too late to hear the call.
+            with suppress(OSError):
+                note_halt()
 
     def _insist(self, broker: Address | str | None) -> RunError | None:
         """A halt ends a run, and with it the run's broker. Late boards then need another."""

@@ -157,6 +157,8 @@ class _Session:
         swarm.broker.check_alive()
         if swarm.processes and not swarm.processes.is_alive:
             raise RunError(f"the MicroPython robots have stopped: {swarm.processes.last_words()}")
+        if swarm.host.boards and self._job.supervisor.was_halted():
+            coordinator.halt(now)
         if self._job.supervisor.stopping:
             coordinator.stop("interrupted", now)
         if coordinator.phase is Phase.JOINING:
