@@ -11,7 +11,7 @@ class Body:
     """Calls the hooks of `module`, and keeps track of whether they may have left a motor on."""
 
     def __init__(self, module: "Any") -> None:
-        self.hooks = [name for name in HOOKS if callable(getattr(module, name, None))]
+        self.hooks = [name for name in HOOKS if _is_hook(getattr(module, name, None))]
         self.has_acted = False
         self.needs_reset = False  # its motors may be on, and no hook can turn them off
         self._module = module
@@ -55,3 +55,8 @@ class Body:
                 if hasattr(self._module.stop(), "send"):
                     raise TypeError("stop() must not yield")
                 self.needs_reset = False
+
+
+def _is_hook(thing: object) -> bool:
+    """A Pin or a Signal can be called too, but a switch that is named `stop` stops nothing."""
+    return callable(thing) and not hasattr(thing, "value")

@@ -65,6 +65,9 @@ STOP = """
             raise OSError("jammed")
         MOTOR.off()
 """
+END_SWITCH = """
+    stop = Pin(4, Pin.IN)  # it can be called, as any pin can, but it is no hook
+"""
 SENSOR = """
     def reward(arm):
         return 0
@@ -119,7 +122,7 @@ def shared_board(body, *arguments):
 
 
 board_with_stop = shared_board(ACT + SENSOR + STOP, "--no-watchdog")  # it then boots 2 s sooner
-board_without_stop = shared_board(ACT)
+board_without_stop = shared_board(ACT + END_SWITCH)
 
 
 def watched(board, lab, monkeypatch):
@@ -134,7 +137,7 @@ def rover(board_with_stop, monkeypatch):
 
 @pytest.fixture
 def old_rover(board_without_stop, monkeypatch):
-    """Its body has `act`, but no `stop`."""
+    """Its body has `act`, but no `stop` hook."""
     return watched(*board_without_stop, monkeypatch)
 
 

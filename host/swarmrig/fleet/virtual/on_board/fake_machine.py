@@ -56,6 +56,8 @@ class Pin:
         print(end=f"pin {self._number} = {self.value()}\n")  # one write, so never half a line
         return None
 
+    __call__ = value
+
     def on(self) -> None:
         self.value(1)
 
