@@ -50,6 +50,7 @@ def main(options: Namespace) -> int:
     if lab.host or options.broker or options.blink:
         wanted = {f"{BOARDS}/{name}" for name in lab.boards}
         with open_broker(options.broker, for_lab=True) as broker:
+            lab = Lab.load()  # opening its broker may have given it TLS, which its boards lack
             found = roll_call(
                 broker.address, BOARDS, options.wait, lambda s: bool(s) and wanted <= s.keys()
             )

@@ -178,6 +178,12 @@ def test_a_released_lab_gains_tls_and_a_run_names_the_boards_to_flash(released_l
 
 
 @needs_second_address
+def test_the_first_listing_of_a_released_lab_says_to_flash(released_lab, capsys):
+    assert main(["boards", "--wait=0"]) == 0
+    assert "needs `swarmrig flash`" in capsys.readouterr().out
+
+
+@needs_second_address
 @pytest.mark.parametrize("options, scheme", [([], "mqtts"), (["--no-tls"], "mqtt")])
 def test_a_released_labs_broker_has_tls_unless_it_is_declined(options, scheme, released_lab):
     with in_the_background("broker", "embedded", *options, lines=4) as said:
