@@ -21,13 +21,13 @@ from swarmrig.check.runtimes import (
     turns_on_cpython,
 )
 from swarmrig.engines.kernel.faithful.numbers import TOO_LARGE
+from swarmrig.engines.kernel.faithful.values import TOO_LONG
 from swarmrig.errors import InputError, RunError, some_of
 from swarmrig.experiment.loading import load_experiment
 from swarmrig.experiment.plan import Plan, make_plan
 from swarmrig.fleet.interpreter import find_micropython
 from swarmrig.rules.rule import Rule, find_rule
 from swarmrig.theory.mean_field import mean_field
-from swarmrig_robot.world import ENDLESS
 
 _OF_THE_PLACE = ("number", "swarm_size", "degree", "ask_neighbour", "measure")
 _CAUSES = {
@@ -95,12 +95,10 @@ def small_plan(rule: Rule) -> Plan:
 
 
 def _expect(rule: Rule, setting: Setting, compiled: Played) -> Played:
-    """The trial on CPython, which is spared a turn that the kernel shows may never end there."""
+    """The trial on CPython, which is spared a turn whose numbers or lists grow too large."""
     if compiled.error:
-        may_hang = TOO_LARGE in compiled.error or ENDLESS in compiled.error
-        setting = setting._replace(turns=len(compiled.snapshots) + (not may_hang))
-        if ENDLESS in compiled.error:
-            return Played(on_cpython(rule, setting).snapshots, compiled.error)
+        may_fill_memory = TOO_LARGE in compiled.error or TOO_LONG in compiled.error
+        setting = setting._replace(turns=len(compiled.snapshots) + (not may_fill_memory))
     return on_cpython(rule, setting)
 
 

@@ -24,7 +24,6 @@ ROBOT, ROBOTS = 2, 7  # on a complete graph
 QUALITIES = (0.5, 1.5)  # times the option's number
 
 _ZEROS_FROM = 300  # the turn; a rule that expects no undecided neighbour gets this far
-_MOST_DRAWS_IN_A_TURN = 100_000
 _ENOUGH_DRAWS = 50_000
 _WORD, _HALF = (1 << 64) - 1, (1 << 32) - 1
 
@@ -59,7 +58,7 @@ class Script:
 
     def __init__(self, seed: int, options: int, measures: bool) -> None:
         self.counter, self.asks, self.arms = seed, 0, 0
-        self.draws = self._most_draws = 0
+        self.draws = 0
         self._options, self._measures = options, measures
         self._first: int | None = None
         self._opinions: list[int] = []
@@ -67,12 +66,9 @@ class Script:
     def begin_turn(self, neighbourhood: "list[int]", is_batched: bool) -> None:
         """Turns in a batch have their first neighbour drawn ahead."""
         self._first, self._opinions = neighbourhood[0] if is_batched else None, neighbourhood[1:]
-        self._most_draws = self.draws + _MOST_DRAWS_IN_A_TURN
 
     def _next_word(self) -> int:
         self.draws += 1
-        if self.draws > self._most_draws:
-            raise ValueError(ENDLESS)
         self.counter = (self.counter + 0xA0761D6478BD642F) & _WORD
         product = self.counter * (self.counter ^ 0xE7037ED1A0B428DB)
         return (product ^ (product >> 64)) & _WORD

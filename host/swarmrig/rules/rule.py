@@ -16,6 +16,7 @@ from swarmrig import limits
 from swarmrig.errors import InputError, suggest
 from swarmrig.files import read_text, short_digest
 from swarmrig.rules import declarations, lint
+from swarmrig.rules.endless import with_counted_loops
 from swarmrig_robot.world import Memory, Parameters, first_memory
 
 BUILT_IN = {
@@ -133,7 +134,7 @@ def _execute(source: str, path: Path) -> ModuleType:
     try:
         tree = ast.parse(source, str(path))
         problems = lint.problems(tree)
-        code = compile(tree, str(path), "exec")
+        code = compile(with_counted_loops(tree), str(path), "exec")
     except (SyntaxError, ValueError) as error:
         problem = getattr(error, "msg", error)
         raise InputError(f"{path}, line {getattr(error, 'lineno', 1)}: {problem}.") from None

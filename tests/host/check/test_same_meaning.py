@@ -10,6 +10,7 @@ import pytest
 
 from support.running import run, write
 from swarmrig import InputError, SwarmrigError
+from swarmrig.cli import main
 from swarmrig.sweep import run_sweep
 
 ENGINES = ("kernel", "virtual")
@@ -256,3 +257,28 @@ def test_a_cache_that_cannot_be_written_does_not_stop_the_check(monkeypatch):
     source = turn("me.n *= p.factor", "me.n = 1", 'PARAMETERS = {"factor": 1}')
     assert run_rule("virtual", source).summary["turns"] > 0
     assert "64 bits" in refusal("virtual", source, rule={"factor": 2})
+
+
+SPIN = "while True: pass"
+
+
+@pytest.mark.parametrize(
+    "source, line",
+    [
+        (turn(SPIN), 5),
+        (turn("if world.below(2):\n    " + SPIN), 6),
+        (turn("votes = [1]\nfor vote in votes: votes.append(vote)"), 6),
+        (turn("pass", start=SPIN), 3),
+        (turn("pass", top=SPIN), 1),
+        (turn(f"{SPIN}\nvotes = {{}}", "me.n = 0"), 5),  # which the kernel cannot compile
+    ],
+)
+def test_an_endless_loop_is_refused_with_its_line(source, line, capsys):
+    assert main(["check", write("rule.py", source)]) == 2
+    assert f"rule.py, line {line}: ValueError: this turn never ends" in capsys.readouterr().err
+
+
+def test_an_endless_loop_late_in_a_virtual_run_ends_it():
+    source = turn("me.n += 1\nwhile me.n > 700: pass", "me.n = 0")
+    with pytest.raises(SwarmrigError, match="this turn never ends"):
+        run_rule("virtual", source, topology={"n": 2}, horizon=1000)

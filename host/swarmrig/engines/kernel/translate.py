@@ -12,8 +12,8 @@ from numba import njit, types
 from numba.extending import overload_method
 
 from swarmrig.engines.kernel.faithful.program import Program
-from swarmrig.engines.kernel.faithful.statements import counting_rounds
 from swarmrig.engines.kernel.machine import stack_zeros
+from swarmrig.rules.endless import with_counted_loops
 from swarmrig.rules.rule import Rule
 from swarmrig_robot import bandits
 
@@ -32,7 +32,7 @@ def compile_tick(rule: Rule, name: str) -> Any:
 
 
 def _compile_trusted(source: str, path: Path, name: str) -> dict[str, Any]:
-    tree = ast.fix_missing_locations(_Trusting().visit(ast.parse(source)))
+    tree = ast.fix_missing_locations(_Trusting().visit(with_counted_loops(ast.parse(source))))
     scope: dict[str, Any] = {"__name__": name, "_zeros": stack_zeros}
     exec(compile(tree, str(path), "exec"), scope)
     for key, value in list(scope.items()):
@@ -61,10 +61,6 @@ class _Trusting(ast.NodeTransformer):
 
     def visit_Await(self, node: ast.Await) -> Any:
         return self.visit(node.value)
-
-    def visit_While(self, node: ast.While) -> list[ast.stmt]:
-        self.generic_visit(node)
-        return counting_rounds(node, f"_rounds{node.lineno}")
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
         match node:

@@ -15,23 +15,13 @@ from swarmrig.engines.kernel.faithful.expressions import (
     slice_of,
 )
 from swarmrig.engines.kernel.faithful.scope import Scope
-from swarmrig.engines.kernel.faithful.syntax import assign, located, not_allowed, read, statements
-from swarmrig.rules.lint import RESIZING
-from swarmrig_robot.world import ENDLESS
+from swarmrig.engines.kernel.faithful.syntax import assign, located, not_allowed, read
 
-_MOST_ROUNDS = 1_000_000
 _IN_PLACE = {ast.Add: values.add_in_place, ast.Mult: values.multiply_in_place}
 
 
 def block(body: list[ast.stmt], scope: Scope) -> list[ast.stmt]:
     return [located(made, node) for node in body for made in _rewrite(node, scope)]
-
-
-def counting_rounds(loop: ast.While | ast.For, counter: str) -> list[ast.stmt]:
-    """Compiled code cannot be interrupted, so it has to notice an endless loop itself."""
-    check = f"{counter} += 1\nif {counter} > {_MOST_ROUNDS}: raise ValueError({ENDLESS!r})"
-    loop.body[:0] = statements(check, loop)
-    return [*statements(f"{counter} = 0", loop), loop]
 
 
 def _rewrite(node: ast.stmt, scope: Scope) -> list[ast.stmt]:
@@ -63,8 +53,7 @@ def _rewrite(node: ast.stmt, scope: Scope) -> list[ast.stmt]:
         case ast.If(test, then, otherwise):
             return [ast.If(condition(test, scope), block(then, scope), block(otherwise, scope))]
         case ast.While(test, body, otherwise):
-            loop = ast.While(condition(test, scope), block(body, scope), block(otherwise, scope))
-            return counting_rounds(located(loop, node), scope.new_name())
+            return [ast.While(condition(test, scope), block(body, scope), block(otherwise, scope))]
         case ast.For():
             return _for(node, scope)
         case ast.Assert(test, text):
@@ -175,11 +164,6 @@ def _for(node: ast.For, scope: Scope) -> list[ast.stmt]:
         case _:
             source = source_of_values(node.iter, scope, is_in_loop=True)
             value = scope.call(memory.load, read(each))
-    # A loop over a list that it lengthens would fill the memory.
-    may_grow = scope.called(node.iter) is not range and any(
-        getattr(inner, "attr", None) in RESIZING for inner in ast.walk(node)
-    )
     body = _store(node.target, value, scope) + block(node.body, scope)
     loop = ast.For(ast.Name(each, ast.Store()), source, body, block(node.orelse, scope))
-    located(loop, node)
-    return before + (counting_rounds(loop, scope.new_name()) if may_grow else [loop])
+    return [*before, loop]
