@@ -84,7 +84,7 @@ MATH = [
     *(f"math.{name}(N)" for name in ("floor", "ceil", "trunc", "sqrt", "log", "exp", "acos")),
     *(f"math.{name}(N)" for name in ("isnan", "isfinite", "log2", "sin", "atanh", "cosh")),
     *(f"math.{name}(N, N)" for name in ("pow", "log", "fmod", "copysign", "atan2")),
-    "math.gcd(I, N)",
+    *("math.gcd(I, N)", "math.ldexp(N, N)"),
 ]
 OF_LISTS = [
     *("L[I]", "L[I]", "L[N]", "len(L)", "sum(L)", "min(L)", "max(L)", "L.count(N)", "L.index(I)"),

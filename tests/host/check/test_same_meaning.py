@@ -119,6 +119,52 @@ def test_ordinary_python_runs_on_the_kernel(capsys):
     assert summary["turns"] == 50 and capsys.readouterr().out == "turn 2 0.5\n"
 
 
+def test_less_common_python_runs_on_the_kernel():
+    source = """
+        import math
+
+        MODE, WEIGHTS = "majority", (0, 0.5, 0.25)
+
+        def start(me, p):
+            me.n = 0
+
+        def halve(x):
+            return x / 2
+
+        def apply(function, x):
+            return function(x)
+
+        async def tick(me, p, world):
+            clip = lambda x: min(x, p.options)
+            assert apply(halve, clip(7)) == 1 and math.ldexp(3, -1) == 1.5 < float("Infinity")
+            votes = [2, 1, 2.0, 0]
+            assert len(set(votes)) == 3 and len(set(vote % 2 for vote in votes)) == 2
+            assert votes.index(2, 1) == 2 == votes.index(2, -3, 3)
+            assert 2 in {0, p.options} and 1 not in {0, p.options}
+            assert sum(WEIGHTS[1:]) == 0.75 and (votes, 3)[-1] == 3
+            if MODE == "voter":
+                raise ValueError("the wrong mode")
+            best = []
+            top = 0
+            for place, vote in enumerate(votes):
+                if vote > top:
+                    best = []
+                    top = vote
+                if vote == top:
+                    best.append(place)
+            assert best == [0, 2] and MODE != "voter"
+            for size in range(1, 3):
+                rows = []
+                row = [0] * size
+                rows.append(row)
+                me.n += len(rows[0])
+            rows = []
+            rows.append(row)
+            me.opinion = len(rows[0])
+    """
+    assert run_rule("kernel", source, horizon=1, **IN_STEP).summary["shares"][-1] == [0, 0, 1]
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize(
     "source, words",

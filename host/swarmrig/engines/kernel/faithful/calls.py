@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Hashable
+from contextlib import suppress
 
 from swarmrig.engines.kernel.faithful import lists, maths, numbers, values
 from swarmrig.engines.kernel.faithful.expressions import (
@@ -30,6 +31,9 @@ def rewrite_call(node: ast.Call, scope: Scope) -> ast.expr:
         if isinstance(function, Hashable):
             return _call_built_in(function, node, scope)
     match node.func:
+        case ast.Name() if not node.keywords:  # a function that was passed to this one
+            given = [expression(each, scope) for each in node.args]
+            return ast.Call(expression(node.func, scope), given, [])
         case ast.Attribute(ast.Name() as world, name) if name in WORLD:
             given = [*node.args, *(named.value for named in node.keywords)]
             method = ast.Attribute(expression(world, scope), name, ast.Load())
@@ -86,8 +90,9 @@ def _call_built_in(function: Hashable, node: ast.Call, scope: Scope) -> ast.expr
     if node.keywords:
         raise not_allowed(node)
     match node.args:
-        case [ast.Constant("inf" | "-inf" | "nan" as text)] if function is float:
-            return constant(float(text), node, scope)
+        case [ast.Constant(str() as text)] if function is float:
+            with suppress(ValueError):
+                return constant(float(text), node, scope)
         case given if (function, len(given)) in maths.FUNCTIONS:
             checked = maths.FUNCTIONS[function, len(given)]
             return scope.call(checked, *(as_number(each, scope) for each in given))
@@ -98,6 +103,11 @@ def _call_built_in(function: Hashable, node: ast.Call, scope: Scope) -> ast.expr
             return scope.call(lists.make_range, start, stop, step)
         case [only] if function is bool:
             return scope.call(numbers.number, condition(only, scope))
+        case [ast.Call(args=[only], keywords=[]) as inner] if (
+            function is len and scope.called(inner) is set
+        ):
+            members = scope.call(lists.indexable, source_of_values(only, scope))
+            return scope.call(lists.count_distinct, members)
         case [only] if function is len:
             length = scope.call(len, scope.call(values.sequence, expression(only, scope)))
             return scope.call(numbers.number, length)

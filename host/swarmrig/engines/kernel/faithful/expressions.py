@@ -37,6 +37,8 @@ def expression(node: ast.expr, scope: "Scope") -> ast.expr:
 
 def _rewrite(node: ast.expr, scope: "Scope") -> ast.expr:
     if scope.is_global(node):
+        if helper := scope.helper(scope.meaning(node), node):
+            return scope.refer(scope.compile_helper(helper, node))
         return constant(scope.meaning(node), node, scope)
     match node:
         case ast.Constant(value):
@@ -53,12 +55,12 @@ def _rewrite(node: ast.expr, scope: "Scope") -> ast.expr:
         case ast.Attribute(ast.Name() as owner, field):
             return _field(owner, field, scope)
         case ast.Subscript(sequence, ast.Slice() as cut):
-            return scope.call(lists.part, expression(sequence, scope), slice_of(cut, scope))
-        case ast.Subscript(sequence, ast.Constant(int()) as index):
-            alike = scope.call(lists.alike_at, expression(sequence, scope), index)
-            return scope.call(lists.item, alike, expression(index, scope))
+            return _part(expression(sequence, scope), cut, scope)
         case ast.Subscript(sequence, index):
-            return scope.call(lists.item, expression(sequence, scope), expression(index, scope))
+            whole = expression(sequence, scope)
+            if (place := _written_out(index)) is not None:
+                whole = scope.call(lists.alike_at, whole, ast.Constant(place))
+            return scope.call(lists.item, whole, expression(index, scope))
         case ast.List([]):
             return scope.call(values.empty_list)
         case ast.List(parts):
@@ -96,6 +98,10 @@ def condition(node: ast.expr, scope: "Scope") -> ast.expr:
             made = ast.UnaryOp(ast.Not(), condition(operand, scope))
         case ast.BoolOp(operator, parts):
             made = ast.BoolOp(operator, [condition(part, scope) for part in parts])
+        case ast.Compare(left, [ast.Eq() | ast.NotEq() as operator], [right]) if None not in (
+            texts := (_text(left, scope), _text(right, scope))
+        ):
+            made = ast.Constant((texts[0] == texts[1]) == isinstance(operator, ast.Eq))
         case ast.Compare():
             made = _comparisons(node, scope)
         case _:
@@ -171,6 +177,23 @@ def _frozen(value: object, is_all_whole: bool) -> Any:
     return array
 
 
+def _written_out(node: ast.expr | None) -> int | None:
+    """The value of a whole number such as `2` or `-1`."""
+    match node:
+        case ast.Constant(int() as value):
+            return int(value)
+        case ast.UnaryOp(ast.USub(), ast.Constant(int() as value)):
+            return -value
+    return None
+
+
+def _part(whole: ast.expr, cut: ast.Slice, scope: "Scope") -> ast.expr:
+    bounds = [cut.lower, cut.upper, cut.step]
+    if any(bound and _written_out(bound) is None for bound in bounds):
+        return scope.call(lists.part, whole, slice_of(cut, scope))
+    return scope.call(lists.fixed_part(*map(_written_out, bounds)), whole)
+
+
 def _field(owner: ast.Name, field: str, scope: "Scope") -> ast.expr:
     holder = expression(owner, scope)
     if field in scope.copied and owner.id != "p":
@@ -197,11 +220,19 @@ def _deciding_value(operator: ast.boolop, parts: list[ast.expr], scope: "Scope")
     return ast.IfExp(test, rest, first)
 
 
+def _text(node: ast.expr, scope: "Scope") -> str | None:
+    value = scope.meaning(node) if scope.is_global(node) else getattr(node, "value", None)
+    return value if isinstance(value, str) else None
+
+
 def _comparisons(node: ast.Compare, scope: "Scope") -> ast.expr:
     tests, left = [], expression(node.left, scope)
     for place, (operator, operand) in enumerate(zip(node.ops, node.comparators, strict=True)):
+        is_last = place + 1 == len(node.ops)
+        if is_last and isinstance(operator, ast.In | ast.NotIn) and isinstance(operand, ast.Set):
+            operand = located(ast.Tuple(operand.elts, ast.Load()), operand)
         right = again = expression(operand, scope)
-        if place + 1 < len(node.ops):
+        if not is_last:
             right, again = scope.remember(right)
         if isinstance(operator, ast.Is | ast.IsNot):
             if not (isinstance(operand, ast.Constant) and operand.value is None):

@@ -25,7 +25,7 @@ from swarmrig.engines.kernel.faithful.syntax import (
 LIST, SORTED = OURS + "list", OURS + "sorted"  # the built-ins, whatever the rule calls so
 KEYS = OURS + "keys"  # the keyword that takes the place of `key`
 _RESULT = OURS + "result"
-_TAKE_EVERY_VALUE = (sum, min, max, sorted, list)
+_TAKE_EVERY_VALUE = (sum, min, max, sorted, list, set)
 
 
 class Lifter(ast.NodeTransformer):
@@ -37,6 +37,7 @@ class Lifter(ast.NodeTransformer):
         self.lifted: dict[str, Function] = {}
         self._new_name, self._meaning = new_name, meaning
         _Keys(new_name).visit(function)
+        function.body = [_lambda_as_def(each) for each in function.body]
         self._locals = local_names(function)
         while inner := next((each for each in function.body if isinstance(each, Function)), None):
             function.body.remove(inner)
@@ -108,6 +109,19 @@ class Lifter(ast.NodeTransformer):
         body = [*statements(first, node), step, *statements(last, node)]
         self.lifted[name] = define(name, free, body, node)
         return located(ast.Call(read(name), [read(each) for each in free], []), node)
+
+
+def as_definition(name: str, node: ast.Lambda) -> Function:
+    definition = define(name, [], [ast.Return(node.body)], node)
+    definition.args = node.args
+    return definition
+
+
+def _lambda_as_def(node: ast.stmt) -> ast.stmt:
+    match node:
+        case ast.Assign([ast.Name(name)], ast.Lambda() as function):
+            return as_definition(name, function)
+    return node
 
 
 class _Keys(ast.NodeTransformer):

@@ -1,5 +1,6 @@
 """Indices, slices, the methods of lists, and the built-in functions that take sequences."""
 
+from functools import cache
 from typing import Any
 
 from numba import types
@@ -16,11 +17,13 @@ from swarmrig.engines.kernel.faithful.numbers import (
     number,
 )
 from swarmrig.engines.kernel.faithful.values import (
+    MOST_ITEMS,
     add,
     compare,
     compare_items,
     extend,
     is_list,
+    is_tuple,
     iterable,
     replace_all,
     resizable,
@@ -50,13 +53,14 @@ def item(values: Any, index: Number) -> Any:
 @intrinsic(prefer_literal=True)
 def alike_at(_: Any, values: Any, place: Any) -> Any:
     """`item` takes no tuple of unlike parts, so one is filled with the part that is wanted."""
-    is_mixed = isinstance(values, types.Tuple) and 0 <= place.literal_value < len(values)
-    result = types.UniTuple(values[place.literal_value], len(values)) if is_mixed else values
+    index = place.literal_value
+    is_mixed = isinstance(values, types.Tuple) and -len(values) <= index < len(values)
+    result = types.UniTuple(values[index], len(values)) if is_mixed else values
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         made = arguments[0]
         if is_mixed:
-            wanted = builder.extract_value(made, int(place.literal_value))
+            wanted = builder.extract_value(made, index % len(values))
             made = context.make_tuple(builder, result, [wanted] * len(values))
         context.nrt.incref(builder, result, made)
         return made
@@ -92,8 +96,20 @@ def part(values: Any, cut: Any) -> Any:
         return [load(sequence(values)[place]) for place in range(start, stop, step)]
 
     if not is_list(values):
-        raise refusal("only a list can be sliced")
+        raise refusal("a slice needs a list, or a tuple and bounds that are written out")
     return copy_of_part
+
+
+@cache
+def fixed_part(start: int | None, stop: int | None, step: int | None) -> Any:
+    """Also for a tuple, whose length numba must know when it compiles."""
+
+    def choose(kind: Any) -> Any:
+        if is_tuple(kind) and step != 0:
+            return lambda values: sequence(values)[start:stop:step]
+        return lambda values: part(values, slice(start, stop, step))
+
+    return by_type(choose)
 
 
 @compiled
@@ -156,10 +172,25 @@ def index(values: Any, wanted: Any) -> Any:
 
 
 @compiled
+def index_between(values: Any, wanted: Any, start: Number, stop: Number) -> Any:
+    first, end, _ = slice(as_whole(start), as_whole(stop)).indices(len(sequence(values)))
+    return number(first + as_whole(index(part(values, slice(first, end)), wanted)))
+
+
+@compiled
 def count(values: Any, wanted: Any) -> Any:
     found = 0
     for value in sequence(values):
         found += compare_items(load(value), wanted, False) == EQUAL
+    return number(found)
+
+
+@compiled
+def count_distinct(values: Any) -> Any:
+    """The length of a set, whose order differs between runtimes and so has no other use."""
+    found = 0
+    for place in range(len(values)):
+        found += find(values, load(values[place])) == place
     return number(found)
 
 
@@ -254,6 +285,10 @@ def in_order(values: Any, keys: Any, order: int) -> Any:
 # By the method's name and the number of its arguments. `append` and `sort` are rewritten apart.
 METHODS = {
     ("index", 1): index,
+    ("index", 2): compiled(
+        lambda values, wanted, start: index_between(values, wanted, start, number(MOST_ITEMS))
+    ),
+    ("index", 3): index_between,
     ("count", 1): count,
     ("copy", 0): compiled(lambda values: part(values, slice(None, None))),
     ("extend", 1): extend,

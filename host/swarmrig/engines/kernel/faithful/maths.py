@@ -70,6 +70,15 @@ def _greatest_common_divisor(a: Number, b: Number) -> Any:
     return numbers.absolute(number(left))
 
 
+@compiled
+def _times_power_of_two(a: Number, exponent: Number) -> Any:
+    # C takes the exponent in 32 bits. No float is changed by this bound.
+    result = math.ldexp(a.real, max(min(as_whole(exponent), 10_000), -10_000))
+    if math.isinf(result) and math.isfinite(a.real):
+        raise OverflowError(_RANGE)
+    return number(result)
+
+
 _log = _of_one(math.log, has_pole=True)
 
 # By the function and the number of its arguments
@@ -90,6 +99,7 @@ FUNCTIONS: dict[tuple[Any, int], Any] = {
     (math.copysign, 2): _of_two(math.copysign),
     (math.fmod, 2): _of_two(np.fmod),
     (math.hypot, 2): compiled(lambda a, b: number(math.hypot(a.real, b.real))),
+    (math.ldexp, 2): _times_power_of_two,
     (math.gcd, 2): _greatest_common_divisor,
     (math.floor, 1): numbers.floor,
     (math.ceil, 1): numbers.ceil,

@@ -15,6 +15,7 @@ from swarmrig.engines.kernel.faithful.calls import rewrite_call
 from swarmrig.engines.kernel.faithful.dispatch import OPTIONS
 from swarmrig.engines.kernel.faithful.fields import copied_lists
 from swarmrig.engines.kernel.faithful.flattening import Flattener
+from swarmrig.engines.kernel.faithful.lifting import as_definition
 from swarmrig.engines.kernel.faithful.lines import NotingLines
 from swarmrig.engines.kernel.faithful.memory import Me, P
 from swarmrig.engines.kernel.faithful.scope import Helper, Scope
@@ -111,7 +112,9 @@ class Program:
                 for name, parameter in inspect.signature(function).parameters.items()
                 if parameter.default is not parameter.empty
             }
-            definition = _as_definition(deepcopy(found[0]))
+            definition = deepcopy(found[0])
+            if isinstance(definition, ast.Lambda):
+                definition = as_definition("lambda_", definition)
             helper = Helper(definition, defaults, function.__globals__, code.co_filename)
             self._helpers[function] = helper
         return self._helpers[function]
@@ -138,11 +141,3 @@ class Program:
         exec(compile(module, helper.path, "exec"), self._globals)
         pipeline = {"pipeline_class": NotingLines} if scope.is_in_rule else {}
         return njit(self._globals[name], **OPTIONS, **pipeline)
-
-
-def _as_definition(node: Function | ast.Lambda) -> Function:
-    if not isinstance(node, ast.Lambda):
-        return node
-    definition = define("helper", [], [ast.Return(node.body)], node)
-    definition.args = node.args
-    return definition

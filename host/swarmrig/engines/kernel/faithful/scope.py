@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from types import ModuleType
@@ -104,9 +105,20 @@ def _literal_defaults(function: Function) -> dict[str, object]:
 def _grown_lists(function: Function) -> set[str]:
     """The variables that start as [], and whose `append` shows numba what they hold.
 
-    Any other empty list is taken to hold numbers.
+    Any other empty list is taken to hold numbers. So is one whose variable is set more than once,
+    which numba may be unable to follow, unless it plainly gets lists or tuples.
     """
     empty, appended, circular = set(), set(), set()
+    sequences = {
+        getattr(node.targets[0], "id", None)
+        for node in ast.walk(function)
+        if isinstance(node, ast.Assign) and _makes_sequence(node.value)
+    } - {None}
+    times_set = Counter(
+        node.id
+        for node in ast.walk(function)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    )
     for node in ast.walk(function):
         match node:
             case ast.Assign([ast.Name(name)], ast.List([])):
@@ -114,7 +126,15 @@ def _grown_lists(function: Function) -> set[str]:
             case ast.AnnAssign(ast.Name(name), _, ast.List([])):
                 empty.add(name)
             case ast.Call(ast.Attribute(ast.Name(name), "append"), [value]):
-                appended.add(name)
+                is_nested = _makes_sequence(value) or getattr(value, "id", None) in sequences
+                if times_set[name] == 1 or is_nested:
+                    appended.add(name)
                 if name in free_names(ast.Expr(value)):
                     circular.add(name)
     return empty & appended - circular
+
+
+def _makes_sequence(node: ast.expr) -> bool:
+    if isinstance(node, ast.BinOp):
+        return _makes_sequence(node.left) or _makes_sequence(node.right)
+    return isinstance(node, ast.Tuple | ast.List)
