@@ -139,6 +139,7 @@ LIST_STATEMENTS = [
     *("X = M", "X = M", "X = W", "xs, ys = ys, xs", "W[I] = N % 9", "W[I] += I", "X.append(N)"),
     *("X += L", "X *= I", "X.extend(L)", "X.insert(I, N)", "X.remove(I)", "X.clear()"),
     *("W.sort()", "W.reverse()", "del X[I]", "del X[I:I]", "X[I:I] = L", "X[::2] = L"),
+    *("me.floats[:2] = me.floats[1:]", "me.wholes.sort()", "me.floats.reverse()"),
     *("V, V, V = L", "W[0], W[I] = W[I], W[0]", "me.wholes[I] += I", "me.floats[I] = N % 9"),
     *("me.recent, me.older = me.older, me.recent", "me.older = me.older[1:] + [N % 9]"),
     *("me.older = me.recent\nme.recent = [I] * 3", "me.recent.append(I)\nme.recent.pop(0)"),

@@ -119,6 +119,31 @@ def test_ordinary_python_runs_on_the_kernel(capsys):
     assert summary["turns"] == 50 and capsys.readouterr().out == "turn 2 0.5\n"
 
 
+def test_lists_of_me_are_sorted_and_shifted_in_place():
+    source = """
+        def start(me, p):
+            me.window, me.counts = [3, 1.5, 2], [0, 0]
+
+        def note(counts):
+            counts[0] += 1
+
+        async def tick(me, p, world):
+            me.window.sort()
+            me.window.reverse()
+            me.window[:-1] = me.window[1:]
+            assert me.window == [2, 1.5, 1.5]
+            drawn = []
+            for place in range(37):
+                drawn.append((world.below(5), place))
+            ordered = sorted(drawn, key=lambda pair: pair[0])
+            assert all(ordered[place] < ordered[place + 1] for place in range(36))
+            note(me.counts)
+            me.window[:] = [3, 1.5, 2][: 2 if me.counts[0] == 1000 else 3]
+    """
+    with pytest.raises(InputError, match="line 18: ValueError: a list in `me` must end"):
+        run_rule("kernel", source, horizon=1000, topology={"n": 2}, **IN_STEP)
+
+
 def test_less_common_python_runs_on_the_kernel():
     source = """
         import math

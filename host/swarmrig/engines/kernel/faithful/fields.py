@@ -30,7 +30,31 @@ def copied_lists(functions: Sequence[Function], lists: Collection[str]) -> dict[
         and node.attr in lists
         and not (_stays(parent) or node in refills)
     }
-    return leaving if any(_reshapes(node, leaving) for node, _ in pairs) else {}
+    return leaving if any(_may_reshape(function, leaving) for function in functions) else {}
+
+
+def _may_reshape(function: Function, lists: Collection[str]) -> bool:
+    """Leaves out changes to a variable that only ever gets new lists, which are not of `me`."""
+    nodes = list(ast.walk(function))
+    given_new = {
+        node.targets[0]
+        for node in nodes
+        if isinstance(node, ast.Assign)
+        and isinstance(node.value, ast.List | ast.ListComp | ast.BinOp)
+    }
+    doubtful = {node.arg for node in nodes if isinstance(node, ast.arg)} | {
+        node.id
+        for node in nodes
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node not in given_new
+    }
+    for node in nodes:
+        match node:
+            case ast.Attribute(ast.Name(owner), method) if method in RESIZING:
+                if owner in doubtful:
+                    return True
+            case _ if _reshapes(node, lists):
+                return True
+    return False
 
 
 def _refills(tick: Function) -> set[ast.AST]:
@@ -71,10 +95,10 @@ def _reshapes(node: ast.AST, lists: Collection[str]) -> bool:
 def _stays(parent: ast.AST) -> bool:
     """Whether this use of a field neither reshapes the list nor lets another name have it."""
     match parent:
-        case ast.Subscript():
-            return not _reshapes(parent, ())
+        case ast.Subscript(ctx=use):
+            return not isinstance(use, ast.Del)  # a slice is set in place, at its own length
         case ast.Attribute(attr=method):
-            return method not in RESIZING
+            return method in ("sort", "reverse") or method not in RESIZING
         case ast.Call(func=ast.Name(id=function), args=given):
             return function in _READING or (function in _REDUCING and len(given) == 1)
     return isinstance(parent, ast.BinOp | ast.Compare | ast.For | ast.comprehension)

@@ -3,10 +3,11 @@
 from functools import cache
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from swarmrig.engines.kernel.faithful.dispatch import by_type, compiled, refusal, unless_none
+from swarmrig.engines.kernel.faithful.dispatch import by_type, compiled, refusal
 from swarmrig.engines.kernel.faithful.memory import load, stored
 from swarmrig.engines.kernel.faithful.numbers import (
     EQUAL,
@@ -69,16 +70,19 @@ def alike_at(_: Any, values: Any, place: Any) -> Any:
 
 
 @by_type
-def set_item(values: Any, index: Any, value: Any) -> Any:
-    def in_array(values: Any, index: Number, value: Any) -> None:
-        array = writable(values)
-        place = _place(len(array), index)
-        array[place] = stored(array[place], value)
+def _put(values: Any, place: Any, value: Any) -> Any:
+    def in_array(values: Any, place: int, value: Any) -> None:
+        values[place] = stored(values[place], value)
 
-    def in_list(values: Any, index: Number, value: Any) -> None:
-        writable(values)[_place(len(writable(values)), index)] = value
+    def in_list(values: Any, place: int, value: Any) -> None:
+        values[place] = value
 
-    return in_array if isinstance(unless_none(values), types.Array) else in_list
+    return in_array if isinstance(values, types.Array) else in_list
+
+
+@compiled
+def set_item(values: Any, index: Number, value: Any) -> None:
+    _put(writable(values), _place(len(writable(values)), index), value)
 
 
 @compiled
@@ -114,16 +118,27 @@ def fixed_part(start: int | None, stop: int | None, step: int | None) -> Any:
 
 @compiled
 def set_part(values: Any, cut: slice, new: Any) -> None:
-    start, stop, step = cut.indices(len(resizable(values)))
-    given = to_list(new)
-    if step == 1:
-        before, after = part(values, slice(0, start)), part(values, slice(max(start, stop), None))
-        replace_all(values, add(add(before, given), after))
-        return
-    if len(given) != len(range(start, stop, step)):
+    own, given = writable(values), to_list(new)
+    start, stop, step = cut.indices(len(own))
+    if len(given) == len(range(start, stop, step)):
+        for rank in range(len(given)):
+            _put(own, start + rank * step, given[rank])
+    elif step == 1:
+        _splice(own, start, max(start, stop), given)
+    else:
         raise ValueError("a slice with a step needs a list of its own length")
-    for rank in range(len(given)):
-        resizable(values)[start + rank * step] = given[rank]
+
+
+@by_type
+def _splice(values: Any, start: Any, stop: Any, new: Any) -> Any:
+    def in_array(values: Any, start: int, stop: int, new: Any) -> None:
+        raise ValueError(RESIZED)
+
+    def in_list(values: Any, start: int, stop: int, new: Any) -> None:
+        before, after = part(values, slice(0, start)), part(values, slice(stop, None))
+        replace_all(values, add(add(before, new), after))
+
+    return in_array if isinstance(values, types.Array) else in_list
 
 
 @compiled
@@ -268,17 +283,23 @@ def indexable(values: Any) -> Any:
 
 @compiled
 def in_order(values: Any, keys: Any, order: int) -> Any:
-    """A stable sort, by insertion, since a rule's lists are short."""
-    places = list(range(len(values)))
-    for rank in range(1, len(places)):
-        while rank > 0:
-            found = compare(load(keys[places[rank]]), load(keys[places[rank - 1]]), True)
-            if found == UNORDERED:
-                raise ValueError("a list with a NaN has no order")
-            if found != order:
-                break
-            places[rank - 1], places[rank] = places[rank], places[rank - 1]
-            rank -= 1
+    """A stable sort, which merges runs that double in length."""
+    size, width = len(values), 1
+    places, merged = np.arange(size), np.arange(size)
+    while width < size:
+        for first in range(0, size, 2 * width):
+            middle, end = min(first + width, size), min(first + 2 * width, size)
+            left, right = first, middle
+            for rank in range(first, end):
+                takes_right = left == middle
+                if left < middle and right < end:
+                    found = compare(load(keys[places[right]]), load(keys[places[left]]), True)
+                    if found == UNORDERED:
+                        raise ValueError("a list with a NaN has no order")
+                    takes_right = found == order
+                merged[rank] = places[right if takes_right else left]
+                left, right = left + (not takes_right), right + takes_right
+        places, merged, width = merged, places, 2 * width
     return [load(values[place]) for place in places]
 
 
@@ -297,5 +318,5 @@ METHODS = {
     ("pop", 0): compiled(lambda values: pop(values, number(-1))),
     ("pop", 1): pop,
     ("clear", 0): compiled(lambda values: delete_part(values, slice(None, None))),
-    ("reverse", 0): compiled(lambda values: replace_all(values, backwards(values))),
+    ("reverse", 0): compiled(lambda values: set_part(values, slice(None, None), backwards(values))),
 }
