@@ -1,11 +1,11 @@
 from argparse import Namespace
 
 from swarmrig.check.compare import check_rule
-from swarmrig.experiment.loading import combine, parse_setting
+from swarmrig.experiment.loading import combine, parse_settings
 
 
 def main(options: Namespace) -> int:
-    settings = map(parse_setting, options.set)
+    settings = parse_settings(options.set).items()
     parameters = combine((key.lower().removeprefix("rule."), value) for key, value in settings)
     for line in check_rule(options.rule, options.options, parameters):
         print(line, flush=True)

@@ -9,6 +9,8 @@ WAITING = ("ask", "ask_neighbour", "pull", "measure")
 WORLD = ("random", "below", "number", "swarm_size", "degree", *WAITING)
 RESIZING = ("append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse")
 _MODULES = ("math", "swarmrig_robot.world", "swarmrig_robot.bandits")
+# What these read is not in the source, by which a rule is cached, checked and recorded.
+_READING_OUTSIDE = ("open", "input", "eval", "exec", "__import__")
 _UNSUPPORTED: dict[type[ast.AST], str] = {
     ast.ClassDef: "a class",
     ast.Global: "'global' (emulated robots would share it; keep memory in `me`)",
@@ -51,8 +53,15 @@ def _signatures(tree: ast.Module) -> Iterator[tuple[int, str]]:
 
 
 def _constructs(tree: ast.Module) -> Iterator[tuple[int, str]]:
+    own = {getattr(node, "name", None) for node in ast.walk(tree)}
     for node in ast.walk(tree):
         line = getattr(node, "lineno", 1)
+        match node:
+            case ast.Call(ast.Name(name)) if name in _READING_OUTSIDE and name not in own:
+                yield (
+                    line,
+                    f"a rule cannot use `{name}`. Robots get only this file, so put all in it.",
+                )
         if type(node) in _UNSUPPORTED:
             yield line, f"a rule cannot use {_UNSUPPORTED[type(node)]}."
         elif isinstance(node, ast.Import | ast.ImportFrom):

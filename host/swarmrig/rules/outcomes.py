@@ -169,8 +169,6 @@ class _Draw:
         self._path, self._span, self._scale, self._shift = path, span, scale, shift
 
     def __lt__(self, other: float) -> bool:
-        if not self._scale:
-            return self._shift < float(other)
         low, high = self._span
         cut = min(max((float(other) - self._shift) / self._scale, low), high)
         below = (cut - low) / (high - low)
@@ -179,7 +177,7 @@ class _Draw:
         return bool(is_above) == (self._scale < 0)
 
     def __gt__(self, other: float) -> bool:
-        return -self < -float(other)
+        return bool(-self < -float(other))
 
     def __le__(self, other: float) -> bool:
         return not self > other
@@ -196,23 +194,31 @@ class _Draw:
     def __int__(self) -> int:
         return math.floor(self) if self >= 0 else -math.floor(-self)
 
-    def __mul__(self, other: float) -> "_Draw":
+    def _moved(self, scale: float, shift: float) -> Any:
+        """A plain float if the draw no longer matters, since a draw equals no number."""
+        if scale == 0 or not math.isfinite(scale + shift):
+            return scale + shift
+        return _Draw(self._path, self._span, scale, shift)
+
+    def __mul__(self, other: float) -> Any:
         factor = float(other)
-        return _Draw(self._path, self._span, self._scale * factor, self._shift * factor)
+        if not math.isfinite(factor):
+            self._give_up()
+        return self._moved(self._scale * factor, self._shift * factor)
 
-    def __add__(self, other: float) -> "_Draw":
-        return _Draw(self._path, self._span, self._scale, self._shift + float(other))
+    def __add__(self, other: float) -> Any:
+        return self._moved(self._scale, self._shift + float(other))
 
-    def __neg__(self) -> "_Draw":
+    def __neg__(self) -> Any:
         return self * -1
 
-    def __sub__(self, other: float) -> "_Draw":
+    def __sub__(self, other: float) -> Any:
         return self + -float(other)
 
-    def __rsub__(self, other: float) -> "_Draw":
+    def __rsub__(self, other: float) -> Any:
         return -self + other
 
-    def __truediv__(self, other: float) -> "_Draw":
+    def __truediv__(self, other: float) -> Any:
         return self * (1 / float(other))
 
     def _give_up(self, *_: object) -> float:
@@ -220,4 +226,5 @@ class _Draw:
 
     __rmul__, __radd__ = __mul__, __add__
     __float__ = __pow__ = __rpow__ = __rtruediv__ = __abs__ = __round__ = _give_up
-    __mod__ = __floordiv__ = __ceil__ = __trunc__ = _give_up
+    __mod__ = __floordiv__ = __ceil__ = __trunc__ = __divmod__ = __pos__ = _give_up
+    __rmod__ = __rfloordiv__ = __rdivmod__ = _give_up

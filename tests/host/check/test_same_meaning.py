@@ -210,6 +210,22 @@ def test_what_the_kernel_cannot_keep_is_refused_on_every_engine(engine, source, 
     assert not Path("run").exists()
 
 
+@pytest.mark.parametrize(
+    "agrees",
+    [
+        "world.random() * (heard != me.opinion) == 0",
+        "not world.random() * (heard != me.opinion)",
+        "world.random() - (math.inf if heard == me.opinion else 0) == -math.inf",
+        "divmod(world.random() + (heard == me.opinion), 1)[0]",
+    ],
+)
+def test_arithmetic_on_a_draw_does_not_hide_that_a_consensus_breaks(agrees):
+    body = f"heard = await world.ask()\nif {agrees}:\n    me.opinion = 2"
+    source = turn(body, top="import math")
+    summary = run_rule("virtual", source, start={"counts": [0, 10, 0]}, horizon=5).summary
+    assert summary["shares"][-1][2] > 0
+
+
 def test_a_mutable_default_is_refused():
     top = "def count(seen=[0]): seen[0] += 1"
     assert "rule.py, line 1: " in refusal("virtual", turn("count()", top=top))
@@ -225,6 +241,8 @@ def test_a_mutable_default_is_refused():
         ("", "me.h = [0] * (1 + me.opinion)", "line 3: me.h must have the same length"),
         ("", "if me.opinion: me.h = 1", "line 3: me.h must be given a value whatever"),
         ("", "me.a = me.b = [0]", "line 3: me.a is the same list as another field"),
+        ('RATE = float(open("rate.txt").read())', "pass", "line 1: a rule cannot use `open`"),
+        ("", 'me.n = __import__("helper").N', "line 3: a rule cannot use `__import__`"),
         ("IDS = [0]", "ids = IDS; ids[0] += 1", "line 2: `start` changes"),
     ],
 )

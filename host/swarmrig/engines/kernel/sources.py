@@ -4,11 +4,12 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
+from swarmrig.rules import endless
 from swarmrig_robot import bandits, world
 
 
 @cache
 def kernel_digest() -> str:
     ours = sorted(Path(__file__).parent.rglob("*.py"))
-    paths = [*ours, Path(bandits.__file__), Path(world.__file__)]
+    paths = [*ours, Path(endless.__file__), Path(bandits.__file__), Path(world.__file__)]
     return sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
