@@ -23,6 +23,12 @@ def test_the_starter_rule_passes_and_runs_on_every_engine(micropython, capsys):
         assert summary["ode"] and summary["turns"] > 50 and summary["shares"][-1][0] < 1
 
 
+def test_of_a_repeated_setting_the_last_counts(capsys):
+    source = f"PARAMETERS = {{'n': 0}}\nLIMITS = {{'n': (0, 1)}}\n{TICK}    pass\n"
+    assert main(["check", write("rule.py", source), "--set", "n=1", "--set", "n=2"]) == 2
+    assert "rule.n = 2: it should be 0 to 1" in capsys.readouterr().err
+
+
 def test_a_rule_with_memory_helpers_and_math_passes(micropython, capsys):
     source = """
         import math

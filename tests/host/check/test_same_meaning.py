@@ -226,6 +226,12 @@ def test_arithmetic_on_a_draw_does_not_hide_that_a_consensus_breaks(agrees):
     assert summary["shares"][-1][2] > 0
 
 
+def test_a_mistake_that_has_moved_is_refused_with_its_new_line():
+    for line in 5, 6:
+        source = turn("\n" * (line - 5) + "votes = ZEROS; votes[0] = 1", top="ZEROS = [0]")
+        assert f"rule.py, line {line}: " in refusal("kernel", source)
+
+
 def test_a_mutable_default_is_refused():
     top = "def count(seen=[0]): seen[0] += 1"
     assert "rule.py, line 1: " in refusal("virtual", turn("count()", top=top))

@@ -105,7 +105,9 @@ def blaming_compiled(rule: Rule) -> Iterator[None]:
 
 
 def _explain(rule: Rule, text: str) -> str:
-    lines = re.findall(re.escape(rule.path.name) + r'(?:", line | \(|:)(\d+)', text)
+    # numba reuses a failure that it has met before, so the second form may be of an earlier rule.
+    name = re.escape(rule.path.name)
+    lines = re.findall(rf'{name}", line (\d+)', text) or re.findall(rf"{name}(?: \(|:)(\d+)", text)
     place = rule.place(int(lines[0]) if lines else None)
     if refusal := re.search(f"{REFUSAL_BEGINS}(.*){REFUSAL_ENDS}", text):
         return f"{place}: {_CANNOT_COMPILE}: {refusal[1]}."
