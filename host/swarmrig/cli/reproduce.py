@@ -2,11 +2,13 @@ from argparse import Namespace
 
 from swarmrig.api import worker_count
 from swarmrig.errors import InputError
+from swarmrig.files import refuse_unless_page
 from swarmrig.reproduce.page import check_claims, render
 
 
 def main(options: Namespace) -> int:
-    if options.out.exists() or not options.out.parent.is_dir():
+    refuse_unless_page(options.out)
+    if not options.out.parent.is_dir():
         raise InputError(f"--out {options.out}: name a new file in a folder that exists.")
     claims = []
     for claim in check_claims(worker_count(options.workers)):

@@ -11,6 +11,11 @@ def test_every_claim_holds_and_is_in_the_report(capsys):
     assert main(["reproduce"]) == 2
 
 
+def test_a_name_that_is_not_a_web_pages_is_refused(capsys):
+    assert main(["reproduce", "--out", "claims.pdf"]) == 2
+    assert "Name it claims.html" in capsys.readouterr().err and not Path("claims.pdf").exists()
+
+
 def test_a_claim_that_fails_exits_with_1(monkeypatch, capsys):
     monkeypatch.setattr(page, "CLAIMS", [best_option.success_with_size])
     monkeypatch.setattr(
