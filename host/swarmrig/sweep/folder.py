@@ -14,7 +14,7 @@ from swarmrig.experiment.loading import file_keys, flatten, load_settings, resol
 from swarmrig.record.folder import EXPERIMENT, reading
 from swarmrig.sweep.axes import Axis
 from swarmrig.sweep.grid import Grid
-from swarmrig.sweep.inputs import Inputs
+from swarmrig.sweep.inputs import Inputs, write_files
 
 GRID = "grid.json"
 JOURNAL = "cells.jsonl"
@@ -38,7 +38,23 @@ class _GridFile(BaseModel):
     axes: list[_StoredAxis]
 
 
-def files_of(grid: Grid, seed: int, inputs: Inputs) -> dict[str, bytes]:
+def store_grid(folder: Path, grid: Grid, seed: int, inputs: Inputs) -> None:
+    """Removes another grid's table and plots, which after Ctrl-C would pass for this one's."""
+    files = _files_of(grid, seed, inputs)
+    is_same = all(
+        (folder / name).is_file() and (folder / name).read_bytes() == files[name]
+        for name in (GRID, EXPERIMENT)
+    )
+    for path in (folder / name for name in (CSV, PARQUET, LINES, HEAT_MAP)):
+        if path.exists() and not (folder / GRID).exists():
+            # No command can make these again, as the cells of 0.1.0 are never reused.
+            path.replace(path.with_stem(f"{path.stem}-0.1.0"))
+        elif not is_same:
+            path.unlink(missing_ok=True)
+    write_files(folder, files)
+
+
+def _files_of(grid: Grid, seed: int, inputs: Inputs) -> dict[str, bytes]:
     """By their names in the folder, with the inputs before the files that name them."""
     settings, axes = deepcopy(grid.settings) | {"seed": seed}, deepcopy(grid.axes)
     for part in [settings, *(changes for axis in axes for changes in axis.changes)]:

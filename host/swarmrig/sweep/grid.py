@@ -23,7 +23,11 @@ class Grid:
         axes = make_axes(vary, overrides, self.axes)
         settings = load_settings(self.settings, overrides)
         varied = {key for axis in axes for key in axis.changed_keys}
-        return Grid(settings, sorted({*self.fixed, *flatten(overrides)} - varied), axes)
+        # Only a table that varies can drop a key. When the folder runs again, an override of any
+        # other table is just a key of its file, which a new --vary rule.name=... may replace.
+        tables = {key.partition(".")[0] for key in varied}
+        fixed = {*self.fixed, *flatten(overrides)} - varied
+        return Grid(settings, sorted(key for key in fixed if key.partition(".")[0] in tables), axes)
 
     def experiment(self, steps: Iterable[Mapping[str, Any]]) -> Experiment:
         """Of the cell that has these changes, one from each axis."""

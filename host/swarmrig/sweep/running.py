@@ -24,13 +24,13 @@ from swarmrig.sweep.cluster import run_on_cluster
 from swarmrig.sweep.folder import (
     HEAT_MAP,
     LINES,
-    files_of,
     open_grid,
     refuse_links,
     refuse_to_replace_experiment,
+    store_grid,
 )
 from swarmrig.sweep.grid import Grid
-from swarmrig.sweep.inputs import Inputs, write_files
+from swarmrig.sweep.inputs import Inputs
 from swarmrig.sweep.journal import Journal
 from swarmrig.sweep.local import run_here
 from swarmrig.sweep.measuring import Outcome
@@ -128,7 +128,7 @@ def sweep_supervised(
     def keep_grid() -> None:
         """Once, and only with a finished cell: a mistyped grid must not replace a good one."""
         journal.keep_seed()
-        write_files(folder, files_of(grid, journal.seed, inputs))
+        store_grid(folder, grid, journal.seed, inputs)
 
     if reused:
         keep_grid()

@@ -84,6 +84,34 @@ def test_pythons_graphs_and_overrides_are_kept_too():
     assert run_sweep(made.folder, workers=1).table["robots"].tolist() == [6, 6]
 
 
+def test_what_was_set_in_a_folder_gives_way_to_a_new_axis_as_in_a_file(sweep):
+    sweep(f"--engine virtual --set rule.file={write('mine.py', RULE)} --vary horizon=1 --out out")
+    cells = sweep("out --vary rule.name=voter,polling")["cells"]
+    assert [cell["rule"] for cell in cells] == ["voter", "polling"]
+
+
+def test_an_interrupted_sweep_leaves_no_table_of_another_experiment():
+    def run(horizon, progress=None):
+        settings = {"engine": "virtual", "horizon": horizon, "topology": {"n": 8}}
+        return run_sweep(settings, {"rule.mu": [0.1, 0.5]}, out="out", workers=1, progress=progress)
+
+    def interrupt(text, fraction):
+        if fraction:
+            raise KeyboardInterrupt
+
+    run(1)
+    first = contents("out")
+    with pytest.raises(KeyboardInterrupt):
+        run(1, interrupt)
+    assert contents("out") == first
+    with pytest.raises(KeyboardInterrupt):
+        run(2, interrupt)
+    assert "horizon = 2" in Path("out/experiment.toml").read_text()
+    assert not [*Path("out").glob("table*"), *Path("out").glob("*.png")]
+    assert run(1).reused == 2
+    assert Path("out/table.csv").read_bytes() == first[Path("out/table.csv")]
+
+
 def test_a_mistyped_sweep_leaves_the_folder_as_it_was(sweep):
     sweep(f"{SMALL} --out out")
     before = contents("out")
@@ -147,6 +175,7 @@ def test_a_folder_of_0_1_0_keeps_its_seed_and_cells_but_no_old_row_joins_the_tab
     assert (resumed["reused"], resumed["outdated"], seeds(resumed)) == (0, 2, {1})
     assert Path("old/cells.jsonl").read_bytes().startswith((STORED / "cells.jsonl").read_bytes())
     assert sweep("old --out old")["cells"] == resumed["cells"]
+    assert Path("old/table-0.1.0.csv").read_bytes() == (STORED / "table.csv").read_bytes()
 
 
 def test_an_experiment_that_a_user_put_in_the_folder_is_not_replaced(capsys):
