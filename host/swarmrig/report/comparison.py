@@ -116,7 +116,7 @@ def _overlay(runs: Sequence[Run], labels: list[str]) -> Figure:
         texts.append(f"{label}: {'best arm' if chances else 'leading option'} ({option})")
         if regret := summary["regret"]:
             draw_curve(regrets[0], times, regret, summary["regret_margin"], colour, dashes)
-    every = np.unique(np.concatenate([summary["times"] for _, summary, _ in runs]))
+    every = np.unique(np.concatenate([line.get_xdata() for line in lines]))
     curves = [np.interp(every, *np.array(line.get_data())) for line in lines]
     crop_to_the_action(shares, every, np.transpose(curves))
     shares.set_ylim(-0.02, 1.02)

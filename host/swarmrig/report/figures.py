@@ -147,6 +147,10 @@ def settling_time(times: Floats, curves: Floats) -> float:
 
 
 def crop_to_the_action(axes: Axes, times: Floats, curves: Floats) -> None:
-    if 5 * (settled := settling_time(times, curves)) < times[-1]:
+    if len(times) == 1:  # a replicate stopped before the second sample, so there is no line
+        axes.set(xlim=(0, 1), xticks=[0], xlabel=f"{axes.get_xlabel()}; only the start is known")
+        for line in axes.lines:
+            line.set(marker="o", clip_on=False)
+    elif 5 * (settled := settling_time(times, curves)) < times[-1]:
         axes.set_xlim(0, 2 * settled)
         axes.set_xlabel(f"{axes.get_xlabel()}; level from here to {times[-1]:g}")
