@@ -119,6 +119,12 @@ class Rows:
                 f"the comma in {cells[commas[0]]} may mark decimals or thousands. "
                 "Write a decimal point, and no mark for thousands.",
             )
+        if len(commas) and (grouped := matches(cells, r"-?[1-9]\d{0,2}\.\d{3}")).any():
+            raise self.error(
+                rows[place := grouped.argmax()],
+                f"beside {cells[commas[0]]}, the point in {cells[place]} may mark thousands. "
+                "Write one mark for decimals, and none for thousands.",
+            )
         values: Floats = pc.replace_substring(cells, ",", ".").cast(pa.float64()).to_numpy()
         for place in np.flatnonzero(abs(values) > 1e100)[:1]:
             raise self.error(rows[place], f"{cells[place]} is too large. Use another unit.")

@@ -144,19 +144,29 @@ def _first_data_row(rows: Rows, header: bool | None, is_heading: Callable[[str],
     top = rows.top()
     for place, row in enumerate(top):
         headings = [cell for cell in row if is_heading(plain(cell))]
-        if len(headings) >= 2 and (header or not _are_names(headings, place, top)):
+        is_stated = header and len(row) not in map(len, top[:place])  # or that row is the header
+        if len(headings) >= 2 and (is_stated or not _are_names(headings, place, top)):
             return place + 1
     # Otherwise data begin at the first row with numbers where the last row has them.
     numeric = [place for place, cell in enumerate(rows[-1]) if is_number(cell)]
     width = _usual(rows.sample().widths)
     first = next((n for n, row in enumerate(top) if _may_be_data(row, width, numeric)), 0)
     first = _checked_skip(rows, first, numeric)
+    if header and _has_commented_header(rows, is_heading):
+        return first
     if header:
         return first if first and len(top[first - 1]) >= width else first + 1
     is_unknown = len(rows) > first + 1 and width > 1 and not numeric
     if is_unknown and not holds_any(rows.below(first + 1).cells, top[first]):
         raise ask_about_header(rows, first)
     return first
+
+
+def _has_commented_header(rows: Rows, is_heading: Callable[[str], object]) -> bool:
+    """As numpy's savetxt and SNAP write one."""
+    comment = rows.comments.rpartition("\n")[2].lstrip("#% ")
+    names = comment.split(rows.separator.strip() or None)
+    return len(names) == rows.widths[0] and sum(bool(is_heading(plain(n))) for n in names) >= 2
 
 
 def _are_names(headings: list[str], place: int, top: list[list[str]]) -> bool:

@@ -125,6 +125,17 @@ def test_networkxs_tuples_are_names(write, network):
     assert edges_of(graph_of({"file": name})) == edges_of(graph_of(network))
 
 
+@pytest.mark.parametrize("top", ["u,v", "# source,target", "# my lab\n# from,to"])
+def test_a_stated_header_costs_no_edge(top):
+    rows = "node3,node4\nnode1,node2\nnode2,node3\n"
+    assert edges_of(read(f"{top}\n{rows}", header=True)) == edges_of(read(rows, header=False))
+
+
+def test_a_point_among_decimal_commas_is_not_guessed():
+    with pytest.raises(InputError, match=r"line 3: beside 2,5, the point in 1\.500 may mark"):
+        read("from;to;weight\na;b;2,5\nb;c;1.500\n", weight=True)
+
+
 def test_counted_robots_without_edges_are_kept():
     assert read("% sym unweighted\n% 2 5 5\n1 2\n2 3\n").names == [*"12345"]
     assert read("4 2\n0 1 0.5\n1 2 2\n", weight=3).names == [*"0123"]
