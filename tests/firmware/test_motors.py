@@ -241,6 +241,35 @@ def test_the_default_stop_waits_for_an_action_that_breaks_the_consensus(micropyt
     assert partner["time"][partner["opinion"] == 1][0] < board["time"][0] - 10
 
 
+def test_the_default_stop_waits_for_the_second_action_of_a_turn(micropython, tmp_path):
+    rule = """
+        async def tick(me, p, world):
+            heard = await world.ask()
+            if heard and heard != me.opinion:
+                first = await world.pull(heard)
+                second = await world.pull(heard)
+                if first and second:
+                    me.opinion = heard
+    """
+    body = """
+        def act(arm):
+            yield 3000
+
+        def stop():
+            pass
+
+        def reward(arm):
+            return 1
+    """
+    # The partner takes the board's opinion, 1, during the first of the board's two tries of arm 2.
+    settings = experiment(2, arms={"p": [0.6, 0]}, rule={"file": "rule.py"}, horizon=45)
+    with flashed(tmp_path, body, "--no-watchdog", "--rule", write("rule.py", rule)):
+        rows = run("mqtt", **settings).turns()
+    board, partner = (rows[(rows["robot"] == n) & (rows["event"] == TURN)] for n in (0, 1))
+    assert board["opinion"][:1].tolist() == [2]
+    assert partner["time"][partner["opinion"] == 1][0] < board["time"][0] - 15
+
+
 def test_the_default_stop_ends_a_run_whose_body_has_finished(rover, lab_broker):
     settings = {"arms": {"p": [0, 0, 0.5]}, "start": {"states": [IS_BRIEF, 0]}, "horizon": 300}
     result = run("mqtt", **experiment(IS_BRIEF, **settings))

@@ -20,11 +20,14 @@ from swarmrig_protocol.messages import (
     REPORT,
     RESEND,
     TIMEOUT,
+    TURN,
     unwrap,
 )
 
 _FIELDS = [field.split(":") for field in f"tag:B run:I {REPORT.fields}".split()]
 _WIRE = np.dtype([(name, "<" + code) for name, code in _FIELDS])
+_EVENT = Struct("<BIHI").size  # in a report it follows the tag, run, life and number
+_ENDS_A_TURN = (TURN, TIMEOUT)
 _COPIED = ("life", "number", "event", "asked", "answer", "arm", "opinion")
 _unpack, _pack_note = REPORT.unpack, Struct("qqq").pack
 
@@ -57,6 +60,7 @@ class Recorder:
         self._robots, self._lives, self._dropped = len(lives), lives, dropped
         self._next = [0] * len(lives)
         self.stamps = [0] * len(lives)  # of each robot's latest row
+        self.turn_ends = [0] * len(lives)  # of its latest row that ended a turn
         self.last_change = 0  # the latest stamp of a row that changed an opinion
         self._early: dict[int, dict[int, tuple[bytes, int]]] = {}
         self._sent: dict[int, int] = {}  # how many reports a robot is known to have made
@@ -150,6 +154,8 @@ class Recorder:
         if stamp < self.stamps[robot]:
             stamp = self.stamps[robot]
         self.stamps[robot] = stamp
+        if payload[_EVENT] in _ENDS_A_TURN:
+            self.turn_ends[robot] = stamp
         before = self.opinions[robot]
         self._payloads += payload
         self._notes += _pack_note(robot, stamp, before)

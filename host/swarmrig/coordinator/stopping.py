@@ -29,13 +29,13 @@ class ConsensusStop:
         return not self._needs_proof and self._is_seen()
 
     def is_proven(self) -> bool:
-        """Whether each robot that wakes has reported since the last change could matter to it."""
+        """Whether each robot that wakes has ended a turn since the last change could reach it."""
         if not self._is_seen():
             return False
         recorder = self._recorder
         settled = recorder.last_change + self._timeout
         waking = set(self._speeds.nonzero()[0].tolist()) - self._faults.crashed
-        return all(recorder.stamps[robot] > settled for robot in waking)
+        return all(recorder.turn_ends[robot] > settled for robot in waking)
 
     def _is_seen(self) -> bool:
         recorder = self._recorder
