@@ -154,7 +154,7 @@ def _panels(
         figure.suptitle(f"The first {rows} settings of the further keys; the table has all")
     grid = figure.subplots(rows, len(measures), squeeze=False)
     for (row, _), panel in np.ndenumerate(grid):
-        panel.set_title(", ".join(titles[row]), loc="left", fontsize=9)
+        panel.set_title("\n".join(titles[row]), loc="left", fontsize=9)
         panel.set_xlabel(axes[0].name)
     return figure, ((panel, measures[at], row) for (row, at), panel in np.ndenumerate(grid))
 
