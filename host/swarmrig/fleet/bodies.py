@@ -1,10 +1,7 @@
 """The bodies of a run's boards. A body may decide the rewards, so it is part of the experiment."""
 
-from typing import Literal
-
-from swarmrig.fleet.contents import Program, find_body_source, load_copy
+from swarmrig.fleet.contents import find_body_source
 from swarmrig.fleet.survey import Hello
-from swarmrig.lab import Lab
 from swarmrig.record.boards import BODY_HASH, BoardRecord
 from swarmrig.record.folder import RunFolder
 
@@ -31,12 +28,6 @@ class BodyCheck:
             f"it has {_named(body)}, and {other} {_named(first_body)}. Give the boards one body "
             "with `swarmrig flash --body FILE`, or set robots.mixed_bodies = true."
         )
-
-
-def flashed_bodies(boards: list[str] | Literal["all"]) -> list[Program]:
-    """The bodies that this machine last put on these boards."""
-    names = sorted(Lab.load().boards) if boards == "all" else boards
-    return [copy.body for copy in map(load_copy, names) if copy and copy.body]
 
 
 def keep_bodies(board: BoardRecord, folder: RunFolder) -> None:

@@ -5,6 +5,7 @@ run the body's source.
 """
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -74,6 +75,12 @@ def load_copy(board_id: str) -> Contents | None:
 def own_brokers(lab: Lab) -> set[Address]:
     """Those that boards were given in place of the lab's."""
     return {copy.broker for copy in map(load_copy, lab.boards) if copy and copy.broker}
+
+
+def flashed_bodies(boards: list[str] | Literal["all"]) -> list[str | None]:
+    """The hash of the body that this machine last put on each of these boards, if any."""
+    names = sorted(Lab.load().boards) if boards == "all" else boards
+    return [copy.body.digest if copy and copy.body else None for copy in map(load_copy, names)]
 
 
 def remove_copy(board_id: str) -> None:

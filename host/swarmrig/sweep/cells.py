@@ -11,6 +11,7 @@ from typing import Any
 from swarmrig.errors import InputError
 from swarmrig.experiment.loading import file_keys
 from swarmrig.experiment.schema import Experiment
+from swarmrig.fleet.contents import flashed_bodies
 from swarmrig.sweep.axes import label
 from swarmrig.sweep.grid import Grid
 from swarmrig.sweep.inputs import Inputs
@@ -25,13 +26,14 @@ class Cell:
     settings: dict[str, Any] = field(default_factory=dict)
     # From the name that `settings` has for a file, which holds its digest, to the user's path
     files: dict[str, str] = field(default_factory=dict)
+    bodies: list[str | None] = field(default_factory=list)  # a sensor may decide the rewards
     refusal: str | None = None  # why this is no experiment
     version: str = version("swarmrig")
 
     @cached_property
     def key(self) -> str:
         """Changes with anything that could change the result."""
-        identity = [self.version, _ROW_FORMAT, self.settings]
+        identity = [self.version, _ROW_FORMAT, self.settings, self.bodies]
         return sha256(json.dumps(identity, sort_keys=True, default=str).encode()).hexdigest()[:32]
 
     @property
@@ -69,7 +71,7 @@ def _cell(varied: dict[str, Any], experiment: Experiment, inputs: Inputs) -> Cel
         path = table[key]
         table[key] = inputs.take(path)
         files[table[key]] = path
-    return Cell(varied, settings, files)
+    return Cell(varied, settings, files, flashed_bodies(experiment.robots.boards))
 
 
 def _refuse_repeats(cells: list[Cell]) -> None:

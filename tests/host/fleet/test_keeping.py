@@ -22,6 +22,7 @@ from support.running import ENDLESS, run, write
 from swarmrig import RunError
 from swarmrig.files import short_digest
 from swarmrig.fleet.flashing.console import open_console
+from swarmrig.sweep import run_sweep
 
 pytestmark = pytest.mark.board
 
@@ -54,6 +55,18 @@ def test_following_a_runs_advice_after_a_rule_edit_changes_nothing_else(new_boar
     digest = recorded["boots"][0]["body_hash"]
     assert digest == short_digest(SENSOR)
     assert (result.folder / recorded["bodies"][digest]).read_text() == SENSOR
+
+
+def test_a_sweep_keeps_no_cell_that_was_measured_with_another_body(new_board):
+    board, experiment = new_board(), SMALL | {"horizon": 1}
+
+    def reused_after_flashing(source):
+        assert flash([board], "--body", write("b.py", source)) == 0
+        return run_sweep(experiment, {"rule.mu": [0.5]}, out="grid").reused
+
+    assert reused_after_flashing(SENSOR) == 0
+    assert reused_after_flashing(SENSOR) == 1
+    assert reused_after_flashing(SENSOR.replace("1", "0")) == 0
 
 
 def test_each_removal_is_asked_for_and_named(new_board, capsys):
