@@ -500,6 +500,19 @@ class TestTheEmergencyStop:
             assert host.wait() == 1 and "halted" in host.stderr.read()
         assert rover.levels == "0"
 
+    def test_ends_a_sweep_whose_worker_is_still_starting(self, rover):
+        with start_command("sweep", "--vary=rate=1", horizon=8) as host:
+            (worker,) = wait_until(
+                lambda: [c for c in host.children() if "swarmrig.sweep.worker" in c.cmdline()]
+            )
+            worker.suspend()
+            try:
+                assert main(["boards", "--stop", "--wait=60"]) == 0
+            finally:
+                worker.resume()
+            assert host.wait() == 1 and "halted" in host.stderr.read()
+        assert rover.levels == "0"
+
     def test_ends_a_run_that_is_still_starting(self, rover):
         def halt(text, fraction):
             if text == "building the graph":

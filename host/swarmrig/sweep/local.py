@@ -15,7 +15,6 @@ from threading import Lock
 from swarmrig.child import end_child, start_child
 from swarmrig.coordinator.permits import HALTED
 from swarmrig.errors import RunError
-from swarmrig.lab import last_halt
 from swarmrig.sweep.cells import Cell
 from swarmrig.sweep.inputs import write_files
 from swarmrig.sweep.measuring import Outcome
@@ -44,11 +43,8 @@ def run_here(
         def run(cell: Cell) -> tuple[Cell, Outcome]:
             worker = idle.get()
             try:
-                # Between two cells no one listens on the broker, so a halt is read from the lab.
-                if cell.settings.get("robots", {}).get("boards") and last_halt() != earlier_halt:
-                    outcome = Outcome(error=HALTED)
-                else:
-                    outcome = worker.ask(cell, tether.folder, cores // len(workers), broker)
+                share = cores // len(workers)
+                outcome = worker.ask(cell, tether.folder, share, broker, earlier_halt)
                 if HALTED in (outcome.error or ""):
                     worker.dismiss()  # its next cell would set the boards moving again
                     raise RunError(f"{HALTED} The same command resumes the sweep.")

@@ -15,6 +15,7 @@ from swarmrig.errors import InputError, RunError, SwarmrigError
 from swarmrig.experiment.loading import file_keys
 from swarmrig.experiment.schema import Arms
 from swarmrig.record.folder import open_folder
+from swarmrig.supervisor import Supervisor
 from swarmrig.sweep.cells import Cell
 
 Row = dict[str, Any]
@@ -30,7 +31,13 @@ class Outcome:
     is_bad_input: bool = False
 
 
-def run_cell(cell: Cell, scratch: Path, workers: int = 1, broker: str | None = None) -> Outcome:
+def run_cell(
+    cell: Cell,
+    scratch: Path,
+    workers: int = 1,
+    broker: str | None = None,
+    earlier_halt: bytes | None = None,
+) -> Outcome:
     """`scratch` holds the cell's files, and its run for as long as that lasts."""
     settings = deepcopy(cell.settings)
     for table, key in file_keys(settings):
@@ -39,7 +46,10 @@ def run_cell(cell: Cell, scratch: Path, workers: int = 1, broker: str | None = N
         if cell.version != Cell.version:
             raise RunError(f"a worker has swarmrig {Cell.version}. Install {cell.version} there.")
         with TemporaryDirectory(dir=scratch) as out:
-            result = api.run(settings, out=out, workers=workers, broker=broker, report=False)
+            supervisor = Supervisor(earlier_halt=earlier_halt)
+            result = api.run_supervised(
+                settings, {}, supervisor, out, broker, workers, report=False
+            )
             return Outcome(
                 _row(result.summary, open_folder(result.folder).manifest.experiment.arms)
             )

@@ -15,7 +15,6 @@ from swarmrig.api import worker_count
 from swarmrig.errors import InputError, RunError, naming
 from swarmrig.experiment.loading import Source, load_settings
 from swarmrig.files import short_digest
-from swarmrig.lab import last_halt
 from swarmrig.result import PathLike
 from swarmrig.supervisor import OnProgress, Supervisor
 from swarmrig.sweep.axes import Axis
@@ -132,7 +131,7 @@ def sweep_supervised(
 
     if reused:
         keep_grid()
-    contents, halt = inputs.contents, last_halt()
+    contents, halt = inputs.contents, supervisor.earlier_halt
     free = [cell for cell in left if not cell.needs_the_clock]
     stages = [
         run_here(free, contents, cores, None, halt)
