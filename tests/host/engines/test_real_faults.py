@@ -187,7 +187,8 @@ def test_the_disk_fills(broker_name):
         done.returncode == 1 and "File too large" in done.stderr and "record so far" in done.stderr
     )
     summary = swarmrig.load("run").summary
-    assert summary["turns"] > 1000 and not summary["complete"]
+    # On a busy machine the broker falls behind, and the rows that fill the disk are time-outs.
+    assert summary["turns"] + summary["timeouts"] > 1000 and not summary["complete"]
 
 
 def test_too_few_open_files_are_refused_at_once(micropython, broker_name):
