@@ -35,7 +35,7 @@ class Outcome:
     chance: float  # given the answers
     answers: tuple[int, ...]
     arms: tuple[int, ...]
-    opinion: int
+    opinion: int | None  # None if the turn fails because it meets an undecided robot
 
 
 @contextmanager
@@ -61,18 +61,26 @@ def outcomes(
     """For a robot that holds `opinion` and whose asks are answered with any of `heard`."""
     budget = budget or Budget("one turn", _STEPS)
     scripts: list[list[int]] = [[]]
+    lines = 0
     with blaming(rule.path):
         for number in count():
             if not scripts:
                 return
             me, path = Memory(opinion), _Path(scripts, p, heard, rule.options, budget)
-            if number % _TRACE_EVERY == 0:
-                lines = _take_counting_lines(rule.module.tick(me, rule.p, path), budget)
-            else:
-                budget.spend(lines * _STEPS_A_LINE)
-                _take(rule.module.tick(me, rule.p, path))
-            check_opinion(me.opinion, rule.options)
-            yield Outcome(path.chance, tuple(path.answers), tuple(path.arms), me.opinion)
+            try:
+                if number % _TRACE_EVERY == 0:
+                    lines = _take_counting_lines(rule.module.tick(me, rule.p, path), budget)
+                else:
+                    budget.spend(lines * _STEPS_A_LINE)
+                    _take(rule.module.tick(me, rule.p, path))
+                check_opinion(me.opinion, rule.options)
+                new_opinion = me.opinion
+            except Exception:
+                # A swarm that starts decided need never come to this. If it does, the run fails.
+                if rule.has_undecided or 0 not in (opinion, *path.answers):
+                    raise
+                new_opinion = None
+            yield Outcome(path.chance, tuple(path.answers), tuple(path.arms), new_opinion)
 
 
 def _take(turn: Any) -> None:

@@ -92,7 +92,7 @@ def derived_drift(rule: Rule, p: Sequence[float]) -> Drift:
         for old in opinions:
             budget.left += instalment
             for way in outcomes(rule, p, old, opinions, budget):
-                if way.opinion != old:
+                if way.opinion is not None and way.opinion != old:
                     flows[way.opinion, old, *sorted(way.answers)] += way.chance
     # Padded with the index of a share that is always 1.
     terms = np.full((len(flows), max(map(len, flows), default=2)), len(opinions))

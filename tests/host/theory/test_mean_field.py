@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from support import reference
-from support.running import plan_of, write
+from support.running import plan_of, run, write
+from swarmrig.errors import SwarmrigError
 from swarmrig.theory.mean_field import best_option_drift, derived_drift, mean_field
 
 
@@ -47,6 +48,25 @@ def test_a_rule_that_asks_twice_gets_its_cubic_drift():
 def test_a_rule_with_no_mean_field_says_why(source, reason):
     shares, why = mean_field(plan_of(rule={"file": write("rule.py", source)}))
     assert shares is None and reason in why
+
+
+DECIDED_ONLY = """
+    UNDECIDED = False
+    async def tick(me, p, world):
+        heard = await world.ask()
+        if await world.pull(heard):
+            me.opinion = heard
+"""
+
+
+@pytest.mark.parametrize("engine", ["kernel", "virtual"])
+def test_a_rule_that_starts_decided_need_not_cope_with_undecided_robots(engine):
+    settings = {"rule": {"file": write("rule.py", DECIDED_ONLY)}, "horizon": 2}
+    summary = run(engine, **settings).summary
+    # On arms that pay 0.8 and 0.4, the first one's share is logistic at their difference.
+    assert summary["ode"][-1][1] == pytest.approx(1 / (1 + np.exp(-0.4 * 2)), abs=1e-6)
+    with pytest.raises(SwarmrigError, match="needs an arm from 1 to"):
+        run(engine, **settings, start={"counts": [200, 0, 0]})
 
 
 TWO_DRAWS = """
