@@ -216,9 +216,10 @@ class _Limited(ast.NodeTransformer):
 
     def visit_AugAssign(self, node):
         self.generic_visit(node)
-        if not isinstance(node.target, ast.Name):
-            return node
-        (check,) = ast.parse("\n" * (node.lineno - 1) + f"limited({node.target.id})").body
+        changed = ast.unparse(node.target)
+        if isinstance(node.target, ast.Subscript):  # its index may have effects
+            changed = f"tuple({ast.unparse(node.target.value)})"
+        (check,) = ast.parse("\n" * (node.lineno - 1) + f"limited({changed})").body
         return [node, check]
 
 
