@@ -1,5 +1,6 @@
 """The firmware and its MQTT client as .mpy files. Their source would not load in a 128K heap."""
 
+import ast
 import re
 import subprocess
 from collections.abc import Iterator
@@ -42,8 +43,21 @@ def firmware_digest() -> str:
 def compiled_modules(rule: Rule | None = None) -> dict[str, bytes]:
     modules = dict(_compiled_firmware())
     if rule is not None and not rule.is_built_in:
+        refuse_unstable_sort(rule)
         modules[CUSTOM_MODULE] = compile_module(rule.path.name, rule.source)
     return modules
+
+
+def refuse_unstable_sort(rule: Rule) -> None:
+    """The firmware replaces MicroPython's `sorted`, but cannot replace a method of its lists."""
+    for node in ast.walk(ast.parse(rule.source)):
+        match node:
+            case ast.Call(ast.Attribute(attr="sort"), keywords=given):
+                if any(keyword.arg != "reverse" for keyword in given):
+                    raise InputError(
+                        f"{rule.place(node.lineno)}: on MicroPython, `sort` with a key puts ties "
+                        "in another order. Use `sorted`."
+                    )
 
 
 def build_bundle(folder: Path, rule: Rule | None = None) -> None:

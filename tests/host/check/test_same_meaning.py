@@ -326,6 +326,25 @@ def test_a_rule_that_micropython_lacks_is_refused_only_with_such_robots(micropyt
     assert "line 5: on MicroPython" in refusal("mqtt", source, robots={"micropython": 2})
 
 
+@pytest.mark.parametrize(
+    "order",
+    [
+        "sorted(range(4), key=lambda arm: arm // 3)",
+        "sorted(range(4), key=lambda arm: arm // 3, reverse=True)",
+        "sorted(range(4), key=lambda arm: world.random())",
+    ],
+)
+def test_micropython_sorts_as_cpython_does(order, micropython, capsys):
+    source = turn(f"me.order = {order}", "me.order = [0] * 4")
+    assert main(["check", str(write("rule.py", source))]) == 0
+    assert "MicroPython: the same memory" in capsys.readouterr().out
+
+
+def test_a_sort_that_could_reorder_ties_late_is_refused_with_such_robots(micropython):
+    source = turn("me.n += 1\ntied = [1, -(me.n // 9999)]\ntied.sort(key=abs)", "me.n = 0")
+    assert "line 7: on MicroPython" in refusal("mqtt", source, robots={"micropython": 2})
+
+
 def test_a_sweep_refuses_the_cells_in_which_the_rule_differs():
     source = turn("me.n *= p.factor", "me.n = 1", 'PARAMETERS = {"factor": 1}')
     settings = {"engine": "virtual", "rule": {"file": write("rule.py", source)}, "horizon": 3}

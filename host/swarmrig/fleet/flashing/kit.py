@@ -10,7 +10,12 @@ from swarmrig import limits
 from swarmrig.broker.address import Address
 from swarmrig.errors import InputError
 from swarmrig.files import read_text
-from swarmrig.fleet.bundle import CUSTOM_MODULE, compiled_modules, firmware_digest
+from swarmrig.fleet.bundle import (
+    CUSTOM_MODULE,
+    compiled_modules,
+    firmware_digest,
+    refuse_unstable_sort,
+)
 from swarmrig.fleet.contents import Contents, Program
 from swarmrig.fleet.flashing.keeping import Wishes
 from swarmrig.record.boards import BODY_HASH
@@ -69,6 +74,8 @@ def make_kit(
     accepts_plain: bool = False,
 ) -> Kit:
     """From `rule` to `removals`, see `Wishes`."""
+    if rule:
+        refuse_unstable_sort(rule)
     wishes = Wishes(
         Program.from_source(rule.path.name, rule.source) if rule else None,
         _read_body(body) if body else None,
