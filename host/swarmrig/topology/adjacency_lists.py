@@ -14,13 +14,12 @@ from swarmrig.topology.other_formats import refuse_metis
 from swarmrig.topology.rows import NUMBER, Rows, is_among, matches, read_rows
 from swarmrig.topology.tables import ask_about_header
 
-_WITH_COLON = re.compile(r"(?m)^[^\s:#%]+ ?(:|->)(?!\S)")  # as in "ant: bee, cow"
+_COLON = r"(:|->)(?!\S)"  # as in "ant: bee, cow"
+_FROM_NETWORKX = re.compile(r"(?m)^# GMT ")
 
 
 def read_adjacency_list(path: Path, text: str, settings: Topology) -> Listing:
-    if _WITH_COLON.match(text, text.rfind("\n", 0, len(text.rstrip())) + 1):
-        text = re.sub(r"(:|->)(?!\S)|,", " ", text)
-    rows = read_rows(path, text)
+    rows = read_rows(path, _without_colons(text), lists_neighbours=True)
     if settings.header is not False:
         refuse_metis(rows)
     if settings.header is None:
@@ -35,6 +34,8 @@ def read_adjacency_list(path: Path, text: str, settings: Topology) -> Listing:
         row = int(np.searchsorted(rows.starts, empty, "right")) - 1
         raise rows.error(row, "a name is empty. Fill it in, or close the gap.")
     names, robots = distinct(rows.cells, settings.exact_names)
+    if _FROM_NETWORKX.search(rows.comments) and not settings.ignore_counts:
+        _check_a_row_each(rows, len(names))
     sources = np.repeat(robots[rows.starts[:-1]], rows.widths - 1)
     targets = np.delete(robots, rows.starts[:-1])
     listing = Listing(len(names), sources, targets, bool(settings.directed), names)
@@ -42,6 +43,25 @@ def read_adjacency_list(path: Path, text: str, settings: Topology) -> Listing:
     if counts and not settings.ignore_counts:
         listing = statements.as_counted(listing, rows, *counts)
     return statements.with_stated_direction(listing, rows, settings.directed)
+
+
+def _without_colons(text: str) -> str:
+    if not re.match(rf"[^#%,;\t]+{_COLON}", text.rstrip().rpartition("\n")[2]):
+        return text
+    body = re.sub(r"\A([#%].*\n|\n)*", "", text)
+    comments = text.removesuffix(body)
+    # Between tabs, a space may be part of a name.
+    may_hold_spaces = "," in body or re.search(rf"(?m)^[^\s:]+ \w.*?{_COLON}", body)
+    return comments + re.sub(f"{_COLON}|,", "\t" if may_hold_spaces else " ", body)
+
+
+def _check_a_row_each(rows: Rows, robots: int) -> None:
+    if not robots == len(rows) == len(rows.column(0).unique()):
+        raise InputError(
+            f"{rows.path} is from networkx, which gives each robot one row, but some name has "
+            'none or several. If names hold spaces, write it with delimiter=",". If you changed '
+            "it, set topology.ignore_counts = true."
+        )
 
 
 def _may_begin_with_counts(rows: Rows) -> bool:
@@ -59,8 +79,10 @@ def _may_begin_with_counts(rows: Rows) -> bool:
 def _leading_rows(rows: Rows) -> int:
     """How many are a title or a header: rows of words that name no robot further down."""
     first = rows.cells[: rows.widths[0]]
-    if len(rows) == 1 or matches(first, NUMBER).any():
+    if len(rows) == 1 or matches(first[:1], NUMBER).any():
         return 0
+    if matches(first, NUMBER).any() and matches(rows.below(1).cells, f"{NUMBER}|").all():
+        raise ask_about_header(rows, 0)  # such as "Floor 2", above robots with numbers
     if is_among(rows.below(1).cells, first).any():
         return 0
     has_numbers = np.logical_or.reduceat(matches(rows.cells, NUMBER), rows.starts[:-1])

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -32,7 +33,7 @@ _QUOTED_VALUES = r'"[#%/][^"]*"[,;\t ]"[^"]+".*'
 # A comment after the data, or the attributes that networkx writes there
 _TRAILER = r"""([ \t]+#\s[^"]*("[^"]*"[^"]*)*|[ \t,;]+\{('.*)?\}[ \t]*)$"""
 # A row with a name such as Room # 5, outside quotes and comments
-_NUMBERED = r'([^#%/"]|"[^"]*")([^#"]|"[^"]*")*\pL # \d+\w?([,;|\t].*| *)'
+_NUMBERED = r'([^#%/"]|"[^"]*")([^#"]|"[^"]*")*\pL # (\d+\w?|[A-Z]\d*)([,;|\t].*| *)'
 # A comment, or else a whole value in quotes
 _QUOTED = re.compile(r'(?m)^[#%] .*|(?<![^\n\t;,| ])"(?:[^"]++|"")*+"(?![^\n\t;,| ])')
 # A name such as (0, 1) or ((0, 1), 2), which networkx writes without quotes
@@ -145,7 +146,7 @@ def is_among(cells: Texts, others: Texts) -> Flags:
     return found
 
 
-def read_rows(path: Path, text: str) -> Rows:
+def read_rows(path: Path, text: str, lists_neighbours: bool = False) -> Rows:
     lines, numbers = _lines(path, text)
     is_data = ~pc.match_substring_regex(lines, _NO_DATA).to_numpy(False)
     is_marked = np.zeros(len(lines), bool)
@@ -159,7 +160,7 @@ def read_rows(path: Path, text: str) -> Rows:
     data = lines.filter(is_data)
     comments = "\n".join(lines[: min(int(is_data.argmax()), SAMPLE_ROWS)].to_pylist())
     try:
-        separator = _separator(data)
+        separator = _list_separator(data) if lists_neighbours else _separator(data)
         rows = replace(_rows(path, data, numbers[is_data], separator), comments=comments)
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as a table: {error}.") from None
@@ -194,7 +195,7 @@ def _lines(path: Path, text: str) -> tuple[Texts, Ints]:
 
 
 def _refuse_numbered_names(path: Path, lines: Texts, numbers: Ints) -> None:
-    if not _may_hold(lines, rb" # \d"):
+    if not _may_hold(lines, rb" # [\dA-Z]"):
         return
     for row in np.flatnonzero(matches(lines, _NUMBERED) & matches(lines, ".*[,;|\t].*"))[:1]:
         raise InputError(
@@ -203,11 +204,24 @@ def _refuse_numbered_names(path: Path, lines: Texts, numbers: Ints) -> None:
         )
 
 
-def _separator(lines: Texts) -> str:
+def _separator(lines: Texts, choices: Sequence[str] = _SEPARATORS) -> str:
     sample = lines[-SAMPLE_ROWS if len(lines[-1].as_py()) < 1000 else -5 :]
     sample = pc.utf8_slice_codeunits(sample, 0, _SAMPLE_CHARACTERS)
     sample = pc.replace_substring_regex(sample, '"[^"]*"', "quoted")
-    return max(_SEPARATORS, key=lambda separator: _fit(_split(sample, separator).to_pylist()))
+    return max(choices, key=lambda separator: _fit(_split(sample, separator).to_pylist()))
+
+
+def _list_separator(lines: Texts) -> str:
+    """An adjacency list's rows have any width, but its neighbours begin rows of their own."""
+    present = [mark for mark in _SEPARATORS if _any(pc.match_substring(lines, mark))]
+    if len(present) < 2:
+        return "".join(present) or " "
+    scores = {}
+    for mark in present:
+        rows = _split(lines, mark)
+        heads, neighbours = pc.list_slice(rows, 0, 1).flatten(), pc.list_slice(rows, 1).flatten()
+        scores[mark] = is_among(neighbours.unique(), heads).sum()
+    return _separator(lines, [mark for mark in present if scores[mark] == max(scores.values())])
 
 
 def _rows(path: Path, lines: Texts, numbers: Ints, separator: str) -> Rows:

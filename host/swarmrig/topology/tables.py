@@ -147,6 +147,8 @@ def _first_data_row(rows: Rows, header: bool | None, is_heading: Callable[[str],
         is_stated = header and len(row) not in map(len, top[:place])  # or that row is the header
         if len(headings) >= 2 and (is_stated or not _are_names(headings, place, top)):
             return place + 1
+    if _has_numbered_columns(rows, top[0], header):
+        return 1
     # Otherwise data begin at the first row with numbers where the last row has them.
     numeric = [place for place, cell in enumerate(rows[-1]) if is_number(cell)]
     width = _usual(rows.sample().widths)
@@ -160,6 +162,21 @@ def _first_data_row(rows: Rows, header: bool | None, is_heading: Callable[[str],
     if is_unknown and not holds_any(rows.below(first + 1).cells, top[first]):
         raise ask_about_header(rows, first)
     return first
+
+
+def _has_numbered_columns(rows: Rows, first: list[str], header: bool | None) -> bool:
+    """pandas heads unnamed columns 0, 1 and so on, which also looks like an edge."""
+    has_index = first[:1] == [""]
+    numbers = first[has_index:]
+    if len(numbers) < 2 or len(rows) < 2 or numbers != list(map(str, range(len(numbers)))):
+        return False
+    if has_index or header:
+        return True
+    # Robots that are numbered from 0 may well begin with this edge, and the rows below show it.
+    signs = ["0", "1", "2"] if len(numbers) == 2 or rows.separator == " " else ["0"]
+    if not holds_any(rows.below(1).cells, signs):
+        raise ask_about_header(rows, 0)
+    return False
 
 
 def _has_commented_header(rows: Rows, is_heading: Callable[[str], object]) -> bool:

@@ -125,6 +125,42 @@ def test_networkxs_tuples_are_names(write, network):
     assert edges_of(graph_of({"file": name})) == edges_of(graph_of(network))
 
 
+@pytest.mark.parametrize("delimiter", " ,;\t")
+@pytest.mark.parametrize("name", ["{}", "r{}", "robot {}"])
+@pytest.mark.parametrize("network", [nx.star_graph(300), nx.balanced_tree(2, 4)])
+def test_an_adjacency_list_may_end_in_many_rows_without_neighbours(network, name, delimiter):
+    network = nx.relabel_nodes(network, name.format)
+    nx.write_adjlist(network, "net.adjlist", delimiter=delimiter)
+    if delimiter in name:
+        with pytest.raises(InputError, match="If names hold spaces"):
+            graph_of({"file": "net.adjlist"})
+    else:
+        assert edges_of(graph_of({"file": "net.adjlist"})) == edges_of(graph_of(network))
+
+
+def test_names_before_and_after_a_colon_may_hold_spaces():
+    graph = read("Ann Lee: Bob Ray, Cy\nBob Ray: Cy\nCy:\n", format="adjacency-list")
+    assert graph.names == ["Ann Lee", "Bob Ray", "Cy"] and graph.edges == 3
+
+
+@pytest.mark.parametrize("settings", [{}, {"columns": [2, 3]}, {"header": True}])
+def test_the_numbers_that_pandas_gives_its_columns_are_no_edge(settings):
+    saved = pd.DataFrame([[5, 2], [2, 3], [3, 5]]).to_csv()
+    assert read(saved, **settings).names == [*"235"]
+
+
+@pytest.mark.parametrize(
+    "rows, settings",
+    [([[10, 11], [11, 12], [12, 10]], {}), ([[1, 2, 5], [2, 3, 4], [3, 1, 4]] * 2, {"weight": 3})],
+)
+def test_column_numbers_that_name_no_robot_below_are_asked_about(rows, settings):
+    saved = pd.DataFrame(rows).to_csv(index=False)
+    with pytest.raises(InputError, match=r"topology\.header"):
+        read(saved, **settings)
+    assert read(saved, header=True, **settings).robots == 3
+    assert read(saved, header=False, **settings).edges == 4
+
+
 @pytest.mark.parametrize("top", ["u,v", "# source,target", "# my lab\n# from,to"])
 def test_a_stated_header_costs_no_edge(top):
     rows = "node3,node4\nnode1,node2\nnode2,node3\n"
