@@ -9,20 +9,26 @@ from swarmrig.errors import InputError
 from swarmrig.experiment.schema import Topology
 from swarmrig.topology import statements
 from swarmrig.topology.listing import Listing
-from swarmrig.topology.names import distinct
+from swarmrig.topology.names import distinct, first_list
 from swarmrig.topology.other_formats import refuse_metis
-from swarmrig.topology.rows import NUMBER, Rows, is_among, matches, read_rows
-from swarmrig.topology.tables import ask_about_header
+from swarmrig.topology.rows import NUMBER, SEPARATORS, Rows, is_among, matches, read_rows
+from swarmrig.topology.tables import ask_about_header, holds_any
 
-_COLON = r"(:|->)(?!\S)"  # as in "ant: bee, cow"
-_FROM_NETWORKX = re.compile(r"(?m)^# GMT ")
+FROM_NETWORKX = r"(?m)^# GMT \w{3} \w{3} "  # the date that it writes above an adjacency list
+
+_COLON = r"(?::|->)(?!\S)"  # as in "ant: bee, cow"
+_WITH_COLON = re.compile(rf'[^,;\t"]+{_COLON}').match
+# A comment, a name in quotes, or a tuple
+_ENCLOSED = re.compile(r'(?m)^#.*|"[^"\n]*"|\((?:[^()\n]|\([^()\n]*\))*+\)')
+_OPENING_CHARACTERS = 100_000
 
 
 def read_adjacency_list(path: Path, text: str, settings: Topology) -> Listing:
-    rows = read_rows(path, _without_colons(text), lists_neighbours=True)
+    rows = _parted_rows(path, _without_colons(text))
+    is_from_networkx = re.search(FROM_NETWORKX, rows.comments)
     if settings.header is not False:
         refuse_metis(rows)
-    if settings.header is None:
+    if settings.header is None and not is_from_networkx:
         if _may_begin_with_counts(rows):
             raise statements.ask_about_counts(rows)
         rows = rows.below(_leading_rows(rows))
@@ -34,7 +40,7 @@ def read_adjacency_list(path: Path, text: str, settings: Topology) -> Listing:
         row = int(np.searchsorted(rows.starts, empty, "right")) - 1
         raise rows.error(row, "a name is empty. Fill it in, or close the gap.")
     names, robots = distinct(rows.cells, settings.exact_names)
-    if _FROM_NETWORKX.search(rows.comments) and not settings.ignore_counts:
+    if is_from_networkx and not settings.ignore_counts:
         _check_a_row_each(rows, len(names))
     sources = np.repeat(robots[rows.starts[:-1]], rows.widths - 1)
     targets = np.delete(robots, rows.starts[:-1])
@@ -45,14 +51,52 @@ def read_adjacency_list(path: Path, text: str, settings: Topology) -> Listing:
     return statements.with_stated_direction(listing, rows, settings.directed)
 
 
+def refuse_as_edges(path: Path, text: str) -> None:
+    """With two neighbours each, `ant: bee, cow` also has the shape of an edge."""
+    lines = _opening_lines(text)
+    if 2 * sum(bool(re.match(r"[^,;\t\"]+:(?!\S)", line)) for line in lines) > len(lines):
+        raise InputError(
+            f"{path} has rows such as {lines[-1]!r:.60}. If they list a robot's neighbours, set "
+            'topology.format = "adjacency-list". If the colon is part of a name, set it to "edges".'
+        )
+
+
+def _opening_lines(text: str) -> list[str]:
+    return re.findall(r"(?m)^ *[^#%\s].*", text[:_OPENING_CHARACTERS])
+
+
 def _without_colons(text: str) -> str:
-    if not re.match(rf"[^#%,;\t]+{_COLON}", text.rstrip().rpartition("\n")[2]):
+    lines = _opening_lines(text)
+    colons = [line.count(":") for line in lines]
+    # Names such as host:1883 have colons too, but then some row has two.
+    if colons and max(colons) == 1 and 2 * sum(colons) > len(lines):
+        colon = ":"
+    elif any(map(_WITH_COLON, lines)):
+        colon = _COLON
+    else:
         return text
     body = re.sub(r"\A([#%].*\n|\n)*", "", text)
-    comments = text.removesuffix(body)
     # Between tabs, a space may be part of a name.
-    may_hold_spaces = "," in body or re.search(rf"(?m)^[^\s:]+ \w.*?{_COLON}", body)
-    return comments + re.sub(f"{_COLON}|,", "\t" if may_hold_spaces else " ", body)
+    may_hold_spaces = "," in body or re.search(rf"(?m)^[^\s:]+ \w.*?{colon}", body)
+    parted = re.sub(f"{colon}|,", "\t" if may_hold_spaces else " ", body)
+    return text.removesuffix(body) + parted
+
+
+def _parted_rows(path: Path, text: str) -> Rows:
+    """Rows have any width, so the separator is the first that gives likely names."""
+    between_names = _ENCLOSED.sub("", text)
+    for separator in SEPARATORS[:-1]:
+        if separator in between_names:
+            rows = read_rows(path, text, separator)
+            if _parts_more_than_a_title(rows) and not first_list(rows.cells.unique()):
+                return rows
+    return read_rows(path, text, " ")
+
+
+def _parts_more_than_a_title(rows: Rows) -> bool:
+    if (rows.widths[1:] > 1).any() or rows.widths[0] < 2:
+        return bool(rows.widths.max() > 1)
+    return len(rows) == 1 or holds_any(rows.below(1).cells, rows[0])
 
 
 def _check_a_row_each(rows: Rows, robots: int) -> None:
@@ -88,6 +132,8 @@ def _leading_rows(rows: Rows) -> int:
     has_numbers = np.logical_or.reduceat(matches(rows.cells, NUMBER), rows.starts[:-1])
     start = int(has_numbers.argmax())
     if start and matches(rows.below(start).cells, f"{NUMBER}|").all():
+        if len(first) == 1:  # a title of one word, or a robot without neighbours
+            raise ask_about_header(rows, 0)
         return start
     if len(first) == 1:  # a robot without neighbours
         return 0

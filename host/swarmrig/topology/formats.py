@@ -7,8 +7,7 @@ from swarmrig import limits
 from swarmrig.errors import InputError, suggest
 from swarmrig.experiment.schema import Topology
 from swarmrig.files import as_text, read_bytes
-from swarmrig.topology import edge_lists, matrices
-from swarmrig.topology.adjacency_lists import read_adjacency_list
+from swarmrig.topology import adjacency_lists, edge_lists, matrices
 from swarmrig.topology.graph import Graph
 from swarmrig.topology.graph_files import read_graph_file
 from swarmrig.topology.listing import Listing
@@ -52,6 +51,7 @@ _OPENINGS = {
     "gml": r'(^|["\r\n])[ \t]*graph\s*\[',
     "matrix-market": r"\A\s*%%MatrixMarket",
     "pajek": r"(?i)(^|[\r\n])[ \t]*\*vertices\s+\d",
+    "adjacency-list": adjacency_lists.FROM_NETWORKX,
 }
 _OPENING_BYTES = 1 << 14
 
@@ -80,12 +80,14 @@ def _listing(path: Path, settings: Topology) -> Listing:
         case None | "edges" if re.search(r"(?m)[\s,;]\{'.*\}\s*$", text[:_OPENING_BYTES]):
             return edge_lists.read_networkx_edges(path, text, settings)
         case None | "edges":
+            if kind is None:
+                adjacency_lists.refuse_as_edges(path, text)
             rows = _table_rows(path, text)
             may_be_matrix = not (kind or settings.columns or type(settings.weight) is int)
             matrix = matrices.read_if_matrix(rows, settings) if may_be_matrix else None
             return matrix or edge_lists.read_edge_table(rows, settings)
         case "adjacency-list":
-            return read_adjacency_list(path, text, settings)
+            return adjacency_lists.read_adjacency_list(path, text, settings)
         case "matrix":
             return matrices.read_matrix(_table_rows(path, text), settings)
         case "matrix-market":
@@ -135,6 +137,6 @@ def _evident(path: Path, content: bytes) -> str | None:
     # A damaged file should be met by its own reader, and not be taken for a table of words.
     for suffix in path.suffixes[-2:]:
         kind = _OTHER_NAMES.get(suffix[1:].lower(), suffix[1:].lower())
-        if kind in ("adjacency-list", *_OPENINGS):
+        if kind in _OPENINGS:
             return kind
     return None

@@ -61,6 +61,8 @@ def _with_both_labels(rows: Rows, header: bool | None) -> tuple[csr_array, list[
         _refuse_stray_row(rows, top)
         corner = rows.widths[top] - len(body)
         widest = body.widths.max() - len(body)
+        if body.widths.max() < 2:
+            continue  # no entries: the adjacency list of a star looks so
         if corner not in (0, 1) or widest > 1 or (not corner and widest < 1):
             continue
         across, down = canonical(pa.array(rows[top][corner:])), canonical(body.column(0))
@@ -170,6 +172,8 @@ def _is_entry(cell: str) -> bool:
 
 
 def _checked(body: Rows, names: list[str]) -> list[str]:
+    if "" in names:
+        raise InputError(f"{body.path} seems to lack a robot's name. Write 0 for no edge.")
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
         raise InputError(f"{body.path} names {name!r} twice. Give each robot its own name.")

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from swarmrig.arrays import Ints
 from swarmrig.errors import InputError
-from swarmrig.topology.rows import SPREADSHEET_ERROR, Texts, is_number, matches
+from swarmrig.topology.rows import SPREADSHEET_ERROR, Texts, is_among, is_number, matches
 
 _WHOLE = r"0|[1-9]\d{0,17}"
 _WITH_EXPONENT = r"-?\d([.,]\d+)?[eE]\+(0?\d|1[0-4])"
@@ -53,6 +53,12 @@ def distinct(spellings: Texts, exact: bool) -> tuple[list[str], Ints]:
         return seen.dictionary.to_pylist(), places
     if not exact:
         _refuse_placeholders(seen.dictionary)
+        if several := first_list(seen.dictionary):
+            raise InputError(
+                f"topology: {several!r:.60} looks like a list of robots. Give each a cell of its "
+                'own, and set topology.format = "adjacency-list". If it is a name, set '
+                "topology.exact_names = true."
+            )
     if matches(seen.dictionary, r"[ -~]*[a-df-zA-DF-Z][ -~]*|[eE]\d*").all():
         folded = pc.ascii_ltrim(pc.ascii_rtrim(pc.ascii_lower(seen.dictionary), ".,:;"), "#%")
         if len(folded.unique()) == len(folded):  # nor do plain words that differ clearly
@@ -64,6 +70,23 @@ def distinct(spellings: Texts, exact: bool) -> tuple[list[str], Ints]:
     if not exact:
         _refuse_lookalikes(names)
     return names, places
+
+
+def first_list(names: Texts) -> str | None:
+    """A name such as `bee, cow` or `[1, 2]`, which is made of the others."""
+    odd = names.filter(pc.match_substring_regex(names, r"[\s,;\[\]]"))
+    odd = odd.filter(~matches(odd, r"\d{1,3}(,\d{3})+|\d+,0+|[\s,;\[\]]*|[^\s,;\[\]]+[,;]"))
+    if not len(odd):
+        return None
+    lists = pc.split_pattern_regex(pc.ascii_trim(odd, " ,;[]'"), r"[\s,;']+")
+    parts, starts = lists.flatten(), lists.offsets.to_numpy()[:-1]
+    is_known = is_among(parts, names)
+    if not is_known.any():
+        return None
+    are_numbers = np.logical_and.reduceat(matches(parts, _WHOLE), starts)
+    is_list = np.logical_and.reduceat(is_known, starts)
+    is_list |= are_numbers & np.logical_or.reduceat(is_known, starts)
+    return str(odd[int(is_list.argmax())]) if is_list.any() else None
 
 
 def _refuse_placeholders(names: Texts) -> None:

@@ -1,7 +1,7 @@
 """A table of positions, whose robots are joined where they are in range of each other."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from swarmrig.topology.generate import within_radius
 from swarmrig.topology.graph import Graph
 from swarmrig.topology.names import canonical, in_order
 from swarmrig.topology.rows import Rows, is_number, matches
-from swarmrig.topology.tables import TextTable, as_table, refuse_total
+from swarmrig.topology.tables import TextTable, as_table, plain, refuse_total
 
 _NAME = re.compile(r"(\w+ ?)?id|name|label|robot|node").fullmatch
 _AXES = [re.compile(rf"(\w+ )?{axis}( \w+)*").fullmatch for axis in "xyz"]
@@ -38,9 +38,11 @@ def read_positions(rows: Rows, settings: Topology) -> Graph:
 
 
 def _numbers_the_rows(table: TextTable, place: int) -> bool:
-    """As R and pandas do, in a column without a heading."""
-    is_unheaded = table.header is not None and not table.header[place]
-    return is_unheaded and bool(matches(table.rows.column(place), r"\d*").all())
+    """R and pandas write an index without a heading. It names robots unless it repeats."""
+    if table.header is None or table.header[place]:
+        return False
+    cells = table.rows.column(place)
+    return bool(matches(cells, r"\d*").all()) and len(cells.unique()) < len(cells)
 
 
 def _is_heading(name: str) -> bool:
@@ -58,9 +60,8 @@ def _axis_columns(table: TextTable, settings: Topology) -> list[int]:
             f"{table.rows.path} holds latitude and longitude, which are not distances. "
             "Project them to x and y in the unit of topology.radius."
         )
-    named = [table.named(axis)[0] for axis in _AXES if table.named(axis)]
-    if len(named) >= 2:
-        return named
+    if sum(bool(table.named(axis)) for axis in _AXES) >= 2:
+        return _headed_axes(table)
     if table.width == 2 and not table.named(_NAME):
         return [0, 1]
     if table.width <= 2:
@@ -68,11 +69,31 @@ def _axis_columns(table: TextTable, settings: Topology) -> list[int]:
     # Words, or whole numbers that never repeat, are names. Anything else may be a coordinate.
     first = table.column(0).to_pylist()
     are_ids = all(map(str.isdecimal, first)) and len(set(first)) == len(first)
-    if table.width <= 4 and not all(map(is_number, first)):
+    if table.width <= (3 if table.header else 4) and not all(map(is_number, first)):
         return list(range(1, table.width))
     if table.width == 3 and are_ids:
         return [1, 2]
-    raise InputError(
+    raise _ask_for_columns(table)
+
+
+def _headed_axes(table: TextTable) -> list[int]:
+    """Headings that differ only in their axis belong together, as vel_x and vel_y do."""
+    vectors = defaultdict(list)
+    for letter, axis in zip("xyz", _AXES, strict=True):
+        for place in table.named(axis):
+            words = plain((table.header or [])[place]).split()
+            vectors[tuple(word for word in words if word != letter)].append(place)
+    chosen = vectors.pop((), [])
+    if not chosen and len(vectors) == 1:
+        chosen = vectors.popitem()[1]
+    may_lack_an_axis = len(chosen) < 3 and any(len(other) == 1 for other in vectors.values())
+    if len(chosen) not in (2, 3) or may_lack_an_axis:
+        raise _ask_for_columns(table)
+    return chosen
+
+
+def _ask_for_columns(table: TextTable) -> InputError:
+    return InputError(
         f"{table.rows.path} has {table.width} columns. Say which hold the coordinates, such as "
         "topology.columns = [2, 3]."
     )

@@ -3,7 +3,6 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,12 +18,12 @@ from swarmrig.errors import InputError
 
 Texts = Any  # an Arrow array of strings
 
+SEPARATORS = ("\t", ";", ",", "|", " ")
 SAMPLE_ROWS = 200
 MOST_LEADING_ROWS = 20
 NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
 SPREADSHEET_ERROR = r"#(N/A|NAME\?|(DIV/0|REF|VALUE|NUM|NULL)!)"
 
-_SEPARATORS = ("\t", ";", ",", "|", " ")
 _NUMBER = re.compile(NUMBER, re.ASCII)
 # A blank row, a comment, Markdown's fence or rule, or Excel's note of the separator
 _NO_DATA = r"""^[\s\v\pZ\x1c-\x1f\x85,;|"\x1a]*($|#|%|//|```|:?---[-:|+ ]*$|sep=.$)"""
@@ -146,7 +145,7 @@ def is_among(cells: Texts, others: Texts) -> Flags:
     return found
 
 
-def read_rows(path: Path, text: str, lists_neighbours: bool = False) -> Rows:
+def read_rows(path: Path, text: str, separator: str = "") -> Rows:
     lines, numbers = _lines(path, text)
     is_data = ~pc.match_substring_regex(lines, _NO_DATA).to_numpy(False)
     is_marked = np.zeros(len(lines), bool)
@@ -160,7 +159,7 @@ def read_rows(path: Path, text: str, lists_neighbours: bool = False) -> Rows:
     data = lines.filter(is_data)
     comments = "\n".join(lines[: min(int(is_data.argmax()), SAMPLE_ROWS)].to_pylist())
     try:
-        separator = _list_separator(data) if lists_neighbours else _separator(data)
+        separator = separator or _separator(data)
         rows = replace(_rows(path, data, numbers[is_data], separator), comments=comments)
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as a table: {error}.") from None
@@ -204,24 +203,11 @@ def _refuse_numbered_names(path: Path, lines: Texts, numbers: Ints) -> None:
         )
 
 
-def _separator(lines: Texts, choices: Sequence[str] = _SEPARATORS) -> str:
+def _separator(lines: Texts) -> str:
     sample = lines[-SAMPLE_ROWS if len(lines[-1].as_py()) < 1000 else -5 :]
     sample = pc.utf8_slice_codeunits(sample, 0, _SAMPLE_CHARACTERS)
     sample = pc.replace_substring_regex(sample, '"[^"]*"', "quoted")
-    return max(choices, key=lambda separator: _fit(_split(sample, separator).to_pylist()))
-
-
-def _list_separator(lines: Texts) -> str:
-    """An adjacency list's rows have any width, but its neighbours begin rows of their own."""
-    present = [mark for mark in _SEPARATORS if _any(pc.match_substring(lines, mark))]
-    if len(present) < 2:
-        return "".join(present) or " "
-    scores = {}
-    for mark in present:
-        rows = _split(lines, mark)
-        heads, neighbours = pc.list_slice(rows, 0, 1).flatten(), pc.list_slice(rows, 1).flatten()
-        scores[mark] = is_among(neighbours.unique(), heads).sum()
-    return _separator(lines, [mark for mark in present if scores[mark] == max(scores.values())])
+    return max(SEPARATORS, key=lambda separator: _fit(_split(sample, separator).to_pylist()))
 
 
 def _rows(path: Path, lines: Texts, numbers: Ints, separator: str) -> Rows:

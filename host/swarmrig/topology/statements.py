@@ -9,7 +9,7 @@ from swarmrig import limits
 from swarmrig.arrays import Flags
 from swarmrig.errors import InputError
 from swarmrig.topology.listing import Listing
-from swarmrig.topology.rows import NUMBER, Rows, matches
+from swarmrig.topology.rows import Rows, matches
 from swarmrig.topology.tables import TextTable
 
 # KONECT's first line, such as "% asym unweighted"
@@ -58,9 +58,9 @@ def directions_by_row(table: TextTable, spare: list[int]) -> Flags | None:
         one_way, two_way = (_YES, _NO) if is_flag else ("(?i)directed", "(?i)undirected|mutual")
         known = f"({one_way})|({two_way})"
         sign = known if is_flag else "(?i)(un)?directed"  # a friendship may be mutual too
-        if not matches(table.rows.sample().column(place), sign).any():
-            continue
         cells = table.rows.column(place).dictionary_encode()
+        if not matches(cells.dictionary, sign).any():
+            continue
         is_known = matches(cells.dictionary, known)[cells.indices.to_numpy()]
         if is_known.all():
             is_one_way: Flags = matches(cells.dictionary, one_way)[cells.indices.to_numpy()]
@@ -90,8 +90,7 @@ def changes_in_time(origin: object, evidence: str) -> InputError:
 def ask_about_zeros(table: TextTable, spare: list[int], weights: list[int]) -> None:
     """A table may list every pair of robots, with a column that says which are joined."""
     for place in spare:
-        is_known = place in table.named(_SERIALS) + table.named(_IS_DIRECTED)
-        if is_known or not matches(table.rows.sample().column(place), f"{NUMBER}|{_NO}").any():
+        if place in table.named(_SERIALS) + table.named(_IS_DIRECTED):
             continue
         counted = table.rows.column(place).value_counts()
         values, counts = counted.field("values"), counted.field("counts").to_numpy()

@@ -83,6 +83,8 @@ def as_table(rows: Rows, header: bool | None, is_heading: Callable[[str], object
         for again in np.flatnonzero(pc.equal(data.column(0), names[0]).to_numpy(False)).tolist():
             if data[again] == names:
                 raise data.error(again, "the header is repeated here. Remove this row.")
+    elif header is not False and not first:
+        names = _commented_header(rows, is_heading)
     return TextTable(names if names and len(names) == width else None, data, width)
 
 
@@ -152,16 +154,27 @@ def _first_data_row(rows: Rows, header: bool | None, is_heading: Callable[[str],
     # Otherwise data begin at the first row with numbers where the last row has them.
     numeric = [place for place, cell in enumerate(rows[-1]) if is_number(cell)]
     width = _usual(rows.sample().widths)
-    first = next((n for n, row in enumerate(top) if _may_be_data(row, width, numeric)), 0)
-    first = _checked_skip(rows, first, numeric)
-    if header and _has_commented_header(rows, is_heading):
+    first = _first_of_shape(top, width, numeric)
+    if _skips_names(rows, first, numeric):
+        first, numeric = _first_of_shape(top, width, []), []
+    first = _with_short_row(rows, first)
+    if header and _commented_header(rows, is_heading):
         return first
     if header:
         return first if first and len(top[first - 1]) >= width else first + 1
     is_unknown = len(rows) > first + 1 and width > 1 and not numeric
     if is_unknown and not holds_any(rows.below(first + 1).cells, top[first]):
         raise ask_about_header(rows, first)
+    if _is_lone_word(rows, first):
+        raise ask_about_header(rows, first)
     return first
+
+
+def _is_lone_word(rows: Rows, first: int) -> bool:
+    """A title such as "Floor 2" has the shape of an edge."""
+    if rows.separator != " " or len(rows) < first + 3 or is_number(rows[first][0]):
+        return False
+    return bool(matches(rows.below(first + 1).cells, NUMBER).all())
 
 
 def _has_numbered_columns(rows: Rows, first: list[str], header: bool | None) -> bool:
@@ -179,11 +192,13 @@ def _has_numbered_columns(rows: Rows, first: list[str], header: bool | None) -> 
     return False
 
 
-def _has_commented_header(rows: Rows, is_heading: Callable[[str], object]) -> bool:
+def _commented_header(rows: Rows, is_heading: Callable[[str], object]) -> list[str] | None:
     """As numpy's savetxt and SNAP write one."""
     comment = rows.comments.rpartition("\n")[2].lstrip("#% ")
     names = comment.split(rows.separator.strip() or None)
-    return len(names) == rows.widths[0] and sum(bool(is_heading(plain(n))) for n in names) >= 2
+    is_prose = any(plain(name) in ("", "and") for name in names)
+    headings = sum(bool(is_heading(plain(name))) for name in names)
+    return names if len(names) == rows.widths[0] and headings >= 2 and not is_prose else None
 
 
 def _are_names(headings: list[str], place: int, top: list[list[str]]) -> bool:
@@ -202,24 +217,28 @@ def _stem(name: str) -> str:
     return re.sub(r"\d+$", "#", lettered)
 
 
+def _first_of_shape(top: list[list[str]], width: int, numeric: list[int]) -> int:
+    return next((n for n, row in enumerate(top) if _may_be_data(row, width, numeric)), 0)
+
+
 def _may_be_data(row: list[str], width: int, numeric: list[int]) -> bool:
     if len(row) != width:
-        return bool(row) and all(map(is_number, row))
+        return bool(row) and all(is_number(cell) for cell in row if cell)
     return not numeric or any(is_number(row[place]) for place in numeric if place < width)
 
 
-def _checked_skip(rows: Rows, first: int, numeric: list[int]) -> int:
-    """Refuses to skip a row as a title when it may be data."""
-    data, width = rows.below(first), rows.widths[-1]
-    for place in range(first):
-        row = rows[place]
-        if len(row) == width and numeric:
-            later = pa.concat_arrays([data.column(n) for n in numeric])
-            if holds_any(later, [row[n] for n in numeric]):
-                return place
-        # The row just above may only lack its last value. Spaces part the words of any title.
-        is_short = place == first - 1 and 1 < len(row) < width
-        names = row[:1] + [cell for cell in row[1:2] if not is_number(cell)]
-        if is_short and (rows.separator != " " or holds_any(data.cells, names)):
-            return place
-    return first
+def _skips_names(rows: Rows, first: int, numeric: list[int]) -> bool:
+    """Robots with words for names may come before those with numbers."""
+    width = rows.widths[-1]
+    places = numeric if width > 2 else range(width)
+    words = [row[n] for row in rows.top()[:first] if len(row) == width for n in places]
+    return bool(numeric and words) and holds_any(rows.below(first).cells, words)
+
+
+def _with_short_row(rows: Rows, first: int) -> int:
+    """The row just above may only lack its last value. Spaces part the words of any title."""
+    if not first or not 1 < len(row := rows[first - 1]) < rows.widths[-1]:
+        return first
+    names = row[:1] + [cell for cell in row[1:2] if not is_number(cell)]
+    is_data = rows.separator != " " or holds_any(rows.below(first).cells, names)
+    return first - is_data
