@@ -8,6 +8,7 @@ from swarmrig.arrays import Flags, Floats
 from swarmrig.experiment.cast import Cast
 from swarmrig.experiment.schema import Experiment
 from swarmrig.rules.habits import Habits, derive_habits
+from swarmrig.rules.outcomes import Chances
 from swarmrig.rules.rule import Rule
 from swarmrig.topology import Graph
 
@@ -58,11 +59,11 @@ def foresee_consensus(
     )
 
 
-def _real_chances(experiment: Experiment) -> list[float] | None:
-    """Where rewards may not be as declared. A board's sensor may pay any arm or not."""
+def _real_chances(experiment: Experiment) -> Chances | None:
+    """Where rewards may not be as declared. Any board may have a sensor."""
     arms = experiment.arms
     if arms.p and experiment.robots.boards:
-        return [0.5] * len(arms.p)
+        return [None] * len(arms.p)
     return arms.actual_p
 
 

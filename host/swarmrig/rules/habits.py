@@ -1,12 +1,11 @@
 """What a robot does when everyone around it agrees, derived from the rule."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from swarmrig.arrays import Flags, Floats
-from swarmrig.rules.outcomes import Intractable, deriving, outcomes
+from swarmrig.rules.outcomes import Chances, Intractable, deriving, outcomes
 from swarmrig.rules.rule import Rule
 from swarmrig.topology import Graph
 
@@ -26,7 +25,7 @@ class Habits:
         return kept
 
 
-def derive_habits(rule: Rule, p: Sequence[float] | None, gaps: Floats, graph: Graph) -> Habits:
+def derive_habits(rule: Rule, p: Chances | None, gaps: Floats, graph: Graph) -> Habits:
     settled = np.zeros((2, len(gaps)), bool)
     regret = np.full(settled.shape, np.nan if gaps.any() else 0.0)
     unknown = Habits(settled.copy(), regret.copy(), getattr(rule.module, "CONSENSUS_LASTS", False))

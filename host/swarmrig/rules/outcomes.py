@@ -25,6 +25,8 @@ _TRACE_EVERY = 32  # counting lines is slow, so one turn stands for so many
 _NEGLIGIBLE = 1e-15  # ends loops that repeat until a draw succeeds
 _MOST_CHOICES = 200
 
+Chances = Sequence[float | None]  # of each arm's reward. None for a sensor, which pays any number
+
 
 class Intractable(BaseException):
     """The rule's chances cannot be worked out exactly. No fault of the rule, so no Exception."""
@@ -39,7 +41,7 @@ class Outcome:
 
 
 @contextmanager
-def deriving(part: str, rule: Rule, p: Sequence[float]) -> Iterator[Budget]:
+def deriving(part: str, rule: Rule, p: Chances) -> Iterator[Budget]:
     """Gives the budget for one derivation. One that ran out before is not tried again."""
     attempt = f"{version('swarmrig')}{_STEPS}{part}{rule.source}{rule.options}{rule.parameters}{p}"
     failure = cache_folder() / f"over-budget-{short_digest(attempt)}"
@@ -56,7 +58,7 @@ def deriving(part: str, rule: Rule, p: Sequence[float]) -> Iterator[Budget]:
 
 
 def outcomes(
-    rule: Rule, p: Sequence[float], opinion: int, heard: Sequence[int], budget: Budget | None = None
+    rule: Rule, p: Chances, opinion: int, heard: Sequence[int], budget: Budget | None = None
 ) -> Iterator[Outcome]:
     """For a robot that holds `opinion` and whose asks are answered with any of `heard`."""
     budget = budget or Budget("one turn", _STEPS)
@@ -116,7 +118,7 @@ class _Path:
     def __init__(
         self,
         scripts: list[list[int]],
-        p: Sequence[float],
+        p: Chances,
         heard: Sequence[int],
         options: int,
         budget: Budget,
@@ -164,10 +166,12 @@ class _Path:
 
     ask_neighbour = measure
 
-    async def pull(self, arm: int) -> float:
+    async def pull(self, arm: int) -> Any:
         check_arm(arm, self._options)
         self.arms.append(arm)
-        return float(self.choose([1 - self._p[arm - 1], self._p[arm - 1]]))
+        if (chance := self._p[arm - 1]) is not None:
+            return float(self.choose([1 - chance, chance]))
+        return (0.0, 1.0, _Sensed(self, [], 1.0, 0.0))[self.choose([1 / 3] * 3)]
 
 
 class _Draw:
@@ -236,3 +240,13 @@ class _Draw:
     __float__ = __pow__ = __rpow__ = __rtruediv__ = __abs__ = __round__ = _give_up
     __mod__ = __floordiv__ = __ceil__ = __trunc__ = __divmod__ = __pos__ = _give_up
     __rmod__ = __rfloordiv__ = __rdivmod__ = _give_up
+
+
+class _Sensed(_Draw):
+    """Any other reward from a sensor. Each comparison with it may go either way."""
+
+    def __lt__(self, other: object) -> bool:
+        return bool(self._path.choose([0.5, 0.5]))
+
+    __gt__ = __le__ = __ge__ = __eq__ = __ne__ = __lt__
+    __floor__ = __int__ = _moved = _Draw._give_up  # type: ignore[assignment]

@@ -44,6 +44,10 @@ class Cell:
     def needs_the_clock(self) -> bool:
         return bool(self.settings["engine"] == "mqtt")
 
+    def has_its_bodies(self) -> bool:
+        """False once its boards have been flashed with another."""
+        return not self.bodies or self.bodies == flashed_bodies(self.settings["robots"]["boards"])
+
     def seeded(self, seed: int) -> "Cell":
         return replace(self, settings=self.settings | {"seed": self.settings.get("seed", seed)})
 

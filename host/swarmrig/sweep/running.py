@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 # The time remaining is shown after this many cells, or this long.
 _CELLS_TO_ESTIMATE = 5
 _SLOW_SECONDS = 30
+_REFLASHED = "a board was given another body during the sweep. Run the sweep again."
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,11 +147,13 @@ def sweep_supervised(
         for stage in stages:
             with closing(stage):
                 for cell, outcome in stage:
-                    if outcome.error is None:
+                    if outcome.error is not None:
+                        failed[cell.key] = outcome
+                    elif not cell.has_its_bodies():
+                        failed[cell.key] = Outcome(error=_REFLASHED)
+                    else:
                         keep_grid()
                         journal.add(cell, outcome.row)
-                    else:
-                        failed[cell.key] = outcome
                     meter.count(len(failed))
     finally:
         journal.discard_if_empty()

@@ -69,6 +69,36 @@ def test_a_sweep_keeps_no_cell_that_was_measured_with_another_body(new_board):
     assert reused_after_flashing(SENSOR.replace("1", "0")) == 0
 
 
+def test_a_sweep_keeps_no_cell_from_after_a_reflash(new_board):
+    board, experiment = new_board(), SMALL | {"horizon": 1}
+    assert flash([board], "--body", write("b.py", SENSOR)) == 0
+
+    def reflash(text, _):
+        if text.startswith("0 of"):
+            assert flash([board], "--body", write("b.py", SENSOR.replace("1", "0"))) == 0
+
+    with pytest.raises(RunError, match="another body during the sweep"):
+        run_sweep(experiment, {"rule.mu": [0.5]}, out="grid", progress=reflash)
+
+
+BUMPING = """
+    UNDECIDED = False
+    async def tick(me, p, world):
+        if await world.pull(me.opinion) {test}:
+            me.opinion = 3 - me.opinion
+"""
+
+
+@pytest.mark.parametrize("test", ["< 0", "== -1", "* 2 < -1"])
+def test_a_consensus_that_only_a_sensor_can_break_stops_no_run(new_board, test):
+    rule = write("r.py", BUMPING.format(test=test))
+    body = write("b.py", "def reward(arm):\n    return -1\n")
+    assert flash([new_board()], "--rule", rule, "--body", body) == 0
+    start = {"states": [1] * SMALL["topology"]["n"]}
+    summary = run("mqtt", **SMALL, rule={"file": rule}, start=start, clock="periodic").summary
+    assert max(shares[2] for shares in summary["shares"]) > 0
+
+
 def test_each_removal_is_asked_for_and_named(new_board, capsys):
     board = new_board()
     given = "--rule", write("r.py", PULLING), "--body", write("b.py", SENSOR), "--watchdog=30"
