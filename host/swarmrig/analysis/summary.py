@@ -161,6 +161,11 @@ def _notes(manifest: Manifest, reading: Reading) -> list[str]:
         notes.append(
             f"The run is unfinished: {tally.replicates:,} of {experiment.replicates:,} replicates."
         )
+        if len(set(manifest.at_consensus.stops[1:])) > 1:
+            notes.append(
+                "Some kinds of consensus stop a replicate and others run on. The replicate that "
+                "was cut off is left out, and is more likely one that ran on."
+            )
     if graph.components > 1:
         notes.append(
             f"The graph has {graph.components:,} components. No gossip passes between them, so "
