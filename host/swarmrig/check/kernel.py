@@ -22,7 +22,8 @@ def on_kernel(plan: Plan, setting: Setting) -> Played:
     """Raises if the kernel cannot compile the rule."""
     rule, (model, work) = plan.rule, one_replicate(plan)
     model, work = _trial_model(model), _trial_work(work, setting.opinion)
-    script = np.array(list(trial.neighbourhoods(setting.opinion, rule.options, setting.turns)))
+    heard = trial.neighbourhoods(rule.module, setting.opinion, rule.options, setting.turns)
+    script = np.array(list(heard))
     opinions, states = np.zeros(setting.turns, int), np.zeros(setting.turns, STATE)
     memories = np.zeros((setting.turns, work.memory.shape[1]))
     with blaming_compiled(rule):

@@ -32,15 +32,16 @@ def chance_of(arm: int, options: int) -> float:
     return 1 - arm / (options + 1)
 
 
-def neighbourhoods(seed: int, options: int, turns: int) -> "Iterator[list[int]]":
+def neighbourhoods(rule: "Any", seed: int, options: int, turns: int) -> "Iterator[list[int]]":
     """For each turn, the first neighbour to ask, and then each robot's opinion."""
     state = 1 + 7919 * seed
+    zeros_from = _ZEROS_FROM if getattr(rule, "UNDECIDED", True) else turns
     for turn in range(turns):
         draws = []
         for _ in range(1 + ROBOTS):
             state = state * 48271 % 2147483647
             draws.append(state >> 7)
-        lowest = 1 if turn < _ZEROS_FROM else 0
+        lowest = 1 if turn < zeros_from else 0
         opinions = [lowest + draw % (options + 1 - lowest) for draw in draws[1:]]
         yield [_neighbour(draws[0] % (ROBOTS - 1))] + opinions  # noqa: RUF005 (for MicroPython)
 
@@ -103,7 +104,7 @@ def snapshots(
     """The robot's memory after each turn, with "calls" for what it has asked of the world."""
     script: Any = Script(opinion, parameters.options, measures)
     world, me = World(script, parameters.options, Place), first_memory(rule, opinion, parameters)
-    for neighbourhood in neighbourhoods(opinion, parameters.options, turns):
+    for neighbourhood in neighbourhoods(rule, opinion, parameters.options, turns):
         if script.draws + script.asks > _ENOUGH_DRAWS:
             return
         script.begin_turn(neighbourhood, is_batched)

@@ -24,6 +24,7 @@ class Drift:
 
     function: Callable[[Floats], Floats]
     steps: float = 0  # of the budget, for one call
+    fails_undecided: bool = False  # the rule raises where it meets an undecided robot
 
     def __call__(self, shares: Floats) -> Floats:
         return self.function(shares)
@@ -41,11 +42,14 @@ def mean_field(plan: Plan) -> tuple[Floats | None, str | None]:
     try:
         drift = drift_of(plan)
         start = start_shares(experiment.start, plan.options)
-        return solve(drift, start, plan.times * experiment.rate), None
+        shares = solve(drift, start, plan.times * experiment.rate)
     except Intractable as reason:
         return None, f"none can be derived from the rule: {reason}"
     except OverBudget as reason:
         return None, str(reason)
+    if drift.fails_undecided and shares[:, 0].max() > 1e-12:
+        return None, "the rule fails where it meets an undecided robot, and this swarm has some"
+    return shares, None
 
 
 def drift_of(plan: Plan) -> Drift:
@@ -86,13 +90,16 @@ def derived_drift(rule: Rule, p: Sequence[float]) -> Drift:
     """Each way of changing one's mind flows at its chance times the shares that it needs."""
     opinions = range(rule.options + 1)
     flows: dict[tuple[int, ...], float] = defaultdict(float)
+    fails_undecided = False
     with deriving("the ODE", rule, p) as budget:
         # In instalments, so that a hopeless derivation is given up early.
         instalment, budget.left = 0.9 * budget.left / len(opinions), 0.1 * budget.left
         for old in opinions:
             budget.left += instalment
             for way in outcomes(rule, p, old, opinions, budget):
-                if way.opinion is not None and way.opinion != old:
+                if way.opinion is None:
+                    fails_undecided = True
+                elif way.opinion != old:
                     flows[way.opinion, old, *sorted(way.answers)] += way.chance
     # Padded with the index of a share that is always 1.
     terms = np.full((len(flows), max(map(len, flows), default=2)), len(opinions))
@@ -105,7 +112,7 @@ def derived_drift(rule: Rule, p: Sequence[float]) -> Drift:
         gained, lost = (np.bincount(terms[:, end], flow, len(opinions)) for end in (0, 1))
         return (gained - lost).astype(float)
 
-    return Drift(drift, terms.size)
+    return Drift(drift, terms.size, fails_undecided)
 
 
 def solve(drift: Drift, start: Floats, times: Floats) -> Floats:

@@ -3,6 +3,7 @@ import pytest
 
 from support import reference
 from support.running import plan_of, run, write
+from swarmrig.cli import main
 from swarmrig.errors import SwarmrigError
 from swarmrig.theory.mean_field import best_option_drift, derived_drift, mean_field
 
@@ -67,6 +68,16 @@ def test_a_rule_that_starts_decided_need_not_cope_with_undecided_robots(engine):
     assert summary["ode"][-1][1] == pytest.approx(1 / (1 + np.exp(-0.4 * 2)), abs=1e-6)
     with pytest.raises(SwarmrigError, match="needs an arm from 1 to"):
         run(engine, **settings, start={"counts": [200, 0, 0]})
+
+
+def test_a_swarm_in_which_the_rule_would_fail_has_no_mean_field():
+    rule = {"file": write("rule.py", DECIDED_ONLY)}
+    shares, why = mean_field(plan_of(rule=rule, start={"counts": [100, 50, 50]}))
+    assert shares is None and "undecided" in why
+
+
+def test_check_gives_no_undecided_neighbour_to_a_rule_that_starts_decided():
+    assert main(["check", write("rule.py", DECIDED_ONLY)]) == 0
 
 
 TWO_DRAWS = """
