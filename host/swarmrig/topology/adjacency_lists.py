@@ -88,15 +88,19 @@ def _parted_rows(path: Path, text: str) -> Rows:
     for separator in SEPARATORS[:-1]:
         if separator in between_names:
             rows = read_rows(path, text, separator)
-            if _parts_more_than_a_title(rows) and not first_list(rows.cells.unique()):
+            if _is_no_stray_mark(rows) and not first_list(rows.cells.unique()):
                 return rows
     return read_rows(path, text, " ")
 
 
-def _parts_more_than_a_title(rows: Rows) -> bool:
-    if (rows.widths[1:] > 1).any() or rows.widths[0] < 2:
-        return bool(rows.widths.max() > 1)
-    return len(rows) == 1 or holds_any(rows.below(1).cells, rows[0])
+def _is_no_stray_mark(rows: Rows) -> bool:
+    """A separator that parts only one row may belong to a title or a name."""
+    parted = np.flatnonzero(rows.widths > 1).tolist()
+    if len(parted) != 1:
+        return bool(parted)
+    others = rows.column(0).filter(rows.widths == 1)
+    rivals = "".join(SEPARATORS if parted == [0] else SEPARATORS[:-1])
+    return holds_any(others, rows[parted[0]]) or not matches(others, f".*[{rivals}].*").any()
 
 
 def _check_a_row_each(rows: Rows, robots: int) -> None:
@@ -135,6 +139,7 @@ def _leading_rows(rows: Rows) -> int:
         if len(first) == 1:  # a title of one word, or a robot without neighbours
             raise ask_about_header(rows, 0)
         return start
-    if len(first) == 1:  # a robot without neighbours
+    is_only_phrase = matches(rows.cells, ".* .*").nonzero()[0].tolist() == [0]
+    if len(first) == 1 and not is_only_phrase:  # a robot without neighbours
         return 0
     raise ask_about_header(rows, 0)

@@ -80,7 +80,7 @@ def first_list(names: Texts) -> str | None:
         return None
     lists = pc.split_pattern_regex(pc.ascii_trim(odd, " ,;[]'"), r"[\s,;']+")
     parts, starts = lists.flatten(), lists.offsets.to_numpy()[:-1]
-    is_known = is_among(parts, names)
+    is_known = is_among(parts, names) & ~is_among(parts, odd)
     if not is_known.any():
         return None
     are_numbers = np.logical_and.reduceat(matches(parts, _WHOLE), starts)
