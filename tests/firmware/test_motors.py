@@ -1,21 +1,35 @@
 """However a run ends or loses a board, its motor stops. The motor is pin 5 of a virtual board."""
 
 import json
-import re
 import signal
-import subprocess
 import time
-from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
 from serial import Serial
 
 from support.boards import flash
-from support.brokers import OwnBroker
-from support.running import SWARMRIG, run, wait_until, write
+from support.rovers import (
+    ACT,
+    BLOCKS,
+    DRIVES,
+    EXITS,
+    HANGS,
+    IS_BRIEF,
+    JAMS,
+    LEAVES_IT_ON,
+    RAISES,
+    STOP,
+    YIELDS_TEXT,
+    Rover,
+    command_driving,
+    drive,
+    experiment,
+    flashed,
+)
+from support.running import run, wait_until, write
 from swarmrig import RunError
-from swarmrig.broker.local import free_port, open_broker
+from swarmrig.broker.local import open_broker
 from swarmrig.cli import main
 from swarmrig.fleet.flashing.console import open_console
 from swarmrig.fleet.flashing.kit import SETTINGS
@@ -24,180 +38,6 @@ from swarmrig.record.rows import END, START
 from swarmrig_protocol.messages import TIMEOUT, TURN
 
 pytestmark = pytest.mark.board
-
-# The arm that is pulled chooses what the body does, so that one flash serves many tests.
-DRIVES, IS_BRIEF, RAISES, HANGS, BLOCKS, LEAVES_IT_ON, JAMS, EXITS, YIELDS_TEXT = range(2, 11)
-ACT = f"""
-    import sys, time
-    from machine import Pin
-
-    MOTOR = Pin(5, Pin.OUT)
-    is_jammed = False
-
-    def act(arm):
-        global is_jammed
-        MOTOR.on()
-        is_jammed = arm == {JAMS}
-        try:
-            yield 100
-            if arm == {RAISES}:
-                raise OSError("no sensor")
-            elif arm == {HANGS}:
-                time.sleep(1000)
-            elif arm == {EXITS}:
-                sys.exit()
-            elif arm == {LEAVES_IT_ON}:
-                return
-            elif arm == {BLOCKS}:
-                time.sleep(2.5)
-                yield 100
-                time.sleep(1)
-            elif arm != {IS_BRIEF}:
-                while True:
-                    yield "soon" if arm == {YIELDS_TEXT} else 20
-            MOTOR.off()
-        finally:
-            print("the action has ended")
-"""
-STOP = """
-    def stop():
-        if is_jammed:
-            raise OSError("jammed")
-        MOTOR.off()
-"""
-END_SWITCH = """
-    stop = Pin(4, Pin.IN)  # it can be called, as any pin can, but it is no hook
-"""
-SENSOR = """
-    def reward(arm):
-        return 0
-"""
-
-
-class Rover:
-    """A board with a motor, seen from the start of one test."""
-
-    def __init__(self, board):
-        self.board, self.id = board, board.id
-        self._start = len(board.log)
-
-    @property
-    def log(self):
-        return self.board.log[self._start :]
-
-    @property
-    def levels(self):
-        """What the pin has been, as in "010", without repeats."""
-        return re.sub(r"(.)\1+", r"\1", "0" + "".join(re.findall(r"pin 5 = (\d)", self.log)))
-
-    def is_moving(self):
-        return self.levels.endswith("1")
-
-    def wait_until_stopped(self):
-        """Within 3 s. They are counted in naps, so that a stall of this machine does not count."""
-        for _ in range(150):
-            if not self.is_moving():
-                return
-            time.sleep(0.02)
-        pytest.fail("the motor is still on")
-
-
-@contextmanager
-def flashed(folder, body, *arguments):
-    with pytest.MonkeyPatch.context() as patch, VirtualBoard() as board:
-        patch.setenv("SWARMRIG_LAB", str(folder / "lab-secrets"))
-        patch.setenv("SWARMRIG_WIFI_PASSWORD", "any")
-        assert flash([board], "--body", write(folder / "body.py", body), *arguments) == 0
-        yield board, str(folder / "lab-secrets")
-
-
-def shared_board(body, *arguments):
-    """A fixture for a board that is flashed once."""
-
-    def board(tmp_path_factory, micropython):
-        with flashed(tmp_path_factory.mktemp("rover"), body, *arguments) as board_and_lab:
-            yield board_and_lab
-
-    return pytest.fixture(board, scope="module")
-
-
-board_with_stop = shared_board(ACT + SENSOR + STOP, "--no-watchdog")  # it then boots 2 s sooner
-board_without_stop = shared_board(ACT + END_SWITCH)
-
-
-def watched(board, lab, monkeypatch):
-    monkeypatch.setenv("SWARMRIG_LAB", lab)
-    return Rover(board)
-
-
-@pytest.fixture
-def rover(board_with_stop, monkeypatch):
-    return watched(*board_with_stop, monkeypatch)
-
-
-@pytest.fixture
-def old_rover(board_without_stop, monkeypatch):
-    """Its body has `act`, but no `stop` hook."""
-    return watched(*board_without_stop, monkeypatch)
-
-
-def experiment(arm, **changes):
-    """The board, robot 0, hears of `arm` at each wake and pulls it. Nothing pays."""
-    return {
-        "topology": {"n": 2},
-        "robots": {"boards": "all", "places": [0]},
-        "arms": {"p": [0] * YIELDS_TEXT},
-        "start": {"states": [1, arm]},
-        "rule": {"mu": 0},
-        "clock": "periodic",
-        "pace": 5,
-        "horizon": 600,
-    } | changes
-
-
-def drive(rover, arm, during=(), **changes):
-    """Runs the experiment, and returns the board's rows. `during` waits for the motor to start."""
-    settings, pending = experiment(arm, **changes), sorted(during)
-
-    def progress(text, fraction):
-        if pending and "1" in rover.levels and (fraction or 0) * settings["horizon"] > pending[0]:
-            during[pending.pop(0)]()
-
-    rows = run("mqtt", **settings, progress=progress).turns()
-    assert not pending
-    return rows[rows["robot"] == 0]
-
-
-def start_command(*command, arm=DRIVES, **changes):
-    """`swarmrig run`, or `command`, in a process of its own."""
-    lines = []
-    for key, value in experiment(arm, **changes).items():
-        table = value if isinstance(value, dict) else {None: value}
-        lines += [f"{key}{f'.{k}' if k else ''} = {json.dumps(v)}" for k, v in table.items()]
-    arguments = [*SWARMRIG, *(command or ["run"]), write("drive.toml", "\n".join(lines))]
-    return psutil.Popen(arguments, stderr=subprocess.PIPE, text=True)
-
-
-@contextmanager
-def command_driving(rover, *command, **changes):
-    """As `start_command`, once the motor is on."""
-    with start_command(*command, **changes) as host:
-        try:
-            wait_until(lambda: rover.is_moving() or host.poll() is not None)
-            assert rover.is_moving(), host.stderr.read()
-            yield host
-        finally:
-            with suppress(psutil.NoSuchProcess):
-                host.kill()
-            if host.wait() < 0:  # the board would wait ten seconds for a killed host
-                rover.board.power_cycle()
-
-
-@pytest.fixture
-def lab_broker():
-    """It outlasts the run, so that no board stops merely because its connection has closed."""
-    with open_broker(None, for_lab=True) as broker:
-        yield broker
 
 
 def process_of(broker):
@@ -476,99 +316,3 @@ class TestABodyWithoutStop:
             capsys.readouterr()
             assert main(["boards", "--json", "--wait=60"]) == 0
         assert json.loads(capsys.readouterr().out)[0]["reset"] == "watchdog"
-
-
-class TestTheEmergencyStop:
-    def test_halts_the_body_and_ends_a_run_that_holds_the_broker(self, rover, capsys):
-        with command_driving(rover, replicates=2) as host:
-            assert main(["boards", "--stop", "--wait=60"]) == 0
-            assert rover.levels == "010" and rover.id in capsys.readouterr().out
-            assert host.wait() == 1 and "halted by `swarmrig boards --stop`" in host.stderr.read()
-        assert rover.levels == "010"
-
-    def test_ends_a_sweep(self, rover):
-        with command_driving(rover, "sweep", "--vary=rate=1,2") as host:
-            assert main(["boards", "--stop", "--wait=60"]) == 0
-            assert host.wait(30) == 1 and "halted" in host.stderr.read()
-        assert rover.levels == "010"
-
-    def test_ends_a_sweep_that_is_not_listening_to_the_boards(self, rover):
-        cells = '--vary=robots={},{boards="all",places=[0]}'  # the first has no board
-        with start_command("sweep", cells, robots={}, horizon=20) as host:
-            wait_until(lambda: any("swarmrig.sweep.worker" in c.cmdline() for c in host.children()))
-            assert main(["boards", "--stop", "--wait=60"]) == 0
-            assert host.wait() == 1 and "halted" in host.stderr.read()
-        assert rover.levels == "0"
-
-    def test_ends_a_sweep_whose_worker_is_still_starting(self, rover):
-        with start_command("sweep", "--vary=rate=1", horizon=8) as host:
-            (worker,) = wait_until(
-                lambda: [c for c in host.children() if "swarmrig.sweep.worker" in c.cmdline()]
-            )
-            worker.suspend()
-            try:
-                assert main(["boards", "--stop", "--wait=60"]) == 0
-            finally:
-                worker.resume()
-            assert host.wait() == 1 and "halted" in host.stderr.read()
-        assert rover.levels == "0"
-
-    def test_ends_a_run_that_is_still_starting(self, rover):
-        def halt(text, fraction):
-            if text == "building the graph":
-                assert main(["boards", "--stop", "--wait=60"]) == 0
-
-        with pytest.raises(RunError, match="halted"):
-            run("mqtt", **experiment(DRIVES, horizon=8), progress=halt)
-        assert rover.levels == "0"
-
-    def test_ends_a_run_whose_broker_it_could_not_reach(self, rover, lab_broker):
-        def halt_in_vain():
-            nowhere = f"--broker=mqtt://127.0.0.1:{free_port()}"
-            assert main(["boards", "--stop", "--wait=0", nowhere]) == 1
-
-        with pytest.raises(RunError, match="halted"):
-            drive(rover, DRIVES, {0: halt_in_vain}, horizon=50)
-        assert rover.levels == "010"
-
-    def test_reaches_boards_on_the_users_own_broker(self, micropython, monkeypatch, capsys):
-        monkeypatch.setenv("SWARMRIG_WIFI_PASSWORD", "any")
-        with OwnBroker("embedded") as own, VirtualBoard() as away, VirtualBoard() as at_home:
-            assert flash([away], "--wifi=lab", "--broker", own.address, as_typed=True) == 0
-            assert main(["boards", "--stop", "--wait=60"]) == 0
-            assert flash([at_home]) == 0
-            capsys.readouterr()
-            assert main(["boards", "--stop", "--wait=60"]) == 0
-        assert capsys.readouterr().out.count("has stopped") == 2
-
-    def test_holds_when_a_frozen_host_wakes(self, rover, lab_broker):
-        with command_driving(rover) as host:
-            host.suspend()
-            assert main(["boards", "--stop", "--wait=60"]) == 0
-            host.resume()
-            assert host.wait() == 1
-        assert rover.levels == "010"
-
-    def test_releases_what_a_body_without_stop_has_left_on(self, old_rover):
-        drive(old_rover, LEAVES_IT_ON, horizon=8)
-        assert old_rover.is_moving()
-        assert main(["boards", "--stop", "--wait=60"]) == 0
-        old_rover.wait_until_stopped()
-
-    def test_names_a_board_whose_stop_fails(self, rover, lab_broker, capsys):
-        with command_driving(rover, arm=JAMS):
-            assert main(["boards", "--stop", "--wait=60"]) == 1
-            rover.wait_until_stopped()
-        assert re.search(f"{rover.id} failed .*jammed", capsys.readouterr().err)
-
-    def test_with_no_run_names_the_boards_that_do_not_confirm(
-        self, micropython, monkeypatch, broker_name, capsys
-    ):
-        monkeypatch.setenv("SWARMRIG_WIFI_PASSWORD", "any")
-        with VirtualBoard() as bodiless:
-            assert flash([bodiless]) == 0
-            stop = ["boards", "--stop", "--broker", broker_name]
-            assert main([*stop, "--wait=60"]) == 0
-            assert f"Board {bodiless.id} has stopped" in capsys.readouterr().out
-        assert main([*stop, "--wait=1"]) == 1
-        assert f"no confirmation came from {bodiless.id}" in capsys.readouterr().err
