@@ -19,6 +19,10 @@ def edges_of(graph):
     return {(graph.name(robot), graph.name(other)) for robot, other in graph.pairs().tolist()}
 
 
+def pairs_of(graph):
+    return set(map(frozenset, edges_of(graph)))
+
+
 def weights_of(graph):
     askers = [robot for robot, degree in enumerate(graph.degrees) for _ in range(degree)]
     arcs = zip(askers, graph.targets.tolist(), graph.weights.tolist(), strict=True)

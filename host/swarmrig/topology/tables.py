@@ -155,7 +155,7 @@ def _first_data_row(rows: Rows, header: bool | None, is_heading: Callable[[str],
     numeric = [place for place, cell in enumerate(rows[-1]) if is_number(cell)]
     width = _usual(rows.sample().widths)
     first = _first_of_shape(top, width, numeric)
-    if _skips_names(rows, first, numeric):
+    if _skips_names(rows, top[:first], numeric):
         first, numeric = _first_of_shape(top, width, []), []
     first = _with_short_row(rows, first)
     if header and _commented_header(rows, is_heading):
@@ -163,9 +163,8 @@ def _first_data_row(rows: Rows, header: bool | None, is_heading: Callable[[str],
     if header:
         return first if first and len(top[first - 1]) >= width else first + 1
     is_unknown = len(rows) > first + 1 and width > 1 and not numeric
-    if is_unknown and not holds_any(rows.below(first + 1).cells, top[first]):
-        raise ask_about_header(rows, first)
-    if _is_lone_word(rows, first):
+    may_be_header = is_unknown and not holds_any(rows.below(first + 1).cells, top[first])
+    if may_be_header or _is_lone_word(rows, first):
         raise ask_about_header(rows, first)
     return first
 
@@ -227,12 +226,12 @@ def _may_be_data(row: list[str], width: int, numeric: list[int]) -> bool:
     return not numeric or any(is_number(row[place]) for place in numeric if place < width)
 
 
-def _skips_names(rows: Rows, first: int, numeric: list[int]) -> bool:
+def _skips_names(rows: Rows, skipped: list[list[str]], numeric: list[int]) -> bool:
     """Robots with words for names may come before those with numbers."""
     width = rows.widths[-1]
     places = numeric if width > 2 else range(width)
-    words = [row[n] for row in rows.top()[:first] if len(row) == width for n in places]
-    return bool(numeric and words) and holds_any(rows.below(first).cells, words)
+    words = [row[n] for row in skipped if len(row) == width for n in places]
+    return bool(numeric and words) and holds_any(rows.below(len(skipped)).cells, words)
 
 
 def _with_short_row(rows: Rows, first: int) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from support.graphs import edges_of, graph_of, read
+from support.graphs import edges_of, graph_of, pairs_of, read
 from swarmrig import InputError
 
 PATH = "1 2\n2 3\n"
@@ -75,7 +75,7 @@ def test_a_sentence_that_may_state_a_direction_is_asked_about(comment):
 )
 def test_a_path_of_three_robots_is_read_as_one(content, names):
     a, b, c = (name.replace("_#_", " # ") for name in names.split())
-    assert set(map(frozenset, edges_of(read(content)))) == {frozenset((a, b)), frozenset((b, c))}
+    assert pairs_of(read(content)) == {frozenset((a, b)), frozenset((b, c))}
 
 
 @pytest.mark.parametrize(

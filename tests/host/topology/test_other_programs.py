@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from scipy.io import savemat
 
-from support.graphs import edges_of, graph_of, read, weights_of
+from support.graphs import edges_of, graph_of, pairs_of, read, weights_of
 from swarmrig import InputError
 
 PATH = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]])
@@ -39,7 +39,7 @@ PATH = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]])
 )
 def test_a_path_of_three_robots(content, names):
     a, b, c = names.split()
-    assert set(map(frozenset, edges_of(read(content)))) == {frozenset((a, b)), frozenset((b, c))}
+    assert pairs_of(read(content)) == {frozenset((a, b)), frozenset((b, c))}
 
 
 @pytest.mark.parametrize(

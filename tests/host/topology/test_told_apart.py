@@ -4,15 +4,11 @@ import networkx as nx
 import pandas as pd
 import pytest
 
-from support.graphs import edges_of, graph_of, read
+from support.graphs import edges_of, graph_of, pairs_of, read
 from swarmrig import InputError
 
 LIST = {"format": "adjacency-list"}
 TRIANGLE = "ant: bee, cow\nbee: ant, cow\ncow: ant, bee\n"
-
-
-def pairs_of(graph):
-    return set(map(frozenset, edges_of(graph)))
 
 
 @pytest.mark.parametrize("top, header", [("", None), ("u v\n", True), ("source target\n", None)])
