@@ -2,7 +2,7 @@
 
 import threading
 import tomllib
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Protocol, Self
@@ -18,6 +18,8 @@ from swarmrig.fleet.ports import Port
 from swarmrig.fleet.virtual.board import VirtualBoard
 from swarmrig.lab import FOLDER_VARIABLE, Lab
 from swarmrig.rules.rule import find_rule
+
+_READ_EVERY_SECONDS = 0.05  # a port's buffer of 4 KiB fills in 0.35 s
 
 
 class BoardEntry(Table):
@@ -88,11 +90,18 @@ class SerialLog:
         with needing_extra("boards"):
             from serial import serial_for_url
 
-        self.log = ""
-        self._port = serial_for_url(device, 115_200, timeout=0.1, do_not_open=True, exclusive=True)
-        self._closing = threading.Event()
+        self._port = serial_for_url(device, 115_200, timeout=0, do_not_open=True, exclusive=True)
+        self._received = bytearray()
+        self._reading, self._closing = threading.Lock(), threading.Event()
+        self._catch_up()
         self._thread = threading.Thread(target=self._listen, daemon=True)
         self._thread.start()
+
+    @property
+    def log(self) -> str:
+        """Up to this moment, because a board's last lines are those that explain a failure."""
+        self._catch_up()
+        return self._received.decode(errors="replace").replace("\r", "")
 
     def __enter__(self) -> Self:
         return self
@@ -100,13 +109,24 @@ class SerialLog:
     def __exit__(self, *_: object) -> None:
         self._closing.set()
         self._thread.join()
+        with self._reading:
+            self._port.close()
 
     def _listen(self) -> None:
-        while not self._closing.is_set():
-            with suppress(OSError), self._port:
-                while not self._closing.is_set():
-                    self.log += self._port.read(4096).decode(errors="replace").replace("\r", "")
-            self._closing.wait(0.2)
+        while not self._closing.wait(_READ_EVERY_SECONDS):
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        with self._reading:
+            if self._closing.is_set():
+                return
+            try:
+                if not self._port.is_open:
+                    self._port.open()
+                while printed := self._port.read(4096):
+                    self._received += printed
+            except OSError:
+                self._port.close()
 
 
 def _read(path: Path) -> BenchFile:
