@@ -13,6 +13,7 @@ import mpy_cross
 
 from swarmrig.errors import InputError
 from swarmrig.files import short_digest
+from swarmrig.python_source import parse_module
 from swarmrig.rules.rule import CUSTOM, Rule
 
 CUSTOM_MODULE = f"swarmrig_robot/rules/{CUSTOM}.mpy"
@@ -50,7 +51,7 @@ def compiled_modules(rule: Rule | None = None) -> dict[str, bytes]:
 
 def refuse_unstable_sort(rule: Rule) -> None:
     """The firmware replaces MicroPython's `sorted`, but cannot replace a method of its lists."""
-    for node in ast.walk(ast.parse(rule.source)):
+    for node in ast.walk(parse_module(rule.source)):
         match node:
             case ast.Call(ast.Attribute(attr="sort"), keywords=given):
                 if any(keyword.arg != "reverse" for keyword in given):

@@ -5,6 +5,7 @@ Nothing else would end it: compiled code cannot be interrupted, and robots take 
 
 import ast
 
+from swarmrig.python_source import parse_module
 from swarmrig.rules.lint import RESIZING
 from swarmrig_robot.world import ENDLESS
 
@@ -19,7 +20,7 @@ def with_counted_loops(tree: ast.Module) -> ast.Module:
 
 def _counting_rounds(loop: ast.While | ast.For) -> list[ast.stmt]:
     counter = f"__rounds_{loop.lineno}_{loop.col_offset}"
-    added = ast.parse(
+    added = parse_module(
         f"{counter} = 0\n"
         f"{counter} += 1\n"
         f"if {counter} > {_MOST_ROUNDS}: raise ValueError({ENDLESS!r})"

@@ -15,6 +15,7 @@ import swarmrig_robot.rules
 from swarmrig import limits
 from swarmrig.errors import InputError, suggest
 from swarmrig.files import read_text, short_digest
+from swarmrig.python_source import parse_module
 from swarmrig.rules import declarations, lint
 from swarmrig.rules.endless import with_counted_loops
 from swarmrig_robot.world import Memory, Parameters, first_memory
@@ -70,7 +71,7 @@ class Rule:
 
     @cached_property
     def _methods(self) -> set[str]:
-        calls = [node for node in ast.walk(ast.parse(self.source)) if isinstance(node, ast.Call)]
+        calls = [node for node in ast.walk(parse_module(self.source)) if isinstance(node, ast.Call)]
         return {call.func.attr for call in calls if isinstance(call.func, ast.Attribute)}
 
     @cached_property
@@ -96,7 +97,7 @@ def find_rule(name: str | None, file: str | None, given: Mapping[str, Any], opti
         raise InputError(f"rule.name = {name!r} is not known. {suggest(name, BUILT_IN)}")
     source = read_text(path, limits.RULE_BYTES)
     module = _execute(source, path)
-    tree = ast.parse(source)
+    tree = parse_module(source)
     _refuse(path, declarations.parameter_problems(tree, module))
     rule = Rule(name, path, source, options, _settle(name, module, given))
     with blaming(path):
@@ -132,7 +133,7 @@ def _refuse(path: Path, problems: Iterable[tuple[int, str]]) -> None:
 @cache
 def _execute(source: str, path: Path) -> ModuleType:
     try:
-        tree = ast.parse(source, str(path))
+        tree = parse_module(source, str(path))
         problems = lint.problems(tree)
         code = compile(with_counted_loops(tree), str(path), "exec")
     except (SyntaxError, ValueError) as error:

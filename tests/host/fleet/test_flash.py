@@ -1,9 +1,14 @@
 """The real esptool and mpremote, against virtual boards."""
 
+import ast
+import gc
+import inspect
 import io
 import subprocess
 import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -45,6 +50,31 @@ def test_blank_boards_of_every_chip_become_robots_at_once(new_board, capsys):
         assert "power saving off" in board.log
     assert capsys.readouterr().out.count("installed MicroPython") == len(OFFSETS)
     assert Lab.load().boards.keys() == {board.id for board in boards}
+
+
+def test_boards_may_reply_at_once_while_garbage_is_collected(new_board):
+    """A finalizer lets another thread run in the middle of parsing a reply."""
+
+    def as_a_finalizer_would(*_):
+        if getattr(inspect.currentframe().f_back, "f_code", None) is ast.parse.__code__:
+            time.sleep(0.002)
+
+    def ask(board):
+        with open_console(board.port, 30) as console:
+            all_are_open.wait(60)
+            return console.evaluate("list(range(50))")
+
+    boards, usual = [new_board() for _ in range(3)], gc.get_threshold()
+    all_are_open = threading.Barrier(len(boards))
+    gc.callbacks.append(as_a_finalizer_would)
+    gc.set_threshold(1)
+    try:
+        with ThreadPoolExecutor() as threads:
+            replies = list(threads.map(ask, boards))
+    finally:
+        gc.set_threshold(*usual)
+        gc.callbacks.remove(as_a_finalizer_would)
+    assert replies == [list(range(50))] * len(boards)
 
 
 def test_esptool_notices_a_flash_that_does_not_hold_the_image(new_board):

@@ -13,6 +13,7 @@ from numba.extending import overload_method
 
 from swarmrig.engines.kernel.faithful.program import Program
 from swarmrig.engines.kernel.machine import stack_zeros
+from swarmrig.python_source import parse_module
 from swarmrig.rules.endless import with_counted_loops
 from swarmrig.rules.rule import Rule
 from swarmrig_robot import bandits
@@ -32,7 +33,7 @@ def compile_tick(rule: Rule, name: str) -> Any:
 
 
 def _compile_trusted(source: str, path: Path, name: str) -> dict[str, Any]:
-    tree = ast.fix_missing_locations(_Trusting().visit(with_counted_loops(ast.parse(source))))
+    tree = ast.fix_missing_locations(_Trusting().visit(with_counted_loops(parse_module(source))))
     scope: dict[str, Any] = {"__name__": name, "_zeros": stack_zeros}
     exec(compile(tree, str(path), "exec"), scope)
     for key, value in list(scope.items()):

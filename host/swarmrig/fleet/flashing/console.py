@@ -13,6 +13,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from swarmrig.errors import RunError, needing_extra
+from swarmrig.python_source import parse_literal
 
 with needing_extra("boards"):
     from mpremote.transport import TransportError, TransportExecError
@@ -25,6 +26,12 @@ _CHUNK_BYTES = 1024
 
 class NoPrompt(RunError):
     pass
+
+
+class _Transport(SerialTransport):  # type: ignore[misc]
+    def eval(self, expression: str) -> Any:
+        """mpremote's own parsing is not safe while another thread flashes another board."""
+        return parse_literal(super().eval(f"repr({expression})", parse=False).decode())
 
 
 class Console:
@@ -115,7 +122,7 @@ def _connect(device: str, seconds: float) -> Any:
     deadline, was_opened = time.monotonic() + seconds, False
     while True:
         with suppress(TransportError, OSError, ValueError):
-            transport = SerialTransport(device, timeout=_REPLY_SECONDS)
+            transport = _Transport(device, timeout=_REPLY_SECONDS)
             was_opened = True
             try:
                 transport.enter_raw_repl(soft_reset=False, timeout_overall=_REPLY_SECONDS)

@@ -18,6 +18,7 @@ from swarmrig.fleet.bundle import (
 )
 from swarmrig.fleet.contents import Contents, Program
 from swarmrig.fleet.flashing.keeping import Wishes
+from swarmrig.python_source import parse_module
 from swarmrig.record.boards import BODY_HASH
 from swarmrig.rules.rule import Rule
 from swarmrig_robot.body import HOOKS
@@ -91,7 +92,7 @@ def make_kit(
 def _read_body(path: Path) -> Program:
     source = read_text(path, limits.RULE_BYTES)
     body = Program.from_source(path.name, source)
-    hooks = [node for node in ast.parse(source).body if getattr(node, "name", "") in HOOKS]
+    hooks = [node for node in parse_module(source).body if getattr(node, "name", "") in HOOKS]
     if not hooks:
         raise InputError(
             f"{path} has none of the hooks {', '.join(HOOKS)}. See `swarmrig init body`."

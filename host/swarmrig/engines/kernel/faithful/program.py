@@ -32,6 +32,7 @@ from swarmrig.engines.kernel.faithful.syntax import (
 )
 from swarmrig.engines.kernel.faithful.values import to_list
 from swarmrig.engines.kernel.machine import stack_room
+from swarmrig.python_source import parse_module
 from swarmrig.rules.endless import with_counted_loops
 from swarmrig.rules.rule import Rule
 from swarmrig_robot import bandits
@@ -41,8 +42,8 @@ class Program:
     def __init__(self, rule: Rule, module_name: str) -> None:
         self.path, self._rule = str(rule.path), rule
         self._trees = {
-            self.path: with_counted_loops(ast.parse(rule.source)),
-            bandits.__file__: ast.parse(Path(bandits.__file__).read_text("utf-8")),
+            self.path: with_counted_loops(parse_module(rule.source)),
+            bandits.__file__: parse_module(Path(bandits.__file__).read_text("utf-8")),
         }
         self._globals: dict[str, Any] = {"__name__": module_name}
         self._numbers = count()

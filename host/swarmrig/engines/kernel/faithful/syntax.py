@@ -4,6 +4,8 @@ import ast
 from collections.abc import Iterator
 from typing import TypeVar
 
+from swarmrig.python_source import parse_module
+
 Node = TypeVar("Node", bound=ast.AST)
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Comprehension = ast.ListComp | ast.GeneratorExp
@@ -38,7 +40,7 @@ def located(made: Node, source: ast.AST) -> Node:
 
 
 def statements(text: str, source: ast.AST) -> list[ast.stmt]:
-    body = ast.parse(text).body
+    body = parse_module(text).body
     for node in (inner for statement in body for inner in ast.walk(statement)):
         ast.copy_location(node, source)
     return body
