@@ -101,7 +101,13 @@ def allow_open_files(connections: int) -> None:
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
+    """One that the system will give to no one else while a broker starts on it."""
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        socket.create_connection(server.getsockname()),
+    ):
+        # Hanging up first leaves the port in TIME_WAIT. Only who asks for it by number gets it.
+        server.accept()[0].close()
         return int(server.getsockname()[1])
 
 
