@@ -8,14 +8,14 @@ import ast
 from threading import Lock
 from typing import Any
 
-_ONE_AT_A_TIME = Lock()
+PARSING = Lock()  # also for `numpy.load`, which parses each array's header as Python
 
 
 def parse_module(source: str, filename: str = "<unknown>") -> ast.Module:
-    with _ONE_AT_A_TIME:
+    with PARSING:
         return ast.parse(source, filename)
 
 
 def parse_literal(text: str) -> Any:
-    with _ONE_AT_A_TIME:
+    with PARSING:
         return ast.literal_eval(text)

@@ -18,6 +18,7 @@ from swarmrig.experiment.loading import PATH_KEYS
 from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.saving import experiment_text
 from swarmrig.experiment.schema import Experiment
+from swarmrig.python_source import PARSING
 from swarmrig.record.boards import BoardRecord
 from swarmrig.record.ending import Ending
 from swarmrig.record.manifest import FORMAT, Manifest
@@ -104,7 +105,7 @@ class RunFolder:
         facts = self.manifest.graph
         if facts.complete:
             return Graph(facts.robots, complete=True)
-        with reading(self / GRAPH), np.load(self / GRAPH) as arrays:
+        with reading(self / GRAPH), PARSING, np.load(self / GRAPH) as arrays:
             graph = Graph(
                 facts.robots,
                 offsets=arrays["offsets"].astype(np.int32),

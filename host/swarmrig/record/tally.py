@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from swarmrig.arrays import Floats, Ints, Opinions
+from swarmrig.python_source import PARSING
 from swarmrig.record.folder import reading
 from swarmrig.record.manifest import Manifest
 
@@ -58,7 +59,7 @@ class Tally:
 
     @classmethod
     def load(cls, path: Path, manifest: Manifest) -> "Tally":
-        with reading(path), np.load(path) as saved:
+        with reading(path), PARSING, np.load(path) as saved:
             arrays = [saved[field.name] for field in fields(cls)]
             tally = cls(arrays[0], arrays[1], arrays[2], arrays[3], int(arrays[4]), int(arrays[5]))
             if (
