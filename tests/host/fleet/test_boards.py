@@ -2,13 +2,16 @@
 
 import json
 import signal
+import socket
 import subprocess
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
+from serial import Serial
 
 from support.boards import WIFI_PASSWORD, flash
 from support.observer import observing
@@ -18,6 +21,7 @@ from swarmrig.broker.local import free_port, lab_address, open_broker
 from swarmrig.broker.setup import configure
 from swarmrig.cli import main
 from swarmrig.fleet import survey
+from swarmrig.fleet.virtual.board import VirtualBoard
 from swarmrig.lab import Lab
 from swarmrig_protocol import messages as m
 from swarmrig_protocol import topics
@@ -31,6 +35,23 @@ def listed(capsys):
     capsys.readouterr()
     assert main(["boards", "--json", "--wait=60"]) == 0
     return {row["id"]: row for row in json.loads(capsys.readouterr().out)}
+
+
+def test_the_log_has_all_that_a_board_printed_before_it_called(micropython):
+    class SlowlyRelayed(VirtualBoard):
+        def _from_board(self, printed):
+            time.sleep(0.2)
+            super()._from_board(printed)
+
+    with SlowlyRelayed() as board, socket.create_server(("127.0.0.1", 0)) as host:
+        wait_until(lambda: ">>>" in board.log)
+        address = f"socket.getaddrinfo(*{host.getsockname()})[0][-1]"
+        with Serial(board.port) as keys:
+            line = f"import socket; print(6 * 7_000_000); socket.socket().connect({address})\r"
+            keys.write(line.encode())
+        host.settimeout(60)
+        host.accept()[0].close()
+        assert "42000000" in board.log
 
 
 @pytest.mark.parametrize("tls", ["--no-tls", "--tls"])

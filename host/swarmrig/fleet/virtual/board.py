@@ -25,6 +25,7 @@ _ON_BOARD = Path(__file__).parent / "on_board"
 _HEAP = "160K"  # docs/emulation.md says what takes it
 _FILE_SYSTEM_BYTES = 2 << 20
 _LOADER_IDLE_SECONDS = 3  # a pseudo-terminal has no reset line, so silence stands in for it
+_RELAY_SECONDS = 5  # the longest that `log` waits for output that is on its way
 _MARKS = re.compile(rb"\x0e|\x0f|\x10(\w+)\x10")
 _RESETS = {b"reset": HARD_RESET, b"deepsleep": DEEP_SLEEP}
 _PIN_LEVELS = re.compile(rb"pin (\w+) = ([01])\r?\n")
@@ -65,13 +66,17 @@ class VirtualBoard:
         self._loader_until = self._watchdog_at = float("inf")
         self._power_cut = threading.Event()
         self._closing = threading.Event()
+        self._relaying = threading.Condition()  # notified when the board's output has been read
         self._thread = threading.Thread(target=self._relay, daemon=True)
         self._thread.start()
 
     @property
     def log(self) -> str:
-        """What it has printed outside the raw REPL."""
-        return b"".join(list(self._console)).decode(errors="replace").replace("\r", "")
+        """What it has printed outside the raw REPL, up to this moment."""
+        with self._relaying:
+            if self._has_unread_output():
+                self._relaying.wait(_RELAY_SECONDS)
+            return b"".join(self._console).decode(errors="replace").replace("\r", "")
 
     def power_cycle(self) -> None:
         self._power_cut.set()
@@ -90,21 +95,28 @@ class VirtualBoard:
         self._folder.cleanup()
 
     def _relay(self) -> None:
-        self._boot(POWER_ON)
+        with self._relaying:
+            self._boot(POWER_ON)
         while not self._closing.is_set():
             output = (
                 [self._process.stdout.fileno()] if self._process and self._process.stdout else []
             )
             ready = select.select([self._master, *output], [], [], 0.05)[0]
-            if output and output[0] in ready:
-                self._from_board(os.read(output[0], 1 << 16))
-            if self._master in ready:
-                self._from_host(os.read(self._master, 1 << 16))
-            if self._power_cut.is_set() or time.monotonic() > self._loader_until:
-                self._boot(POWER_ON)
-                self._power_cut.clear()
-            elif time.monotonic() > self._watchdog_at:
-                self._boot(WATCHDOG)
+            with self._relaying:
+                if output and output[0] in ready:
+                    self._from_board(os.read(output[0], 1 << 16))
+                    self._relaying.notify_all()
+                if self._master in ready:
+                    self._from_host(os.read(self._master, 1 << 16))
+                if self._power_cut.is_set() or time.monotonic() > self._loader_until:
+                    self._boot(POWER_ON)
+                    self._power_cut.clear()
+                elif time.monotonic() > self._watchdog_at:
+                    self._boot(WATCHDOG)
+
+    def _has_unread_output(self) -> bool:
+        output = self._process and self._process.stdout
+        return bool(output and select.select([output], [], [], 0)[0])
 
     def _from_host(self, received: bytes) -> None:
         is_in_loader = self._loader_until < float("inf")
@@ -151,9 +163,9 @@ class VirtualBoard:
     def _interrupt_if_wanted(self) -> None:
         if not self._wants_interrupt or self._is_starting:
             return
-        if self._process and self._process.stdout and self._is_in_main:
+        if self._process and self._is_in_main:
             _wait_until_asleep(self._process.pid)
-            if select.select([self._process.stdout], [], [], 0)[0]:
+            if self._has_unread_output():
                 return  # it may have left main, and a signal at the prompt would kill it
             self._process.send_signal(signal.SIGINT)
         self._wants_interrupt = False
