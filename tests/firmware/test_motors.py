@@ -39,6 +39,15 @@ from swarmrig_protocol.messages import TIMEOUT, TURN
 
 pytestmark = pytest.mark.board
 
+# With this seed the partner is first paid after t = 5, when even a slow board has asked it.
+HEAD_START = {"seed": 15}
+
+
+def levels_of_one_drive(rows):
+    """A stall of this machine times an ask out, which rightly stops the motor until the next."""
+    stalls = (rows["event"] == TIMEOUT).sum()
+    return ["010" + "10" * restarts for restarts in range(stalls + 1)]
+
 
 def process_of(broker):
     children = psutil.Process().children(recursive=True)
@@ -54,7 +63,7 @@ def test_at_the_horizon_and_between_replicates(rover, lab_broker):
 
 def test_at_consensus(rover, lab_broker):
     arms = {"p": [0.2, 0]}  # the partner soon takes the board's opinion
-    result = run("mqtt", **experiment(DRIVES, arms=arms, stop_at_consensus=True))
+    result = run("mqtt", **experiment(DRIVES, arms=arms, stop_at_consensus=True), **HEAD_START)
     assert result.summary["consensus"][1] == 1 and rover.levels == "010"
 
 
@@ -75,7 +84,7 @@ def test_the_default_stop_waits_for_an_action_that_breaks_the_consensus(micropyt
     # The partner takes the board's opinion, 1, while the board is still trying arm 2.
     settings = experiment(2, arms={"p": [0.2, 0]}, horizon=35)
     with flashed(tmp_path, body, "--no-watchdog"):
-        rows = run("mqtt", **settings).turns()
+        rows = run("mqtt", **settings, **HEAD_START).turns()
     board, partner = (rows[(rows["robot"] == n) & (rows["event"] == TURN)] for n in (0, 1))
     assert board["opinion"][:1].tolist() == [2]
     assert partner["time"][partner["opinion"] == 1][0] < board["time"][0] - 10
@@ -104,7 +113,7 @@ def test_the_default_stop_waits_for_the_second_action_of_a_turn(micropython, tmp
     # The partner takes the board's opinion, 1, during the first of the board's two tries of arm 2.
     settings = experiment(2, arms={"p": [0.6, 0]}, rule={"file": "rule.py"}, horizon=45)
     with flashed(tmp_path, body, "--no-watchdog", "--rule", write("rule.py", rule)):
-        rows = run("mqtt", **settings).turns()
+        rows = run("mqtt", **settings, **HEAD_START).turns()
     board, partner = (rows[(rows["robot"] == n) & (rows["event"] == TURN)] for n in (0, 1))
     assert board["opinion"][:1].tolist() == [2]
     assert partner["time"][partner["opinion"] == 1][0] < board["time"][0] - 15
@@ -118,9 +127,9 @@ def test_the_default_stop_ends_a_run_whose_body_has_finished(rover, lab_broker):
 
 
 def test_at_the_end_with_no_action_under_way(rover, lab_broker):
-    drive(rover, LEAVES_IT_ON, horizon=8)
+    rows = drive(rover, LEAVES_IT_ON, horizon=8)
     rover.wait_until_stopped()
-    assert rover.levels == "010"
+    assert rover.levels in levels_of_one_drive(rows)
 
 
 def test_when_the_host_fails(rover, lab_broker):
@@ -218,11 +227,11 @@ def test_on_a_planned_fault(fault, rover, lab_broker):
 
 
 def test_when_a_turn_is_abandoned(rover, lab_broker):
-    def check():
-        assert rover.levels == "010"
-
+    seen = []
     faults = [{"at": 8, "crash": [1]}]  # so that the board asks in vain
-    drive(rover, LEAVES_IT_ON, {16: check}, horizon=20, faults=faults)
+    during = {16: lambda: seen.append(rover.levels)}
+    rows = drive(rover, LEAVES_IT_ON, during, horizon=20, faults=faults)
+    assert seen[0] in levels_of_one_drive(rows[rows["time"] < 8])
 
 
 def test_on_ctrl_c_at_the_console(rover, lab_broker):

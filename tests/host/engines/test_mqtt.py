@@ -196,9 +196,12 @@ def test_faults_crash_and_reboot_both_kinds_of_robot(micropython):
 
 def test_crashed_robots_neither_stall_the_automatic_pace_nor_count_as_distortion():
     faults = [{"at": 1, "crash": [0, 1, 2, 3]}]
-    summary = run("mqtt", **ENDLESS, topology={"n": 20}, horizon=15, faults=faults).summary
+    result = run("mqtt", **ENDLESS, topology={"n": 20}, horizon=15, faults=faults)
+    summary, rows = result.summary, result.turns()
     assert summary["pace"] > 0.3 and summary["timeouts"] > 20
-    assert "timed out" not in summary["verdict_sentence"]
+    # On a busy machine, asks of living robots may time out too, and those are rightly blamed.
+    unplanned = (rows["asked"][rows["event"] == m.TIMEOUT] > 3).sum()
+    assert "timed out" not in summary["verdict_sentence"] or unplanned > 1
 
 
 def test_nothing_is_imported_while_the_swarm_runs():

@@ -131,8 +131,8 @@ def test_an_ordinary_certificate_holds_after_a_power_cut_with_no_time_server(
         assert flash_for(broker, board, scheme="mqtts") == flash([board], as_typed=True) == 0
         assert "copied 0 files" in capsys.readouterr().out
         wait_until(lambda: "online" in board.log)
-        board.power_cycle()
         before = board.log.count("online")
+        board.power_cycle()
         wait_until(lambda: board.log.count("online") > before)
 
 
