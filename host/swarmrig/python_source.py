@@ -1,7 +1,7 @@
-"""Parses Python from any thread: boards are flashed on several, and so may a sweep's cells run.
+"""Parses Python safely on the threads that flash boards or run a sweep's cells.
 
 Early CPython 3.11 and 3.12 keep one depth counter for all threads while they build a syntax tree,
-and raise SystemError if two builds overlap (python/cpython#106905).
+and raise SystemError if two builds overlap.
 """
 
 import ast
