@@ -11,7 +11,7 @@ import pytest
 import swarmrig
 from benchmarks.measure import heading, row
 from support import faults
-from swarmrig.audit.audit import audit
+from swarmrig.analysis.audit.audit import audit
 from swarmrig.experiment.schema import Kind
 from swarmrig.record.folder import open_folder
 

@@ -12,8 +12,8 @@ from benchmarks.commands import measure
 from benchmarks.measure import NEARLY_TIED, heading, row
 from benchmarks.scaling import SCALES, scaling_heading, time_job, time_run
 from support.boards import WIFI_PASSWORD, make_image
-from swarmrig.broker.local import free_port
-from swarmrig.fleet.virtual.board import VirtualBoard
+from swarmrig.lab.broker.local import free_port
+from swarmrig.lab.fake_boards.board import FakeBoard
 from swarmrig.sweep import run_sweep
 from swarmrig.theory import predict
 
@@ -83,9 +83,7 @@ def _flash(folder: Path) -> None:
     for scale in SCALES:
         secrets = {"SWARMRIG_LAB": f"{folder}/lab{scale}", "SWARMRIG_WIFI_PASSWORD": WIFI_PASSWORD}
         with patch.dict(os.environ, secrets), ExitStack() as stack:
-            boards = [
-                VirtualBoard(wifi_password=WIFI_PASSWORD, is_blank=True) for _ in range(scale)
-            ]
+            boards = [FakeBoard(wifi_password=WIFI_PASSWORD, is_blank=True) for _ in range(scale)]
             ports = " ".join(stack.enter_context(board).port for board in boards)
             command = (
                 f"flash --wifi=lab --host=127.0.0.1:{free_port()} --image={image} --yes {ports}"

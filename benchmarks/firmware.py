@@ -10,8 +10,8 @@ from benchmarks.measure import heading, row, run
 from support.running import ROOT, on_micropython
 from swarmrig import RunError
 from swarmrig.engines.mqtt import processes
-from swarmrig.fleet.bundle import build_bundle, compile_module, compiled_modules
-from swarmrig.fleet.interpreter import micropython_command
+from swarmrig.lab.bundle import build_bundle, compile_module, compiled_modules
+from swarmrig.lab.interpreter import micropython_command
 from swarmrig_protocol import messages, topics
 
 

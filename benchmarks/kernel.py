@@ -6,8 +6,8 @@ import numpy as np
 from sponet import CNVM, CNVMParameters
 
 from benchmarks.measure import MU, NEARLY_TIED, heading, row, run, seconds, side_by_side
+from swarmrig.engines.planning import plan_run
 from swarmrig.experiment.loading import load_experiment
-from swarmrig.experiment.plan import make_plan
 
 _ENDLESS = {"arms": {"p": NEARLY_TIED}, "stop_at_consensus": False}
 
@@ -42,7 +42,7 @@ def main() -> None:
 
 
 def compare(name: str, settings: dict[str, Any]) -> None:
-    plan, summary = make_plan(load_experiment(settings)), run(**settings)
+    plan, summary = plan_run(load_experiment(settings)), run(**settings)
     experiment, graph = plan.experiment, plan.graph
     # sponet cannot stop at consensus, so it is told when that came.
     horizon = summary["mean_consensus_time"] if experiment.stop_at_consensus else experiment.horizon

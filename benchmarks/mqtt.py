@@ -9,8 +9,8 @@ from contextlib import AsyncExitStack
 import aiomqtt
 
 from benchmarks.measure import MU, NEARLY_TIED, heading, row, run, side_by_side
-from swarmrig.broker.address import Address
-from swarmrig.broker.local import open_broker
+from swarmrig.lab.broker.address import Address
+from swarmrig.lab.broker.local import open_broker
 
 ROBOTS, SECONDS = 1000, 6
 PACE = 50  # 50,000 wakes a second: more than either can take

@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.commands import measure
 from benchmarks.measure import heading, row, run, side_by_side
 from swarmrig.cli.init import EXAMPLES
-from swarmrig.rules.rule import BUILT_IN
+from swarmrig.model.rules.rule import BUILT_IN
 from swarmrig.theory import ideal_plan
 
 _SPARSE = {"topology": {"kind": "random-regular", "n": 10**4, "degree": 6}, "seed": 3}

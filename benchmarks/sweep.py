@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from benchmarks.commands import measure
 from benchmarks.measure import heading, row
-from swarmrig.files import CACHE_VARIABLE
+from swarmrig.support.files import CACHE_VARIABLE
 
 _ARMS = ",".join(f"[0.8,{0.035 * step:.3f}]" for step in range(1, 21))
 GRID = (

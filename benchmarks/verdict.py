@@ -8,7 +8,7 @@ from typing import Any
 
 from benchmarks.measure import heading, row
 from support.verdicts import HALF_SPEED, LOSSY, on_every_kind, verdict_of
-from swarmrig.rules.rule import BUILT_IN
+from swarmrig.model.rules.rule import BUILT_IN
 
 ROBOTS, HORIZON = 30, 12  # small runs, in which a fault is hardest to see
 HEALTHY_RUNS, FAULTY_RUNS = 240, 36

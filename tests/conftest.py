@@ -5,9 +5,9 @@ import signal
 import pytest
 from hypothesis import settings
 
-from swarmrig.broker.local import INSTALL_MOSQUITTO
-from swarmrig.fleet.bundle import build_bundle
-from swarmrig.fleet.interpreter import INSTALL_MICROPYTHON
+from swarmrig.lab.broker.local import INSTALL_MOSQUITTO
+from swarmrig.lab.bundle import build_bundle
+from swarmrig.lab.interpreter import INSTALL_MICROPYTHON
 
 # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -2,25 +2,26 @@
 
 import os
 from collections.abc import Mapping
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from swarmrig.analysis.check.once import check_once
 from swarmrig.analysis.reading import NothingRecorded, Reading, read_run
 from swarmrig.analysis.summary import summarise
-from swarmrig.analysis.verdict import Verdict, judge, without_ideal
-from swarmrig.check.once import check_once
+from swarmrig.analysis.verdict.verdict import Verdict, judge, without_ideal
+from swarmrig.engines.descriptor import ENGINES
 from swarmrig.engines.job import Job
-from swarmrig.errors import InputError, RunError, naming
+from swarmrig.engines.planning import plan_run
+from swarmrig.engines.supervisor import OnProgress, Supervisor
+from swarmrig.errors import BROKER, Argument, InputError, RunError, naming
 from swarmrig.experiment.loading import Source, load_experiment
-from swarmrig.experiment.plan import Plan, make_plan
-from swarmrig.files import new_file, refuse_unless_page
+from swarmrig.experiment.plan import Plan
 from swarmrig.record import folder as folders
 from swarmrig.record.folder import SUMMARY, VERDICT, RunFolder
 from swarmrig.record.manifest import describe
 from swarmrig.result import PathLike
 from swarmrig.result import Result as Result
-from swarmrig.supervisor import OnProgress, Supervisor
+from swarmrig.support.files import new_file, refuse_unless_page
 from swarmrig.theory.mean_field import mean_field
 
 
@@ -68,13 +69,16 @@ def run_supervised(
         folders.refuse_if_taken(out)
     with naming(file):
         experiment = load_experiment(source, overrides)
-        if broker is not None and experiment.engine != "mqtt":
-            raise InputError(f"--broker: the {experiment.engine} engine uses none. Remove it.")
+        engine = ENGINES[experiment.engine]
+        if broker is not None and not engine.keeps_wall_time:
+            raise InputError(BROKER, f": the {engine.name} engine uses none. Remove it.")
         supervisor.show("building the graph")
-        plan = make_plan(experiment)
+        plan = plan_run(experiment)
         manifest = describe(plan, *mean_field(plan))
     check_once(plan, supervisor)
-    folder = folders.create_folder(out, file.stem if file else "run", manifest, plan)
+    folder = folders.create_folder(
+        out, file.stem if file else "run", manifest, plan, engine.keeps_turns
+    )
     reading = _carry_out(Job(plan, folder, supervisor, workers, broker))
     if report:
         result = _conclude(
@@ -100,7 +104,7 @@ def load(path: PathLike) -> Result:
 
 def compare(*runs: Result | PathLike, out: PathLike = "comparison.html") -> Path:
     """Writes one page that shows results, or runs' folders, side by side."""
-    from swarmrig.report.comparison import comparison_page  # matplotlib is slow to import
+    from swarmrig.views.report.comparison import comparison_page  # matplotlib is slow to import
 
     if not runs:
         raise InputError("there is nothing to compare. Give some runs.")
@@ -116,13 +120,13 @@ def rebuild_report(path: PathLike, supervisor: Supervisor) -> Result:
     folder = folders.open_folder(Path(path))
     reading, experiment = read_run(folder), folder.manifest.experiment
     verdict = Verdict.stored_in(folder)
-    if verdict is None and experiment.engine == "kernel":
+    if verdict is None and not ENGINES[experiment.engine].keeps_turns:
         verdict = Verdict.of_the_ideal()
     if verdict is None and experiment.rule.file is not None:
         reason = "A verdict needs the rule's code, and a report never executes code from a folder"
         verdict = without_ideal(folder.manifest, reading, reason)
     if verdict is None:
-        plan = make_plan(experiment, folder.graph())
+        plan = plan_run(experiment, folder.graph())
         verdict = _judge(plan, folder, reading, supervisor, worker_count(None))
     return _conclude(folder, reading, verdict, True)
 
@@ -132,16 +136,15 @@ def worker_count(workers: int | None) -> int:
         usable = getattr(os, "sched_getaffinity", None)
         return len(usable(0)) if usable else os.cpu_count() or 1
     if workers not in range(1, 1025):
-        raise InputError(f"--workers {workers!r}: it should be 1 to 1,024.")
+        raise InputError(Argument("workers", repr(workers)), ": it should be 1 to 1,024.")
     return int(workers)
 
 
 def _carry_out(job: Job) -> Reading:
     folder = job.folder
-    engine = import_module(f"swarmrig.engines.{job.plan.experiment.engine}.engine")
     try:
         with job.supervisor.catching_signals():
-            engine.run(job)
+            ENGINES[job.plan.experiment.engine].run(job)
         job.supervisor.show("reading the record")
         return read_run(folder)
     except BaseException as error:
@@ -178,7 +181,7 @@ def _conclude(folder: RunFolder, reading: Reading, verdict: Verdict, draws: bool
     summary = summarise(folder, reading, verdict)
     folder.write_json(SUMMARY, summary)
     if draws:
-        from swarmrig.report.page import write_report  # matplotlib is slow to import
+        from swarmrig.views.report.page import write_report  # matplotlib is slow to import
 
         write_report(folder, summary, verdict)
     return Result(folder.path, summary, folder, reading.tally, verdict)

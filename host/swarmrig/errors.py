@@ -2,12 +2,38 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
 
+@dataclass(frozen=True)
+class Argument:
+    """Stands in a message for what is a keyword in Python and a flag in the shell."""
+
+    name: str
+    value: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name}={self.value}" if self.value else f"`{self.name}`"
+
+    def as_flag(self) -> str:
+        return f"--{self.name} {self.value}".strip()
+
+
+OUT, BROKER = Argument("out"), Argument("broker")
+
+
 class SwarmrigError(Exception):
+    """Made from the pieces of its message, each of which is text or an `Argument`."""
+
     exit_status = 1
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.args))
+
+    def for_the_shell(self) -> str:
+        return "".join(p.as_flag() if isinstance(p, Argument) else str(p) for p in self.args)
 
 
 class InputError(SwarmrigError):
@@ -38,7 +64,7 @@ def naming(file: Path | None) -> Iterator[None]:
     except InputError as error:
         if file is None or str(file) in str(error):
             raise
-        raise InputError(f"{file}: {error}") from None
+        raise InputError(f"{file}: ", *error.args) from None
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

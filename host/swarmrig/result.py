@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from swarmrig.analysis.summary import Summary
-from swarmrig.analysis.verdict import Verdict
-from swarmrig.arrays import Floats, Opinions, Rows
+from swarmrig.analysis.verdict.verdict import Verdict
 from swarmrig.errors import InputError, suggest
 from swarmrig.record.folder import TURNS, RunFolder
 from swarmrig.record.rows import ROW
 from swarmrig.record.tally import Tally
 from swarmrig.record.turns import read_rows
-from swarmrig.report import tables, words
+from swarmrig.support.arrays import Floats, Opinions, Rows
+from swarmrig.views import tables, words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -90,7 +90,7 @@ class Result:
         """Draws figure.png as a new pyplot figure, or only the shares on your own axes."""
         from matplotlib import pyplot
 
-        from swarmrig.report.figures import draw_shares, main_figure
+        from swarmrig.views.report.figures import draw_shares, main_figure
 
         chances = self.stored.manifest.experiment.arms.p
         if ax is None:
@@ -103,7 +103,7 @@ class Result:
 
     def export(self, format: str = "csv", out: PathLike | None = None) -> list[Path]:
         """Writes "csv", "parquet" or "gif" files, by default into export/ in the run's folder."""
-        from swarmrig.report.export import export
+        from swarmrig.views.export import export
 
         target = self.folder / "export" if out is None else Path(out)
         return export(self.stored, self.summary, self.tally, format, target)
@@ -112,6 +112,6 @@ class Result:
         return "\n".join(words.describe(self.summary))
 
     def _repr_html_(self) -> str:
-        from swarmrig.report.page import notebook_display
+        from swarmrig.views.report.page import notebook_display
 
         return notebook_display(self.stored, self.summary, self.verdict)

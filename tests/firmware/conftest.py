@@ -1,7 +1,7 @@
 import pytest
 
 from support.rovers import ACT, END_SWITCH, SENSOR, STOP, Rover, flashed
-from swarmrig.broker.local import open_broker
+from swarmrig.lab.broker.local import open_broker
 
 
 def shared_board(body, *arguments):

@@ -1,7 +1,7 @@
 import pytest
 
 from support.running import ROOT, on_micropython
-from swarmrig.rules.rule import BUILT_IN
+from swarmrig.model.rules.rule import BUILT_IN
 
 
 def test_mpy_cross_compiles_all_of_the_firmware_and_the_protocol(bundle):

@@ -17,9 +17,9 @@ from support.rovers import (
 )
 from support.running import run, wait_until
 from swarmrig import RunError
-from swarmrig.broker.local import free_port
 from swarmrig.cli import main
-from swarmrig.fleet.virtual.board import VirtualBoard
+from swarmrig.lab.broker.local import free_port
+from swarmrig.lab.fake_boards.board import FakeBoard
 
 pytestmark = pytest.mark.board
 
@@ -84,7 +84,7 @@ def test_ends_a_run_whose_broker_it_could_not_reach(rover, lab_broker):
 
 def test_reaches_boards_on_the_users_own_broker(micropython, monkeypatch, capsys):
     monkeypatch.setenv("SWARMRIG_WIFI_PASSWORD", "any")
-    with OwnBroker("embedded") as own, VirtualBoard() as away, VirtualBoard() as at_home:
+    with OwnBroker("embedded") as own, FakeBoard() as away, FakeBoard() as at_home:
         assert flash([away], "--wifi=lab", "--broker", own.address, as_typed=True) == 0
         assert main(["boards", "--stop", "--wait=60"]) == 0
         assert flash([at_home]) == 0
@@ -120,7 +120,7 @@ def test_with_no_run_names_the_boards_that_do_not_confirm(
     micropython, monkeypatch, broker_name, capsys
 ):
     monkeypatch.setenv("SWARMRIG_WIFI_PASSWORD", "any")
-    with VirtualBoard() as bodiless:
+    with FakeBoard() as bodiless:
         assert flash([bodiless]) == 0
         stop = ["boards", "--stop", "--broker", broker_name]
         assert main([*stop, "--wait=60"]) == 0

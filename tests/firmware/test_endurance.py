@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from support.running import ROOT, on_micropython
-from swarmrig.fleet.bundle import compile_module
+from swarmrig.lab.bundle import compile_module
 
 RING, COMPLETE = [(4999, 1), (5001, 1)], [(0, 5000), (5001, 4999)]
 

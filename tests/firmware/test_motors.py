@@ -29,11 +29,11 @@ from support.rovers import (
 )
 from support.running import run, wait_until, write
 from swarmrig import RunError
-from swarmrig.broker.local import open_broker
 from swarmrig.cli import main
-from swarmrig.fleet.flashing.console import open_console
-from swarmrig.fleet.flashing.kit import SETTINGS
-from swarmrig.fleet.virtual.board import VirtualBoard
+from swarmrig.lab.broker.local import open_broker
+from swarmrig.lab.fake_boards.board import FakeBoard
+from swarmrig.lab.flashing.console import open_console
+from swarmrig.lab.flashing.kit import SETTINGS
 from swarmrig.record.rows import END, START
 from swarmrig_protocol.messages import TIMEOUT, TURN
 
@@ -278,7 +278,7 @@ def test_a_stop_that_raises_ends_the_run_and_the_pins_are_released(rover, lab_br
 def test_a_stop_that_works_only_once_fails_at_the_flash(micropython, monkeypatch, capsys):
     monkeypatch.setenv("SWARMRIG_WIFI_PASSWORD", "any")
     body = write("body.py", "motors = [1]\ndef stop():\n motors.pop()")
-    with VirtualBoard() as board:
+    with FakeBoard() as board:
         assert flash([board], "--body", body) == 1
     assert "IndexError" in capsys.readouterr().out
 

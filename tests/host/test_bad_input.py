@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 import swarmrig
 from support.running import on_micropython, plan_of, run, write
 from swarmrig import InputError
-from swarmrig.audit.audit import audit
+from swarmrig.analysis.audit.audit import audit
 from swarmrig.cli import main
 from swarmrig.cli.init import examples
+from swarmrig.engines.planning import plan_run
 from swarmrig.engines.virtual.swarm import VirtualSwarm
 from swarmrig.experiment import schema
 from swarmrig.experiment.loading import load_experiment
-from swarmrig.experiment.plan import make_plan
 from swarmrig.record.folder import open_folder
 from swarmrig_protocol import messages as m
 
@@ -69,7 +69,7 @@ def mutated(content, rng):
 @given(st.dictionaries(st.sampled_from(KEYS), VALUES, max_size=3))
 def test_any_settings(overrides):
     with suppress(InputError):
-        assert make_plan(load_experiment({"topology": {"n": 6}}, overrides)).graph.robots > 0
+        assert plan_run(load_experiment({"topology": {"n": 6}}, overrides)).graph.robots > 0
 
 
 def test_any_experiment_file():

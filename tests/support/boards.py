@@ -7,12 +7,12 @@ import struct
 from pathlib import Path
 from unittest.mock import patch
 
-from swarmrig.broker.local import free_port
 from swarmrig.cli import main
-from swarmrig.fleet.bundle import compile_module
-from swarmrig.fleet.chips import CHIPS
-from swarmrig.fleet.flashing.console import Console, open_console
-from swarmrig.lab import Lab
+from swarmrig.lab.broker.local import free_port
+from swarmrig.lab.bundle import compile_module
+from swarmrig.lab.chips import CHIPS
+from swarmrig.lab.flashing.console import Console, open_console
+from swarmrig.lab.settings import Lab
 
 WIFI_PASSWORD = "pässword 'with\" marks"
 

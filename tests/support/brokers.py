@@ -13,11 +13,11 @@ import pytest
 
 from support.running import SWARMRIG, wait_until
 from swarmrig import RunError
-from swarmrig.broker.access import Listener, Login
-from swarmrig.broker.address import Address
-from swarmrig.broker.configs import embedded_command, mosquitto_command
-from swarmrig.broker.connection import Connection
-from swarmrig.broker.local import free_port, is_listening
+from swarmrig.lab.broker.access import Listener, Login
+from swarmrig.lab.broker.address import Address
+from swarmrig.lab.broker.configs import embedded_command, mosquitto_command
+from swarmrig.lab.broker.connection import Connection
+from swarmrig.lab.broker.local import free_port, is_listening
 
 # swarmrig takes only 127.0.0.1 for this machine's own, so this stands in for an address on a LAN.
 OFF_LOOPBACK = "127.0.0.2"

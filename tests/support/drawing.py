@@ -4,7 +4,7 @@ from itertools import combinations, permutations
 from random import Random
 
 from support.running import write
-from swarmrig.rules.rule import BUILT_IN
+from swarmrig.model.rules.rule import BUILT_IN
 
 OWN_RULES = {
     "doubting": """

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from swarmrig.experiment.loading import load_experiment
-from swarmrig.topology import build_graph
+from swarmrig.experiment.topology import build_graph
 
 
 def graph_of(topology):

@@ -11,7 +11,7 @@ import pytest
 
 from support.boards import flash
 from support.running import SWARMRIG, run, wait_until, write
-from swarmrig.fleet.virtual.board import VirtualBoard
+from swarmrig.lab.fake_boards.board import FakeBoard
 
 # The arm that is pulled chooses what the body does, so that one flash serves many tests.
 DRIVES, IS_BRIEF, RAISES, HANGS, BLOCKS, LEAVES_IT_ON, JAMS, EXITS, YIELDS_TEXT = range(2, 11)
@@ -92,7 +92,7 @@ class Rover:
 
 @contextmanager
 def flashed(folder, body, *arguments):
-    with pytest.MonkeyPatch.context() as patch, VirtualBoard() as board:
+    with pytest.MonkeyPatch.context() as patch, FakeBoard() as board:
         patch.setenv("SWARMRIG_LAB", str(folder / "lab-secrets"))
         patch.setenv("SWARMRIG_WIFI_PASSWORD", "any")
         assert flash([board], "--body", write(folder / "body.py", body), *arguments) == 0

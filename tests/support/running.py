@@ -11,9 +11,9 @@ import numpy as np
 import psutil
 
 import swarmrig
+from swarmrig.engines.planning import plan_run
 from swarmrig.experiment.loading import load_experiment
-from swarmrig.experiment.plan import make_plan
-from swarmrig.fleet.interpreter import micropython_command
+from swarmrig.lab.interpreter import micropython_command
 from swarmrig.record.turns import read_rows
 
 ROOT = Path(__file__).parents[2]
@@ -27,7 +27,7 @@ def run(engine, **settings):
 
 
 def plan_of(**settings):
-    return make_plan(load_experiment({"seed": 1, **settings}))
+    return plan_run(load_experiment({"seed": 1, **settings}))
 
 
 def rows_of(folder):

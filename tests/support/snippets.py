@@ -13,11 +13,11 @@ from pathlib import Path
 from types import ModuleType
 
 from support.running import plan_of
-from swarmrig.check import trial
-from swarmrig.check.kernel import on_kernel
-from swarmrig.check.runtimes import Setting
+from swarmrig.analysis.check import trial
+from swarmrig.analysis.check.kernel import on_kernel
+from swarmrig.analysis.check.runtimes import Setting
 from swarmrig.errors import InputError
-from swarmrig.rules.rule import blaming
+from swarmrig.model.rules.rule import blaming
 
 OPTIONS, TURNS = 24, 12
 

@@ -7,9 +7,9 @@ from typing import get_args
 
 import swarmrig
 from swarmrig.analysis.reading import read_run
-from swarmrig.analysis.verdict import judge
+from swarmrig.analysis.verdict.verdict import judge
+from swarmrig.engines.planning import plan_run
 from swarmrig.experiment.loading import load_experiment
-from swarmrig.experiment.plan import make_plan
 from swarmrig.experiment.schema import Kind
 from swarmrig.record.folder import open_folder
 
@@ -24,7 +24,7 @@ def verdict_of(experiment):
     with TemporaryDirectory() as out:
         swarmrig.run(experiment, out=out, workers=1, report=False)
         folder = open_folder(Path(out))
-        plan = make_plan(load_experiment(experiment), folder.graph())
+        plan = plan_run(load_experiment(experiment), folder.graph())
         return judge(plan, folder, read_run(folder))
 
 

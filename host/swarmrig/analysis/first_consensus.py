@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from swarmrig.arrays import Rows
+from swarmrig.model.graph import Graph
 from swarmrig.record.manifest import Manifest
 from swarmrig.record.rows import START
-from swarmrig.topology import Graph
+from swarmrig.support.arrays import Rows
 
 _CHANGE = np.dtype([("time", "f8"), ("before", "u1"), ("opinion", "u1")])
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from swarmrig.analysis.outages import Outages
-from swarmrig.arrays import Flags, Floats, Rows
+from swarmrig.engines.descriptor import ENGINES
+from swarmrig.model.graph import Graph
 from swarmrig.record.ending import Ending
 from swarmrig.record.manifest import Manifest
 from swarmrig.record.rows import END, START
-from swarmrig.topology import Graph
+from swarmrig.support.arrays import Flags, Floats, Rows
 from swarmrig_protocol.messages import TIMEOUT, TURN
 
 # Latencies from a microsecond to hours, in steps of about 2%
@@ -127,7 +128,8 @@ class ReplicateHealth:
         self._holders = np.zeros(manifest.options + 1)
         self._holders[0] = robots.robots
         experiment = manifest.experiment
-        needs_excuses = experiment.faults and experiment.engine == "mqtt"  # no other is judged
+        # Only a real transport is judged on its time-outs, so only there do faults excuse any.
+        needs_excuses = experiment.faults and ENGINES[experiment.engine].keeps_wall_time
         self._outages = Outages(experiment, robots) if needs_excuses else None
 
     def add(self, rows: Rows) -> None:

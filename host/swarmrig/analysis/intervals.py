@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import betaincinv, stdtrit
 
-from swarmrig.arrays import Flags, Floats, Ints
+from swarmrig.support.arrays import Flags, Floats, Ints
 
 _TAIL = 0.025
 

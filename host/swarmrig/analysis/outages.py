@@ -4,10 +4,10 @@ from collections import defaultdict
 
 import numpy as np
 
-from swarmrig.arrays import Rows
 from swarmrig.experiment.schema import Experiment
+from swarmrig.model.graph import Graph
 from swarmrig.record.rows import START
-from swarmrig.topology import Graph
+from swarmrig.support.arrays import Rows
 from swarmrig_protocol.messages import TIMEOUT
 
 

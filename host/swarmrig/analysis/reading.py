@@ -6,15 +6,16 @@ import numpy as np
 
 from swarmrig.analysis.first_consensus import FirstConsensus
 from swarmrig.analysis.health import Health, ReplicateHealth
-from swarmrig.arrays import Floats, Rows
+from swarmrig.engines.descriptor import ENGINES
 from swarmrig.errors import InputError
+from swarmrig.model.graph import Graph
 from swarmrig.record.checking import checked_rows
 from swarmrig.record.ending import Ending, counted_until
 from swarmrig.record.folder import TALLY, RunFolder
 from swarmrig.record.manifest import Manifest
 from swarmrig.record.rows import first_samples
 from swarmrig.record.tally import Series, Tallies, Tally
-from swarmrig.topology import Graph
+from swarmrig.support.arrays import Floats, Rows
 from swarmrig_protocol.messages import TURN
 
 
@@ -32,7 +33,7 @@ class Reading:
 def read_run(folder: RunFolder) -> Reading:
     manifest = folder.manifest
     health = None
-    if manifest.experiment.engine == "kernel":
+    if not ENGINES[manifest.experiment.engine].keeps_turns:
         tally = Tally.load(folder / TALLY, manifest) if (folder / TALLY).exists() else None
         is_whole = tally is not None and tally.samples == len(manifest.times)
     else:

@@ -9,10 +9,10 @@ from scipy.stats import binom
 
 from swarmrig.analysis.intervals import effective_count
 from swarmrig.analysis.trials import HORIZON, Trials
-from swarmrig.arrays import Floats
-from swarmrig.budget import STEPS
 from swarmrig.errors import InputError
 from swarmrig.experiment.plan import Plan
+from swarmrig.support.arrays import Floats
+from swarmrig.support.budget import STEPS
 
 _LEVEL_FROM = 50
 _MOST_ROBOTS = 100_000

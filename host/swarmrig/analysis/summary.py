@@ -7,13 +7,14 @@ import numpy as np
 from swarmrig.analysis.health import Health
 from swarmrig.analysis.intervals import fraction_interval, mean_margin
 from swarmrig.analysis.reading import Reading
-from swarmrig.analysis.verdict import Verdict, Word
-from swarmrig.arrays import Floats
+from swarmrig.analysis.verdict.verdict import Verdict, Word
+from swarmrig.engines.descriptor import ENGINES
 from swarmrig.errors import some_of
 from swarmrig.record.boards import BoardRecord
 from swarmrig.record.folder import RunFolder
 from swarmrig.record.manifest import Manifest
 from swarmrig.record.tally import Tally
+from swarmrig.support.arrays import Floats
 
 
 class Transport(TypedDict):
@@ -136,7 +137,7 @@ def _up_to(known: int, series: Floats) -> Any:
 
 
 def _transport(manifest: Manifest, health: Health) -> Transport:
-    is_timed = manifest.experiment.engine == "mqtt" and health.wall_time > 0
+    is_timed = ENGINES[manifest.experiment.engine].keeps_wall_time and health.wall_time > 0
     latencies = {"median": health.latency(0.5), "p99": health.latency(0.99)}
     return {
         "missed": health.missed,

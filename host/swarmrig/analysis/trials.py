@@ -6,16 +6,16 @@ from functools import cache
 import numpy as np
 
 from swarmrig.analysis.intervals import grouped_fraction_interval
-from swarmrig.arrays import Floats, Ints
-from swarmrig.budget import STEPS, Budget, OverBudget
 from swarmrig.engines.kernel.ideal import Ideal
 from swarmrig.engines.kernel.many_graphs import REPLICATES_A_GRAPH, IdealOnManyGraphs
 from swarmrig.errors import InputError
 from swarmrig.experiment.plan import Plan, make_plan
 from swarmrig.experiment.start import start_shares
+from swarmrig.model.graph import Graph
 from swarmrig.record.tally import Series
+from swarmrig.support.arrays import Floats, Ints
+from swarmrig.support.budget import STEPS, Budget, OverBudget
 from swarmrig.theory import ideal_plan
-from swarmrig.topology import Graph
 
 HORIZON = 1e5  # wakes
 _FAILURES = 100  # expected at the target, which fixes the failure rate to about a fifth

@@ -32,7 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (SwarmrigError, OSError, MemoryError) as error:
-        print(f"swarmrig: {str(error) or 'out of memory.'}", file=sys.stderr)
+        text = error.for_the_shell() if isinstance(error, SwarmrigError) else str(error)
+        print(f"swarmrig: {text or 'out of memory.'}", file=sys.stderr)
         return getattr(error, "exit_status", 1)
     except KeyboardInterrupt:
         print("swarmrig: interrupted.", file=sys.stderr)

@@ -1,7 +1,7 @@
 import json
 from argparse import Namespace
 
-from swarmrig.audit.audit import ERROR_RATE, audit
+from swarmrig.analysis.audit.audit import ERROR_RATE, audit
 from swarmrig.cli.tables import print_table
 from swarmrig.record.folder import open_folder
 

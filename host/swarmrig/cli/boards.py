@@ -8,17 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from swarmrig.broker.address import Address
-from swarmrig.broker.connection import Connection
-from swarmrig.broker.local import open_broker
 from swarmrig.cli.tables import print_table
 from swarmrig.errors import InputError, RunError, suggest
-from swarmrig.fleet.forgetting import forget_board
-from swarmrig.fleet.halting import Halting
-from swarmrig.fleet.ports import find_ports, virtual_ports_folder
-from swarmrig.fleet.survey import DUPLICATE, Sighting, roll_call
-from swarmrig.fleet.virtual.board import VirtualBoard
-from swarmrig.lab import Lab
+from swarmrig.lab.broker.address import Address
+from swarmrig.lab.broker.connection import Connection
+from swarmrig.lab.broker.local import open_broker
+from swarmrig.lab.fake_boards.board import FakeBoard
+from swarmrig.lab.forgetting import forget_board
+from swarmrig.lab.halting import Halting
+from swarmrig.lab.ports import find_ports, virtual_ports_folder
+from swarmrig.lab.settings import Lab
+from swarmrig.lab.survey import DUPLICATE, Sighting, roll_call
 from swarmrig_protocol import topics
 from swarmrig_protocol.messages import BLINK, COMMAND
 from swarmrig_protocol.topics import BOARDS
@@ -134,7 +134,7 @@ def _offer_virtual(count: int) -> int:
     virtual_ports_folder().mkdir(0o700, parents=True, exist_ok=True)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(dir=virtual_ports_folder())))
-        boards = [stack.enter_context(VirtualBoard()) for _ in range(count)]
+        boards = [stack.enter_context(FakeBoard()) for _ in range(count)]
         stack.callback(_forget, [board.id for board in boards])
         for board in boards:
             (folder / board.id).symlink_to(board.port)

@@ -1,11 +1,11 @@
 from argparse import Namespace
 from contextlib import suppress
 
-from swarmrig.broker.address import CA_VARIABLE, PASSWORD_VARIABLE
-from swarmrig.broker.local import is_listening, lab_address, open_broker
-from swarmrig.broker.setup import configure, load_secured
 from swarmrig.errors import InputError, RunError, some_of
-from swarmrig.lab import Lab, write_private
+from swarmrig.lab.broker.address import CA_VARIABLE, PASSWORD_VARIABLE
+from swarmrig.lab.broker.local import is_listening, lab_address, open_broker
+from swarmrig.lab.broker.setup import configure, load_secured
+from swarmrig.lab.settings import Lab, write_private
 from swarmrig_protocol.topics import GUESTS
 
 

@@ -1,6 +1,6 @@
 from argparse import Namespace
 
-from swarmrig.check.compare import check_rule
+from swarmrig.analysis.check.compare import check_rule
 from swarmrig.experiment.loading import combine, parse_settings
 
 

@@ -10,12 +10,12 @@ from contextlib import closing
 from functools import partial
 from importlib.metadata import version
 
-from swarmrig.broker.connection import Connection, exchange
-from swarmrig.broker.local import open_broker
 from swarmrig.errors import RunError, SwarmrigError, needing_extra
-from swarmrig.files import CACHE_VARIABLE, cache_folder
-from swarmrig.fleet.bundle import compile_module
-from swarmrig.fleet.interpreter import dotted, find_micropython
+from swarmrig.lab.broker.connection import Connection, exchange
+from swarmrig.lab.broker.local import open_broker
+from swarmrig.lab.bundle import compile_module
+from swarmrig.lab.interpreter import dotted, find_micropython
+from swarmrig.support.files import CACHE_VARIABLE, cache_folder
 
 _ECHOES = 20
 _ECHO_SECONDS = 5

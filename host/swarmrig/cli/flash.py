@@ -8,20 +8,20 @@ from functools import partial
 from getpass import getpass
 from pathlib import Path
 
-from swarmrig.broker.address import Address, parse_address
-from swarmrig.broker.local import is_url, lab_address
-from swarmrig.broker.setup import configure
 from swarmrig.cli.tables import print_table
 from swarmrig.errors import InputError, RunError, some_of
-from swarmrig.files import read_text
-from swarmrig.fleet.contents import Contents, load_copy
-from swarmrig.fleet.flashing.fleet import BoardResult, flash_fleet
-from swarmrig.fleet.flashing.guard import Guard
-from swarmrig.fleet.flashing.image import image_chip
-from swarmrig.fleet.flashing.kit import Kit, make_kit
-from swarmrig.fleet.ports import Port, find_ports
-from swarmrig.lab import HOST_USER, Lab
-from swarmrig.rules.rule import find_rule
+from swarmrig.lab.broker.address import Address, parse_address
+from swarmrig.lab.broker.local import is_url, lab_address
+from swarmrig.lab.broker.setup import configure
+from swarmrig.lab.contents import Contents, load_copy
+from swarmrig.lab.flashing.fleet import BoardResult, flash_fleet
+from swarmrig.lab.flashing.guard import Guard
+from swarmrig.lab.flashing.image import image_chip
+from swarmrig.lab.flashing.kit import Kit, make_kit
+from swarmrig.lab.ports import Port, find_ports
+from swarmrig.lab.settings import HOST_USER, Lab
+from swarmrig.model.rules.rule import find_rule
+from swarmrig.support.files import read_text
 
 PASSWORD_VARIABLE = "SWARMRIG_WIFI_PASSWORD"
 

@@ -2,8 +2,8 @@ from argparse import Namespace
 
 from swarmrig.api import worker_count
 from swarmrig.errors import InputError
-from swarmrig.files import refuse_unless_page
 from swarmrig.reproduce.page import check_claims, render
+from swarmrig.support.files import refuse_unless_page
 
 
 def main(options: Namespace) -> int:

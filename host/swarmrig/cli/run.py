@@ -11,7 +11,7 @@ from swarmrig.cli.watch import announce, serve_until_interrupted
 from swarmrig.errors import InputError
 from swarmrig.experiment.loading import parse_settings
 from swarmrig.record.folder import refuse_if_taken
-from swarmrig.watch.launching import watching
+from swarmrig.views.live.launching import watching
 
 
 def main(options: Namespace) -> int:

@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from swarmrig.cli.run import overrides_of
 from swarmrig.cli.terminal import progress_bar
-from swarmrig.supervisor import OnProgress
+from swarmrig.engines.supervisor import OnProgress
 from swarmrig.sweep.axes import parse_vary
 from swarmrig.sweep.folder import CSV, HEAT_MAP, JOURNAL, LINES, PARQUET
 from swarmrig.sweep.running import Sweep, sweep_supervised

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from swarmrig.api import Result
+from swarmrig.engines.supervisor import Supervisor
 from swarmrig.record.folder import FIGURE, REPORT
-from swarmrig.supervisor import Supervisor
 
 _REDRAW_SECONDS = 0.2
 

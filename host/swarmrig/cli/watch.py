@@ -5,10 +5,10 @@ from argparse import Namespace
 from threading import Thread
 from typing import TextIO
 
+from swarmrig.engines.supervisor import Supervisor
 from swarmrig.errors import RunError
 from swarmrig.record.folder import open_folder
-from swarmrig.supervisor import Supervisor
-from swarmrig.watch.launching import LiveView, watching
+from swarmrig.views.live.launching import LiveView, watching
 
 
 def main(options: Namespace) -> int:

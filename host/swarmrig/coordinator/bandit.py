@@ -3,9 +3,9 @@
 from hashlib import blake2s
 from random import Random
 
-from swarmrig import seeds
 from swarmrig.coordinator.port import HostPort
 from swarmrig.experiment.plan import Plan
+from swarmrig.support import seeds
 from swarmrig_protocol.messages import LATE, MALFORMED, MAX_COUNT, PULL, REPEATED, REWARD
 
 _unpack_pull, _pack_reward = PULL.unpack, REWARD.pack_tagged

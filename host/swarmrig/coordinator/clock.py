@@ -5,7 +5,7 @@ from math import ceil
 
 import numpy as np
 
-from swarmrig.arrays import Floats, Ints
+from swarmrig.support.arrays import Floats, Ints
 
 
 class ModelClock:

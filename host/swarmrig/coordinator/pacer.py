@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from swarmrig.arrays import Rows
+from swarmrig.support.arrays import Rows
 from swarmrig_protocol.messages import TIMEOUT, TURN
 
 _TURN_SHARE = 0.015

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmrig.arrays import Rows
 from swarmrig.coordinator.clock import ModelClock
 from swarmrig.coordinator.port import HostPort
 from swarmrig.record.rows import END, GAP, ROW, START
+from swarmrig.support.arrays import Rows
 from swarmrig_protocol.messages import (
     KEPT_REPORTS,
     LATE,

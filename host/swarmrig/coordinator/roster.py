@@ -4,12 +4,12 @@ import json
 import struct
 from collections import defaultdict
 
-from swarmrig import seeds
 from swarmrig.coordinator.canvass import Canvass
 from swarmrig.coordinator.port import HostPort
 from swarmrig.errors import InputError, some_of
 from swarmrig.experiment.plan import Plan
-from swarmrig.topology import Graph
+from swarmrig.model.graph import Graph
+from swarmrig.support import seeds
 from swarmrig_protocol.messages import (
     BEAT,
     CALL,

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from swarmrig.engines.supervisor import Supervisor
 from swarmrig.experiment.plan import Plan
 from swarmrig.record.folder import RunFolder
-from swarmrig.supervisor import Supervisor
 
 
 @dataclass(frozen=True)

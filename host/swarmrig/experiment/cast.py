@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swarmrig import seeds
-from swarmrig.arrays import Floats
 from swarmrig.errors import InputError
 from swarmrig.experiment.schema import Experiment, Name
-from swarmrig.topology import Graph
+from swarmrig.model.graph import Graph
+from swarmrig.support import seeds
+from swarmrig.support.arrays import Floats
 
 
 @dataclass(frozen=True)

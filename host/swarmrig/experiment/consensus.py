@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swarmrig.arrays import Flags, Floats
 from swarmrig.experiment.cast import Cast
 from swarmrig.experiment.schema import Experiment
-from swarmrig.rules.habits import Habits, derive_habits
-from swarmrig.rules.outcomes import Chances
-from swarmrig.rules.rule import Rule
-from swarmrig.topology import Graph
+from swarmrig.model.graph import Graph
+from swarmrig.model.rules.habits import Habits, derive_habits
+from swarmrig.model.rules.outcomes import Chances
+from swarmrig.model.rules.rule import Rule
+from swarmrig.support.arrays import Flags, Floats
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,13 @@ class AtConsensus:
 
 
 def foresee_consensus(
-    experiment: Experiment, rule: Rule, habits: Habits, graph: Graph, cast: Cast, gaps: Floats
+    experiment: Experiment,
+    rule: Rule,
+    habits: Habits,
+    graph: Graph,
+    cast: Cast,
+    gaps: Floats,
+    is_in_wall_time: bool,
 ) -> AtConsensus:
     """`habits` are those under the declared rewards."""
     is_option = np.arange(rule.options + 1) > 0
@@ -40,6 +46,8 @@ def foresee_consensus(
         rule_keeps_it = rule_keeps_it & real_habits.keeps_consensus(graph)
         regret_rate = _regret_rate(experiment, real_habits, graph, cast)
     lasts = is_option & rule_keeps_it & _agrees_with_the_lies(cast, rule.options)
+    if is_in_wall_time or not _turns_are_poisson(experiment):
+        regret_rate[regret_rate != 0] = np.nan
     if gaps.any():  # otherwise there is no regret, whatever robots do
         regret_rate[~lasts] = np.nan
 
@@ -82,14 +90,12 @@ def _regret_rate(experiment: Experiment, habits: Habits, graph: Graph, cast: Cas
     for is_alone, regret in enumerate(habits.regret):
         if speed := speeds[(graph.degrees == 0) == is_alone].sum():
             rate += experiment.rate * speed * regret
-    if not _turns_are_poisson(experiment):
-        rate[rate != 0] = np.nan
     return rate
 
 
 def _turns_are_poisson(experiment: Experiment) -> bool:
     """Whether every wake is a whole turn, and what is to come does not depend on the past."""
-    is_disturbed = experiment.engine == "mqtt" or experiment.network.given() or experiment.faults
+    is_disturbed = experiment.network.given() or experiment.faults
     return experiment.clock == "poisson" and not is_disturbed
 
 

@@ -9,11 +9,11 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from swarmrig import limits
 from swarmrig.errors import InputError, suggest
 from swarmrig.experiment.schema import Experiment, Table
-from swarmrig.files import read_text
-from swarmrig.rules.rule import BUILT_IN
+from swarmrig.model.rules.rule import BUILT_IN
+from swarmrig.support import limits
+from swarmrig.support.files import read_text
 from swarmrig_robot.rules import load_rule
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Experiment | None
@@ -146,7 +146,7 @@ def _with_graph_saved(settings: Mapping[str, Any]) -> Mapping[str, Any]:
     topology = settings.get("topology")
     if topology is None or isinstance(topology, str | int | float | list | Table):
         return settings
-    from swarmrig.topology.objects import as_settings
+    from swarmrig.experiment.topology.objects import as_settings
 
     return {**settings, "topology": as_settings(topology)}
 

@@ -6,21 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from swarmrig import limits, seeds
-from swarmrig.arrays import Flags, Floats, Opinions
 from swarmrig.errors import InputError
 from swarmrig.experiment.cast import Cast, choose_cast
 from swarmrig.experiment.consensus import AtConsensus, foresee_consensus
 from swarmrig.experiment.schema import Arms, Experiment, Fault, Name, RuleTable
 from swarmrig.experiment.start import draw_starts, resolve_start
 from swarmrig.experiment.times import sample_times
-from swarmrig.lab import Lab
-from swarmrig.rules.habits import Habits, derive_habits
-from swarmrig.rules.rule import Rule, find_rule
-from swarmrig.topology import Graph, build_graph
-
-# The one engine that can honour each of these. The others refuse it.
-_OWNERS = {"pace": "mqtt", "robots": "mqtt", "network": "virtual"}
+from swarmrig.experiment.topology import build_graph
+from swarmrig.model.graph import Graph
+from swarmrig.model.rules.habits import Habits, derive_habits
+from swarmrig.model.rules.rule import Rule, find_rule
+from swarmrig.support import limits, seeds
+from swarmrig.support.arrays import Flags, Floats, Opinions
 
 
 @dataclass(frozen=True)
@@ -71,12 +68,16 @@ class Plan:
         return self.cast.is_uniform(self.graph) and not self.rule.sets_waits
 
 
-def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
-    """`built` is the experiment's graph, where it is at hand already."""
-    _refuse_what_the_engine_cannot_do(experiment)
+def make_plan(
+    experiment: Experiment,
+    graph: Graph | None = None,
+    most_robots: int = limits.ROBOTS,
+    is_in_wall_time: bool = False,
+) -> Plan:
+    """Give `graph` if it has been built already. The defaults are those of the ideal model."""
     times = _sample_times(experiment)
     seed = secrets.randbelow(10**9) if experiment.seed is None else experiment.seed
-    given = experiment = _with_boards_named(experiment)
+    given = experiment
     table, arms = experiment.rule, experiment.arms
     options = len(arms.means) or arms.count or 2
     if len(times) * (options + 1) > limits.SERIES_VALUES:
@@ -88,9 +89,9 @@ def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
     if rule.sets_waits and experiment.clock == "periodic":
         raise InputError(f'clock: the rule {rule.name} draws its own waits, so it needs "poisson".')
     arms = _resolve_arms(arms, rule)
-    graph, topology = built, experiment.topology
+    topology = experiment.topology
     if graph is None:
-        graph, topology = build_graph(topology, seed, limits.ROBOTS[experiment.engine])
+        graph, topology = build_graph(topology, seed, most_robots)
     _check_robots(experiment, graph)
     _check_memory(rule, graph)
     habits = derive_habits(rule, arms.p, regret_gaps(arms), graph)
@@ -107,7 +108,9 @@ def make_plan(experiment: Experiment, built: Graph | None = None) -> Plan:
         "start": resolve_start(experiment.start, graph.robots, options, rule.has_undecided),
     }
     experiment = experiment.model_copy(update=resolved)
-    at_consensus = foresee_consensus(experiment, rule, habits, graph, cast, regret_gaps(arms))
+    at_consensus = foresee_consensus(
+        experiment, rule, habits, graph, cast, regret_gaps(arms), is_in_wall_time
+    )
     return Plan(experiment, seed, rule, habits, graph, times, cast, given, at_consensus)
 
 
@@ -121,43 +124,6 @@ def partition_groups(fault: Fault) -> list[list[Name]]:
     """A flat list is one group, cut off from everyone else."""
     flat = [name for name in fault.partition if not isinstance(name, list)]
     return [flat] if flat else [group for group in fault.partition if isinstance(group, list)]
-
-
-def _refuse_what_the_engine_cannot_do(experiment: Experiment) -> None:
-    for key, value in experiment.given().items():
-        owner = _OWNERS.get(key, experiment.engine)
-        if owner != experiment.engine:
-            name = f"{key}.{next(iter(value))}" if isinstance(value, dict) else key
-            raise InputError(
-                f"{name}: the {experiment.engine} engine cannot honour this. "
-                f'Remove it, or use engine = "{owner}".'
-            )
-    if experiment.arms.actual_p and experiment.engine == "kernel":
-        raise InputError(
-            "arms.actual_p: the kernel engine is the ideal model, whose arms pay what is declared. "
-            'Remove it, or use engine = "virtual".'
-        )
-    if experiment.pace != "auto" and not 1e-3 <= experiment.pace * experiment.rate <= 1000:
-        raise InputError(
-            f"pace = {experiment.pace:g}: a robot can wake from 0.001 to 1,000 times a wall second "
-            '(pace times rate). Change it, or use "auto".'
-        )
-    cuts = any(fault.partition or fault.heal for fault in experiment.faults)
-    if {"kernel": experiment.faults, "mqtt": cuts}.get(experiment.engine):
-        raise InputError(
-            f"faults: the {experiment.engine} engine cannot honour "
-            f'{"a partition" if cuts else "a fault"}. Remove it, or use engine = "virtual".'
-        )
-
-
-def _with_boards_named(experiment: Experiment) -> Experiment:
-    if experiment.robots.boards != "all":
-        return experiment
-    boards = sorted(Lab.load().boards)
-    if not boards:
-        raise InputError('robots.boards = "all", but none is flashed. Run `swarmrig flash` first.')
-    robots = experiment.robots.model_copy(update={"boards": boards})
-    return experiment.model_copy(update={"robots": robots})
 
 
 def _sample_times(experiment: Experiment) -> Floats:

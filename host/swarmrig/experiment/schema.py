@@ -1,10 +1,10 @@
 """Every key of an experiment file. The defaults are Figure 1 of the paper."""
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from swarmrig import limits
+from swarmrig.support import limits
 
 
 def _as_keyword(value: object) -> object:
@@ -48,7 +48,6 @@ Kind = Literal[
     "geometric",
     "cliques",
 ]
-ENGINES: tuple[str, ...] = get_args(Engine)
 
 
 class Table(BaseModel):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from swarmrig.arrays import Floats, Opinions
 from swarmrig.errors import InputError
 from swarmrig.experiment.schema import Start
+from swarmrig.support.arrays import Floats, Opinions
 
 
 def resolve_start(start: Start, robots: int, options: int, undecided: bool) -> Start:

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from swarmrig import limits
-from swarmrig.arrays import Floats
 from swarmrig.errors import InputError
+from swarmrig.support import limits
+from swarmrig.support.arrays import Floats
 
 _STEPS = 100
 _GROWTH = 0.05

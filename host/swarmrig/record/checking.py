@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from swarmrig.arrays import Rows
 from swarmrig.errors import InputError
 from swarmrig.record.folder import ENDINGS, TURNS, RunFolder, reading
 from swarmrig.record.rows import END
 from swarmrig.record.turns import holds_seal, read_rows
+from swarmrig.support.arrays import Rows
 
 
 def checked_rows(folder: RunFolder) -> Iterator[Rows]:

@@ -12,20 +12,20 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from swarmrig.arrays import Floats
-from swarmrig.errors import InputError
+from swarmrig.errors import OUT, InputError
 from swarmrig.experiment.loading import PATH_KEYS
 from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.saving import experiment_text
 from swarmrig.experiment.schema import Experiment
-from swarmrig.python_source import PARSING
+from swarmrig.model.graph import Graph
 from swarmrig.record.boards import BoardRecord
 from swarmrig.record.ending import Ending
 from swarmrig.record.manifest import FORMAT, Manifest
 from swarmrig.record.timing import WallTime
 from swarmrig.record.turns import read_batches
 from swarmrig.record.upgrades import upgraded
-from swarmrig.topology import Graph
+from swarmrig.support.arrays import Floats
+from swarmrig.support.python_source import PARSING
 
 MANIFEST = "run.json"
 EXPERIMENT = "experiment.toml"
@@ -42,7 +42,7 @@ FIGURE = "figure.png"
 REPORT = "report.html"
 
 _GRAPH_ARRAYS = ("offsets", "targets", "positions", "weights")
-_MOST_KERNEL_EDGES = 1_000_000  # a kernel run has no turns to look up in its graph
+_MOST_EDGES_WITHOUT_TURNS = 1_000_000  # a run that keeps no turns looks up none in its graph
 
 
 @dataclass(frozen=True)
@@ -149,22 +149,27 @@ def open_folder(path: Path) -> RunFolder:
 
 def refuse_if_taken(out: Path) -> None:
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} already exists, and a run never overwrites. Choose another --out.")
+        raise InputError(
+            f"{out} already exists, and a run never overwrites. Choose another ", OUT, "."
+        )
 
 
-def create_folder(out: Path | None, name: str, manifest: Manifest, plan: Plan) -> RunFolder:
+def create_folder(
+    out: Path | None, name: str, manifest: Manifest, plan: Plan, keeps_turns: bool
+) -> RunFolder:
     try:
         path = _claim(out, f"{name}-{manifest.started:%Y%m%d-%H%M%S}")
     except OSError as error:
         raise InputError(
-            f"cannot make the run's folder in {out or 'runs'}: {error.strerror}. "
-            "Choose another with --out."
+            f"cannot make the run's folder in {out or 'runs'}: {error.strerror}. Choose another ",
+            OUT,
+            ".",
         ) from None
     settings = _with_inputs_copied(manifest.experiment, path)
     (path / EXPERIMENT).write_text(experiment_text(settings, plan.given), encoding="utf-8")
     manifest = manifest.model_copy(update={"experiment": Experiment.model_validate(settings)})
     folder, graph = RunFolder(path, manifest), plan.graph
-    if not graph.complete and (settings["engine"] != "kernel" or graph.edges <= _MOST_KERNEL_EDGES):
+    if not graph.complete and (keeps_turns or graph.edges <= _MOST_EDGES_WITHOUT_TURNS):
         arrays = {key: getattr(graph, key) for key in _GRAPH_ARRAYS}
         np.savez(path / GRAPH, **{key: array for key, array in arrays.items() if array is not None})
         if graph.names:

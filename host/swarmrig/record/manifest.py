@@ -6,11 +6,11 @@ from typing import Self
 
 from pydantic import BaseModel, model_validator
 
-from swarmrig.arrays import Floats
 from swarmrig.experiment.cast import Cast
 from swarmrig.experiment.consensus import AtConsensus
 from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.schema import Experiment
+from swarmrig.support.arrays import Floats
 
 FORMAT = 2
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarmrig.arrays import Floats, Ints, Rows
+from swarmrig.support.arrays import Floats, Ints, Rows
 from swarmrig_protocol.messages import STEP, TIMEOUT, TURN
 
 START = 3  # a life begins: at time 0, or after a reboot

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from swarmrig.arrays import Floats, Ints, Opinions
-from swarmrig.python_source import PARSING
 from swarmrig.record.folder import reading
 from swarmrig.record.manifest import Manifest
+from swarmrig.support.arrays import Floats, Ints, Opinions
+from swarmrig.support.python_source import PARSING
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from swarmrig.arrays import Rows
 from swarmrig.errors import InputError
 from swarmrig.record.ending import Ending
 from swarmrig.record.rows import COLUMNS, EVENTS, ROW
+from swarmrig.support.arrays import Rows
 
 BATCH_ROWS = 1 << 15
 _LEAST_PACKED = 100  # rows; fewer would gain little, and be several times slower to read

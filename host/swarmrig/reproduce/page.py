@@ -5,11 +5,11 @@ from importlib.metadata import version
 
 from matplotlib.figure import Figure
 
-from swarmrig.report import page
-from swarmrig.report.figures import to_png
-from swarmrig.report.opinions import COLOURS
 from swarmrig.reproduce import bandits, best_option, voters
 from swarmrig.reproduce.claim import ERRORS, Claim, Runner
+from swarmrig.views.opinions import COLOURS
+from swarmrig.views.report import page
+from swarmrig.views.report.figures import to_png
 
 CLAIMS = [*best_option.CLAIMS, *voters.CLAIMS, *bandits.CLAIMS]
 

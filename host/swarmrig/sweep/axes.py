@@ -12,7 +12,7 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-from swarmrig.errors import InputError
+from swarmrig.errors import Argument, InputError
 from swarmrig.experiment.loading import combine, flatten, key_name, parse_setting
 
 MOST_CELLS = 100_000
@@ -69,7 +69,9 @@ def make_axes(
     axes = list({axis.keys: axis for axis in [*stored, *given]}.values())
     if not axes:
         raise InputError(
-            "nothing varies. Give a key and its values, as in --vary rule.mu=0.1,0.2,0.5."
+            "nothing varies. Give ",
+            Argument("vary"),
+            " a key and its values, as in rule.mu=0.1,0.2,0.5.",
         )
     changed = [key for axis in axes for key in sorted(axis.changed_keys)]
     for keys in columns, [*changed, *flatten(combine(fixed.items()))]:

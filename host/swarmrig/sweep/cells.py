@@ -8,10 +8,11 @@ from importlib.metadata import version
 from itertools import product
 from typing import Any
 
+from swarmrig.engines.descriptor import ENGINES
 from swarmrig.errors import InputError
 from swarmrig.experiment.loading import file_keys
 from swarmrig.experiment.schema import Experiment
-from swarmrig.fleet.contents import flashed_bodies
+from swarmrig.lab.contents import flashed_bodies
 from swarmrig.sweep.axes import label
 from swarmrig.sweep.grid import Grid
 from swarmrig.sweep.inputs import Inputs
@@ -42,7 +43,7 @@ class Cell:
 
     @property
     def needs_the_clock(self) -> bool:
-        return bool(self.settings["engine"] == "mqtt")
+        return ENGINES[self.settings["engine"]].keeps_wall_time
 
     def has_its_bodies(self) -> bool:
         """False once its boards have been flashed with another."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from swarmrig.errors import InputError, RunError, needing_extra
+from swarmrig.errors import Argument, InputError, RunError, needing_extra
 from swarmrig.sweep.cells import Cell
 from swarmrig.sweep.inputs import write_files
 from swarmrig.sweep.measuring import Outcome, run_cell
@@ -47,11 +47,15 @@ def _connect(address: str) -> Any:
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except ValueError as error:
-        raise InputError(f"--scheduler {address}: {error}. Write tcp://HOST:PORT.") from None
+        raise InputError(
+            Argument("scheduler", address), f": {error}. Write tcp://HOST:PORT."
+        ) from None
     except OSError:
         raise RunError(
             f"no Dask scheduler answers at {address}. Start one with `dask scheduler`, or leave "
-            "out --scheduler to use this machine."
+            "out ",
+            Argument("scheduler"),
+            " to use this machine.",
         ) from None
 
 

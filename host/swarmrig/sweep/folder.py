@@ -9,7 +9,7 @@ from typing import Any
 import tomli_w
 from pydantic import BaseModel
 
-from swarmrig.errors import InputError
+from swarmrig.errors import OUT, Argument, InputError
 from swarmrig.experiment.loading import file_keys, flatten, load_settings, resolve_paths
 from swarmrig.record.folder import EXPERIMENT, reading
 from swarmrig.sweep.axes import Axis
@@ -76,7 +76,9 @@ def open_grid(folder: Path) -> Grid:
         if (folder / JOURNAL).exists():
             raise InputError(
                 f"{folder} is from swarmrig 0.1.0, or has no finished cell, so it lacks its "
-                f"experiment. Give the command that made it, with --out {folder}."
+                f"experiment. Give the command that made it, with ",
+                Argument("out", str(folder)),
+                ".",
             )
         raise InputError(f"{folder} is not a sweep's folder: it has no {GRID}.")
     with reading(folder / GRID):
@@ -104,7 +106,7 @@ def refuse_links(folder: Path) -> None:
     paths = [folder / name for name in (JOURNAL, _INPUTS, CSV, PARQUET, LINES)]
     for path in [*paths, *(folder / _INPUTS).glob("*")]:
         if path.is_symlink():
-            raise InputError(f"{path} is a link. Remove it, or choose another --out.")
+            raise InputError(f"{path} is a link. Remove it, or choose another ", OUT, ".")
 
 
 def refuse_to_replace_experiment(folder: Path) -> None:
@@ -113,7 +115,9 @@ def refuse_to_replace_experiment(folder: Path) -> None:
     if present == {JOURNAL, EXPERIMENT}:
         raise InputError(
             f"{folder / EXPERIMENT} would be replaced by the sweep's own. "
-            "Move it, or choose another --out."
+            "Move it, or choose another ",
+            OUT,
+            ".",
         )
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
 
-from swarmrig import limits
 from swarmrig.record.folder import reading
+from swarmrig.support import limits
 
 
 class Inputs:

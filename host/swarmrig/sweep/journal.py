@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from swarmrig.errors import InputError
+from swarmrig.errors import OUT, InputError
 from swarmrig.record.folder import reading
 from swarmrig.sweep.cells import Cell
 from swarmrig.sweep.folder import GRID, JOURNAL
@@ -61,11 +61,13 @@ class Journal:
     def _begin(self, folder: Path, seed: int) -> None:
         is_taken = folder.exists() and (not folder.is_dir() or set(folder.iterdir()) - {self._path})
         if is_taken and not (folder / GRID).exists():
-            raise InputError(f"{folder} exists, and is not a sweep's folder. Choose another --out.")
+            raise InputError(
+                f"{folder} exists, and is not a sweep's folder. Choose another ", OUT, "."
+            )
         try:
             folder.mkdir(parents=True, exist_ok=True)
             self._path.write_text(json.dumps({"seed": seed}))
         except OSError as error:
             raise InputError(
-                f"cannot write in {folder}: {error.strerror}. Choose another --out."
+                f"cannot write in {folder}: {error.strerror}. Choose another ", OUT, "."
             ) from None

@@ -12,13 +12,13 @@ from queue import SimpleQueue
 from subprocess import Popen
 from threading import Lock
 
-from swarmrig.child import end_child, start_child
 from swarmrig.coordinator.permits import HALTED
 from swarmrig.errors import RunError
+from swarmrig.support.child import end_child, start_child
+from swarmrig.support.tether import Tether
 from swarmrig.sweep.cells import Cell
 from swarmrig.sweep.inputs import write_files
 from swarmrig.sweep.measuring import Outcome
-from swarmrig.tether import Tether
 
 _ATTEMPTS = 2
 

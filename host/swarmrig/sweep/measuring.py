@@ -11,11 +11,11 @@ import numpy as np
 from swarmrig import api
 from swarmrig.analysis.intervals import fraction_interval
 from swarmrig.analysis.summary import Summary
+from swarmrig.engines.supervisor import Supervisor
 from swarmrig.errors import InputError, RunError, SwarmrigError
 from swarmrig.experiment.loading import file_keys
 from swarmrig.experiment.schema import Arms
 from swarmrig.record.folder import open_folder
-from swarmrig.supervisor import Supervisor
 from swarmrig.sweep.cells import Cell
 
 Row = dict[str, Any]

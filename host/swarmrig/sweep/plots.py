@@ -12,11 +12,11 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from swarmrig.arrays import Floats
 from swarmrig.errors import InputError, suggest
-from swarmrig.report.opinions import COLOURS
+from swarmrig.support.arrays import Floats
 from swarmrig.sweep.axes import Axis
 from swarmrig.sweep.table import percent
+from swarmrig.views.opinions import COLOURS
 
 _TIME = "mean_consensus_time"
 _TITLES = {

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from swarmrig.api import worker_count
-from swarmrig.errors import InputError, RunError, naming
+from swarmrig.engines.supervisor import OnProgress, Supervisor
+from swarmrig.errors import BROKER, Argument, InputError, RunError, naming
 from swarmrig.experiment.loading import Source, load_settings
-from swarmrig.files import short_digest
 from swarmrig.result import PathLike
-from swarmrig.supervisor import OnProgress, Supervisor
+from swarmrig.support.files import short_digest
 from swarmrig.sweep.axes import Axis
 from swarmrig.sweep.cells import Cell, make_cells
 from swarmrig.sweep.cluster import run_on_cluster
@@ -101,7 +101,12 @@ def sweep_supervised(
     broker: str | None = None,
 ) -> Sweep:
     if scheduler is not None and workers is not None:
-        raise InputError("--workers: a cluster brings its own. Remove it, or --scheduler.")
+        raise InputError(
+            Argument("workers"),
+            ": a cluster brings its own. Remove it, or ",
+            Argument("scheduler"),
+            ".",
+        )
     file = Path(source) if isinstance(source, str | os.PathLike) else None
     cores, inputs = worker_count(workers), Inputs()
     with naming(file):
@@ -113,7 +118,7 @@ def sweep_supervised(
     if all(cell.refusal for cell in cells):
         raise _refusal(file, str(cells[0].refusal))
     if broker is not None and not any(c.needs_the_clock for c in cells if not c.refusal):
-        raise InputError("--broker: no cell uses the mqtt engine. Remove it.")
+        raise InputError(BROKER, ": no cell uses the mqtt engine. Remove it.")
     folder = _own_folder(file, cells) if out is None else Path(out)
     refuse_to_replace_experiment(folder)
     refuse_links(folder)

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from swarmrig.report.tables import as_text
 from swarmrig.sweep.axes import label
 from swarmrig.sweep.cells import Cell
 from swarmrig.sweep.folder import CSV, PARQUET
 from swarmrig.sweep.measuring import Outcome
+from swarmrig.views.tables import as_text
 
 _TEXT = ("engine", "rule", "verdict", "error")
 

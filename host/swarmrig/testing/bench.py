@@ -10,14 +10,14 @@ from typing import Protocol, Self
 import pytest
 from pydantic import Field, ValidationError
 
-from swarmrig.broker.local import free_port, lab_address, open_broker
 from swarmrig.errors import InputError, RunError, needing_extra
 from swarmrig.experiment.schema import BoardId, Table, Whole
-from swarmrig.files import read_text
-from swarmrig.fleet.ports import Port
-from swarmrig.fleet.virtual.board import VirtualBoard
-from swarmrig.lab import FOLDER_VARIABLE, Lab
-from swarmrig.rules.rule import find_rule
+from swarmrig.lab.broker.local import free_port, lab_address, open_broker
+from swarmrig.lab.fake_boards.board import FakeBoard
+from swarmrig.lab.ports import Port
+from swarmrig.lab.settings import FOLDER_VARIABLE, Lab
+from swarmrig.model.rules.rule import find_rule
+from swarmrig.support.files import read_text
 
 _READ_EVERY_SECONDS = 0.05  # a port's buffer of 4 KiB fills in 0.35 s
 
@@ -63,14 +63,14 @@ class Bench(ExitStack):
         self.broker = self._broker.enter_context(open_broker(self.file.broker, for_lab=True))
 
     def _flash_virtual_boards(self, folder: Path) -> None:
-        from swarmrig.fleet.flashing.fleet import flash_fleet  # needs the `boards` extra
-        from swarmrig.fleet.flashing.kit import make_kit
+        from swarmrig.lab.flashing.fleet import flash_fleet  # needs the `boards` extra
+        from swarmrig.lab.flashing.kit import make_kit
 
         # A lab of their own, on loopback, leaves the user's as it is.
         patch = self.enter_context(pytest.MonkeyPatch.context())
         patch.setenv(FOLDER_VARIABLE, self.enter_context(TemporaryDirectory()))
         lab = Lab(host="127.0.0.1", port=free_port())
-        boards = [self.enter_context(VirtualBoard()) for _ in range(self.file.virtual)]
+        boards = [self.enter_context(FakeBoard()) for _ in range(self.file.virtual)]
         rule = find_rule(None, str(folder / self.file.rule), {}, 2) if self.file.rule else None
         body = folder / self.file.body if self.file.body else None
         kit = make_kit("bench", "", lambda board: lab_address(lab, board), rule, body)

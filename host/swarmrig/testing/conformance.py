@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from swarmrig.api import Result
-from swarmrig.arrays import Rows
 from swarmrig.record.rows import END, START
+from swarmrig.support.arrays import Rows
 from swarmrig.testing.swarm import Swarm
 from swarmrig_protocol.messages import TIMEOUT, TURN
 

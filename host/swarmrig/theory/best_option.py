@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import expit, logit
 
-from swarmrig.arrays import Floats
+from swarmrig.support.arrays import Floats
 from swarmrig.theory.statement import Setting, Statement, unless
 
 _SLACKS = np.linspace(0.005, 0.995, 199)  # the constant C of the lemmas; the best is taken

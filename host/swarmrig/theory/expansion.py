@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh
 
-from swarmrig.arrays import Floats
-from swarmrig.budget import STEPS, Budget, OverBudget
-from swarmrig.topology import Graph
+from swarmrig.model.graph import Graph
+from swarmrig.support.arrays import Floats
+from swarmrig.support.budget import STEPS, Budget, OverBudget
 
 _EXACT = 20
 _RESTARTS = 200  # of Lanczos's method, each with about 20 products

@@ -11,8 +11,8 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import splu
 from scipy.special import gammaln, xlogy
 
-from swarmrig.arrays import Floats, Ints
-from swarmrig.budget import Budget
+from swarmrig.support.arrays import Floats, Ints
+from swarmrig.support.budget import Budget
 from swarmrig.theory.expansion import adjacency
 from swarmrig.theory.statement import Setting
 from swarmrig.theory.switching import Switching

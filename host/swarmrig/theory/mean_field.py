@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.integrate import solve_ivp
 
-from swarmrig.arrays import Floats
-from swarmrig.budget import PYTHON_CALL, STEPS, Budget, OverBudget
 from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.start import start_shares
-from swarmrig.rules.outcomes import Intractable, deriving, outcomes
-from swarmrig.rules.rule import Rule
+from swarmrig.model.rules.outcomes import Intractable, deriving, outcomes
+from swarmrig.model.rules.rule import Rule
+from swarmrig.support.arrays import Floats
+from swarmrig.support.budget import PYTHON_CALL, STEPS, Budget, OverBudget
 from swarmrig.theory.switching import Switching, switching_rates
 
 _STEPS_A_DRIFT = 60 * PYTHON_CALL  # the solver's share, and numpy's on small arrays

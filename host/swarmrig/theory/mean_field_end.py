@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from swarmrig.arrays import Floats
-from swarmrig.budget import OverBudget
 from swarmrig.experiment.plan import Plan
-from swarmrig.rules.outcomes import Intractable
+from swarmrig.model.rules.outcomes import Intractable
+from swarmrig.support.arrays import Floats
+from swarmrig.support.budget import OverBudget
 from swarmrig.theory.mean_field import Drift, drift_of, mean_field, solve
 from swarmrig.theory.statement import Setting, Statement, unless
 

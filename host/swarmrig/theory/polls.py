@@ -8,8 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import bdtrc
 
-from swarmrig.arrays import Flags, Floats, Ints
-from swarmrig.budget import PYTHON_CALL, Budget
+from swarmrig.support.arrays import Flags, Floats, Ints
+from swarmrig.support.budget import PYTHON_CALL, Budget
 
 _VALUES_AT_ONCE = 1_000_000
 _LEAST_CHANCE = 1e-300

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from swarmrig.budget import Budget, OverBudget
 from swarmrig.record.folder import GRAPH, RunFolder
+from swarmrig.support.budget import Budget, OverBudget
 from swarmrig.theory import bandits, best_option, polling, voter, weighted_voter
 from swarmrig.theory.expansion import adjacency
 from swarmrig.theory.markov import exact_consensus

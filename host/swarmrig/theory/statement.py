@@ -5,12 +5,12 @@ from functools import cached_property
 
 from scipy.sparse.csgraph import connected_components
 
-from swarmrig.arrays import Floats
-from swarmrig.budget import STEPS, OverBudget
 from swarmrig.experiment.schema import Experiment
 from swarmrig.experiment.start import start_shares
+from swarmrig.model.graph import Graph
+from swarmrig.support.arrays import Floats
+from swarmrig.support.budget import STEPS, OverBudget
 from swarmrig.theory.expansion import Expansion, adjacency, expansion
-from swarmrig.topology import Graph
 
 # A factorisation cannot be interrupted, so no part may take more than a few seconds.
 THOROUGH = STEPS / 4

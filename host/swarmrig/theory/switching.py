@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from swarmrig.arrays import Floats, Ints
-from swarmrig.budget import Budget
 from swarmrig.experiment.schema import Experiment
+from swarmrig.support.arrays import Floats, Ints
+from swarmrig.support.budget import Budget
 from swarmrig.theory.polls import poll_chances
 from swarmrig.theory.statement import THOROUGH
 

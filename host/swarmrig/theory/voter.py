@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from swarmrig.arrays import Ints
-from swarmrig.budget import Budget, OverBudget
+from swarmrig.model.graph import Graph
+from swarmrig.support.arrays import Ints
+from swarmrig.support.budget import Budget, OverBudget
 from swarmrig.theory.markov import absorb, leaving_rates
 from swarmrig.theory.statement import Setting, Statement, left_out, unless
 from swarmrig.theory.walk import closed_group, mass_by_opinion, undirected_mass, walk_rates
-from swarmrig.topology import Graph
 
 _EXACT = 10
 

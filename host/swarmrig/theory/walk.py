@@ -8,10 +8,10 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 
-from swarmrig.arrays import Flags, Floats, Ints
-from swarmrig.budget import PYTHON_CALL, Budget, OverBudget
+from swarmrig.model.graph import Graph
+from swarmrig.support.arrays import Flags, Floats, Ints
+from swarmrig.support.budget import PYTHON_CALL, Budget, OverBudget
 from swarmrig.theory.expansion import adjacency
-from swarmrig.topology import Graph
 
 _MOST_AVERAGINGS = 1000
 _ACCURACY = 1e-10

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.integrate import solve_ivp
 from scipy.optimize import brentq
 
-from swarmrig.arrays import Floats
-from swarmrig.budget import PYTHON_CALL, Budget, OverBudget
+from swarmrig.support.arrays import Floats
+from swarmrig.support.budget import PYTHON_CALL, Budget, OverBudget
 from swarmrig.theory.statement import THOROUGH, Setting, Statement, left_out, unless
 
 

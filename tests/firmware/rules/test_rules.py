@@ -7,10 +7,10 @@ from scipy.special import rel_entr
 
 import swarmrig
 from support.running import plan_of, run
-from swarmrig.check import compare, runtimes
-from swarmrig.check.kernel import on_kernel
+from swarmrig.analysis.check import compare, runtimes
+from swarmrig.analysis.check.kernel import on_kernel
 from swarmrig.cli.init import examples
-from swarmrig.rules.rule import BUILT_IN, find_rule
+from swarmrig.model.rules.rule import BUILT_IN, find_rule
 from swarmrig_robot import bandits
 
 VARIANTS = [(name, {}) for name in BUILT_IN] + [

@@ -3,7 +3,7 @@ import pytest
 
 from support.running import ENDLESS, run
 from swarmrig.analysis.outages import Outages
-from swarmrig.topology import Graph
+from swarmrig.model.graph import Graph
 from swarmrig_protocol.messages import TIMEOUT
 
 FAULTS = [{"at": 20, "crash": [0]}, {"at": 40, "reboot": [0]}, {"at": 80, "crash": [0]}]

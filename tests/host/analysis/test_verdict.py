@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 
 from support.running import plan_of, run
-from swarmrig.analysis.band import draw_band
-from swarmrig.analysis.evidence import reward_ps, turn_rate_p
 from swarmrig.analysis.reading import read_run
-from swarmrig.analysis.verdict import judge
+from swarmrig.analysis.verdict.band import draw_band
+from swarmrig.analysis.verdict.evidence import reward_ps, turn_rate_p
+from swarmrig.analysis.verdict.verdict import judge
 from swarmrig.engines.kernel.ideal import Ideal
-from swarmrig.experiment.plan import make_plan
+from swarmrig.engines.planning import plan_run
 from swarmrig.record.folder import open_folder
 
 
 def verdict_of(engine="virtual", declared=None, **settings):
     folder = open_folder(run(engine, **settings).folder)
-    plan = declared or make_plan(folder.manifest.experiment)
+    plan = declared or plan_run(folder.manifest.experiment)
     return judge(plan, folder, read_run(folder), workers=2)
 
 

@@ -5,7 +5,7 @@ import pytest
 from support.drawing import OWN_RULES
 from support.running import run, write
 from support.verdicts import HALF_SPEED, LOSSY, on_every_kind, verdict_of
-from swarmrig.rules.rule import BUILT_IN
+from swarmrig.model.rules.rule import BUILT_IN
 
 WEIGHTED_VOTER = {"rule": {"name": "weighted-voter"}, "topology": {"n": 30}}
 

@@ -6,7 +6,7 @@ import pytest
 
 from support.running import run
 from support.verdicts import HALF_SPEED, verdict_of
-from swarmrig.analysis import verdict as verdicts
+from swarmrig.analysis.verdict import verdict as verdicts
 from swarmrig.api import Interrupted
 
 LEFT_OUT = "The band is left out"

@@ -11,9 +11,9 @@ import pytest
 from support.running import SWARMRIG
 from swarmrig.cli import main
 from swarmrig.cli.init import examples
+from swarmrig.engines.planning import plan_run
 from swarmrig.experiment.loading import load_experiment
-from swarmrig.experiment.plan import make_plan
-from swarmrig.lab import Lab
+from swarmrig.lab.settings import Lab
 
 
 def test_json_is_alone_on_standard_output_and_report_repeats_it():
@@ -56,15 +56,13 @@ def test_every_example_is_valid_and_is_never_overwritten(name):
     assert main(["init", name]) == 0
     Lab(boards={"a4cf12000001": ""}).save()
     for path in Path().glob("*.toml"):
-        assert make_plan(load_experiment(path)).graph.robots > 0
+        assert plan_run(load_experiment(path)).graph.robots > 0
     assert main(["init", name]) == 2
 
 
 def test_the_commented_experiment_holds_the_defaults():
     main(["init"])
-    plans = [
-        make_plan(load_experiment(source, {"seed": 1})) for source in ("experiment.toml", None)
-    ]
+    plans = [plan_run(load_experiment(source, {"seed": 1})) for source in ("experiment.toml", None)]
     assert plans[0].experiment == plans[1].experiment
 
 

@@ -9,8 +9,8 @@ from support.running import plan_of
 from swarmrig.coordinator.bandit import Bandit
 from swarmrig.coordinator.recorder import Recorder
 from swarmrig.engines.virtual.swarm import VirtualSwarm
+from swarmrig.model.rules.rule import BUILT_IN
 from swarmrig.record.rows import END, GAP
-from swarmrig.rules.rule import BUILT_IN
 from swarmrig_protocol import messages as m
 from swarmrig_robot.player import Player
 

@@ -18,9 +18,9 @@ import swarmrig
 from support.observer import observing
 from support.running import ENDLESS, SWARMRIG, have_ended, rows_of, run, wait_until, write
 from swarmrig import RunError
-from swarmrig.broker.local import open_broker
 from swarmrig.cli import main
 from swarmrig.engines.mqtt import engine, processes
+from swarmrig.lab.broker.local import open_broker
 from swarmrig.record.rows import END
 from swarmrig_protocol import messages as m
 

@@ -7,7 +7,7 @@ from scipy.stats import t
 from support import reference
 from support.reference import BEST_OPTION, CASES, LIMIT, errors
 from support.running import ROOT, run, write
-from swarmrig.topology import Graph
+from swarmrig.model.graph import Graph
 
 REPLICATES = {"kernel": 200_000, "virtual": 2000}
 SMALL = BEST_OPTION["five undecided robots"]

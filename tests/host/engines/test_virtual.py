@@ -8,11 +8,11 @@ import pytest
 from support.running import ENDLESS, rows_of, run, write
 from swarmrig import Interrupted, RunError
 from swarmrig.api import run_supervised
+from swarmrig.engines.supervisor import Supervisor
 from swarmrig.engines.virtual.replay import replay
 from swarmrig.record.folder import open_folder
 from swarmrig.record.rows import END, START
 from swarmrig.record.turns import TurnWriter
-from swarmrig.supervisor import Supervisor
 from swarmrig_protocol.messages import TIMEOUT, TURN
 
 ROUGH = {

@@ -4,8 +4,8 @@ import pytest
 
 import swarmrig
 from support.running import plan_of, run
+from swarmrig.engines.planning import plan_run
 from swarmrig.experiment.loading import load_experiment
-from swarmrig.experiment.plan import make_plan
 
 
 def test_a_saved_experiment_does_not_stop_another_rule_at_consensus():
@@ -32,9 +32,9 @@ def test_a_saved_experiment_does_not_stop_another_rule_at_consensus():
 def test_defaults_are_worked_out_again(original, override):
     saved = run("virtual", horizon=0.1, **original).folder / "experiment.toml"
     original = {"engine": "virtual", "seed": 1, "horizon": 0.1} | original
-    from_saved, from_original = (make_plan(load_experiment(s, override)) for s in (saved, original))
+    from_saved, from_original = (plan_run(load_experiment(s, override)) for s in (saved, original))
     assert from_saved.experiment == from_original.experiment
-    assert make_plan(load_experiment(saved)).experiment == plan_of(**original).experiment
+    assert plan_run(load_experiment(saved)).experiment == plan_of(**original).experiment
 
 
 def test_the_defaults_that_were_used_can_still_be_read():

@@ -3,7 +3,7 @@
 import pytest
 
 from support.boards import flash
-from swarmrig.fleet.virtual.board import VirtualBoard
+from swarmrig.lab.fake_boards.board import FakeBoard
 
 pytestmark = pytest.mark.board
 
@@ -39,7 +39,7 @@ def test_boards_listed_by_port_have_their_logs_attached_to_a_failure(
             assert not swarm.boards
         """
     )
-    with VirtualBoard() as board:
+    with FakeBoard() as board:
         assert flash([board]) == 0
         pytester.makefile(".toml", shelf=f"[[board]]\nid = '{board.id}'\nport = '{board.port}'")
         result = pytester.runpytest_subprocess("--bench=shelf.toml", "-m", "board")

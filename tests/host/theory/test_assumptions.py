@@ -7,7 +7,7 @@ import pytest
 
 from support.running import run, write
 from swarmrig.cli import main
-from swarmrig.rules.rule import BUILT_IN
+from swarmrig.model.rules.rule import BUILT_IN
 from swarmrig.theory import predict
 
 ABOUT_THE_GRAPH = {"Graph", "Expansion"}

@@ -9,8 +9,8 @@ import pytest
 
 from support.reference import LIMIT
 from support.running import plan_of, run
-from swarmrig.rules.outcomes import outcomes
-from swarmrig.rules.rule import BUILT_IN
+from swarmrig.model.rules.outcomes import outcomes
+from swarmrig.model.rules.rule import BUILT_IN
 from swarmrig.theory import predict
 from swarmrig.theory.mean_field import derived_drift, solve
 from swarmrig.theory.switching import switching_rates

@@ -19,7 +19,6 @@ from filelock import FileLock
 from numba import njit, typeof, types
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
-from swarmrig.arrays import Rows
 from swarmrig.engines.kernel import chain, scripted, turns
 from swarmrig.engines.kernel.faithful.dispatch import REFUSAL_BEGINS, REFUSAL_ENDS
 from swarmrig.engines.kernel.faithful.lines import take_failed_line
@@ -30,8 +29,9 @@ from swarmrig.engines.kernel.translate import compile_tick
 from swarmrig.engines.kernel.work import Work
 from swarmrig.engines.kernel.world import Model
 from swarmrig.errors import InputError, RunError
-from swarmrig.files import cache_folder
-from swarmrig.rules.rule import Rule
+from swarmrig.model.rules.rule import Rule
+from swarmrig.support.arrays import Rows
+from swarmrig.support.files import cache_folder
 
 Simulator = Callable[[Model, Work, np.random.Generator], None]
 

@@ -8,8 +8,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from swarmrig import seeds
-from swarmrig.arrays import Floats, Opinions
 from swarmrig.engines.kernel.batches import new_batch
 from swarmrig.engines.kernel.compiling import (
     blaming_compiled,
@@ -22,8 +20,10 @@ from swarmrig.engines.kernel.frontier import new_frontier
 from swarmrig.engines.kernel.work import Work
 from swarmrig.engines.kernel.world import STATE, Model, Unevenness
 from swarmrig.experiment.plan import Plan
+from swarmrig.model.rules.rule import Rule
 from swarmrig.record.tally import Series
-from swarmrig.rules.rule import Rule
+from swarmrig.support import seeds
+from swarmrig.support.arrays import Floats, Opinions
 
 Digest = TypeVar("Digest")
 

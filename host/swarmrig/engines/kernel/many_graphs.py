@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from swarmrig import seeds
-from swarmrig.arrays import Floats
 from swarmrig.engines.kernel.ideal import Ideal, _model
 from swarmrig.experiment.plan import Plan
+from swarmrig.experiment.topology.generate import generate
+from swarmrig.model.graph import Graph
+from swarmrig.model.rules.habits import derive_habits
 from swarmrig.record.tally import Series
-from swarmrig.rules.habits import derive_habits
-from swarmrig.topology import Graph
-from swarmrig.topology.generate import generate
+from swarmrig.support import seeds
+from swarmrig.support.arrays import Floats
 
 # Drawing a small graph costs far more than a replicate on it.
 REPLICATES_A_GRAPH = 5

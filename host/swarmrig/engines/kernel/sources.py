@@ -4,7 +4,7 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
-from swarmrig.rules import endless
+from swarmrig.model.rules import endless
 from swarmrig_robot import bandits, world
 
 

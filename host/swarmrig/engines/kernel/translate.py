@@ -13,9 +13,9 @@ from numba.extending import overload_method
 
 from swarmrig.engines.kernel.faithful.program import Program
 from swarmrig.engines.kernel.machine import stack_zeros
-from swarmrig.python_source import parse_module
-from swarmrig.rules.endless import with_counted_loops
-from swarmrig.rules.rule import Rule
+from swarmrig.model.rules.endless import with_counted_loops
+from swarmrig.model.rules.rule import Rule
+from swarmrig.support.python_source import parse_module
 from swarmrig_robot import bandits
 
 

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from heapq import heappop, heappush, heapreplace
 from typing import Any
 
-from swarmrig.broker.address import Address
-from swarmrig.broker.connection import Connection, microseconds
+from swarmrig.lab.broker.address import Address
+from swarmrig.lab.broker.connection import Connection, microseconds
 from swarmrig_protocol import topics
 from swarmrig_robot.player import NEVER
 from swarmrig_robot.robot import Robot

@@ -4,16 +4,16 @@ import secrets
 from collections.abc import Sequence
 from contextlib import closing
 
-from swarmrig.broker.connection import exchange, microseconds
-from swarmrig.broker.local import allow_open_files, is_url, open_broker
-from swarmrig.broker.setup import load_secured
 from swarmrig.coordinator.coordinator import Coordinator, Phase
 from swarmrig.coordinator.port import Timing
 from swarmrig.engines.job import Job
 from swarmrig.engines.mqtt.swarm import Swarm, start_swarm
 from swarmrig.errors import RunError, some_of
 from swarmrig.experiment.plan import Plan
-from swarmrig.fleet.bodies import keep_bodies
+from swarmrig.lab.bodies import keep_bodies
+from swarmrig.lab.broker.connection import exchange, microseconds
+from swarmrig.lab.broker.local import allow_open_files, is_url, open_broker
+from swarmrig.lab.broker.setup import load_secured
 from swarmrig.record.folder import BOARDS, ENDINGS, TIMING, TURNS
 from swarmrig.record.turns import TurnWriter
 

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
-from swarmrig import limits
-from swarmrig.broker.address import Address
-from swarmrig.broker.connection import exchange, microseconds
 from swarmrig.engines.mqtt.emulator import Emulator
 from swarmrig.errors import RunError
-from swarmrig.fleet.bundle import firmware_digest
-from swarmrig.fleet.survey import Sighting, roll_call
-from swarmrig.rules.rule import CUSTOM, Rule
+from swarmrig.lab.broker.address import Address
+from swarmrig.lab.broker.connection import exchange, microseconds
+from swarmrig.lab.bundle import firmware_digest
+from swarmrig.lab.survey import Sighting, roll_call
+from swarmrig.model.rules.rule import CUSTOM, Rule
+from swarmrig.support import limits
 from swarmrig_protocol.topics import GUESTS
 from swarmrig_robot.rules import load_rule
 
@@ -57,5 +57,5 @@ def _offered(sightings: dict[str, Sighting]) -> list[tuple[int, str]]:
         for name, sighting in sightings.items()
         if name.endswith("/0") and not sighting.hello.is_busy
         if isinstance(size := sighting.hello.facts.get("robots"), int)
-        for place in range(min(size, limits.ROBOTS["mqtt"]))
+        for place in range(min(size, limits.MQTT_ROBOTS))
     ]

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from swarmrig.broker.address import Address
-from swarmrig.broker.connection import Connection, microseconds
 from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.schema import Fault
-from swarmrig.fleet.bodies import BodyCheck
-from swarmrig.fleet.survey import DUPLICATE, Hello, Sighting
+from swarmrig.lab.bodies import BodyCheck
+from swarmrig.lab.broker.address import Address
+from swarmrig.lab.broker.connection import Connection, microseconds
+from swarmrig.lab.survey import DUPLICATE, Hello, Sighting
 from swarmrig.record.boards import BoardRecord
 from swarmrig_protocol import topics
 from swarmrig_protocol.messages import CALL, COMMAND, CRASH, REBOOT, is_halt

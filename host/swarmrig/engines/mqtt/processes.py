@@ -2,11 +2,11 @@
 
 import json
 
-from swarmrig.broker.address import Address
-from swarmrig.fleet.bundle import build_bundle
-from swarmrig.fleet.interpreter import find_micropython, micropython_command
-from swarmrig.rules.rule import Rule
-from swarmrig.tether import Tether
+from swarmrig.lab.broker.address import Address
+from swarmrig.lab.bundle import build_bundle
+from swarmrig.lab.interpreter import find_micropython, micropython_command
+from swarmrig.model.rules.rule import Rule
+from swarmrig.support.tether import Tether
 
 _MAIN = "from swarmrig_robot.node import run_process; run_process()"
 

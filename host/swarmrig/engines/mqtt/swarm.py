@@ -6,14 +6,14 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
-from swarmrig.broker.connection import Connection
-from swarmrig.broker.local import Broker
 from swarmrig.engines.mqtt.emulator import Emulator
 from swarmrig.engines.mqtt.guests import find_guests
 from swarmrig.engines.mqtt.host import EMULATED, PROCESSES, HostLink
 from swarmrig.engines.mqtt.processes import start_processes
 from swarmrig.experiment.plan import Plan
-from swarmrig.tether import Tether
+from swarmrig.lab.broker.connection import Connection
+from swarmrig.lab.broker.local import Broker
+from swarmrig.support.tether import Tether
 from swarmrig_protocol.topics import BOARDS
 
 

@@ -8,7 +8,7 @@ from swarmrig.engines.virtual.spool import Spool, chunks, start_workers
 from swarmrig.engines.virtual.swarm import play
 from swarmrig.record.folder import ENDINGS, TIMING, TURNS
 from swarmrig.record.turns import Sink, TurnWriter
-from swarmrig.tether import Tether
+from swarmrig.support.tether import Tether
 
 _WAKES_A_WORKER = 50_000  # fewer are done before a process has started
 

@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from swarmrig.arrays import Rows
 from swarmrig.engines.job import Job
+from swarmrig.engines.planning import plan_run
+from swarmrig.engines.supervisor import Supervisor
 from swarmrig.engines.virtual.engine import record
 from swarmrig.engines.virtual.swarm import play
 from swarmrig.errors import InputError, RunError
-from swarmrig.experiment.plan import make_plan
 from swarmrig.record.ending import Ending
 from swarmrig.record.folder import TURNS, RunFolder
 from swarmrig.record.rows import COLUMNS, ROW
 from swarmrig.record.turns import read_rows
-from swarmrig.supervisor import Supervisor
+from swarmrig.support.arrays import Rows
 
 
 class Mismatch(RunError):
@@ -29,7 +29,7 @@ def replay(folder: RunFolder, supervisor: Supervisor, workers: int) -> int:
         raise InputError(
             f"{folder.path} was run on the {experiment.engine} engine. Only virtual runs replay."
         )
-    plan = make_plan(experiment, folder.graph())
+    plan = plan_run(experiment, folder.graph())
     endings = [ending.model_copy(update={"seal": None}) for ending in folder.endings()]
     comparer = _Comparer(read_rows(folder / TURNS), endings)
     whole = sum(ending.is_whole for ending in endings)

@@ -8,13 +8,13 @@ import sys
 from pathlib import Path
 from typing import BinaryIO
 
-from swarmrig.arrays import Rows
 from swarmrig.engines.virtual.swarm import ShouldStop, play
 from swarmrig.errors import SwarmrigError
 from swarmrig.experiment.plan import Plan
 from swarmrig.record.ending import Ending
 from swarmrig.record.turns import Sink
-from swarmrig.tether import Tether
+from swarmrig.support.arrays import Rows
+from swarmrig.support.tether import Tether
 
 _PLAN = "plan.pickle"
 _CHUNK_WAKES = 10_000

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from heapq import heappop, heapreplace
 from typing import Any
 
-from swarmrig import seeds
-from swarmrig.arrays import Floats
 from swarmrig.coordinator.coordinator import Coordinator, Phase
 from swarmrig.coordinator.port import Timing
 from swarmrig.engines.virtual.network import Handler, Wire
@@ -14,8 +12,10 @@ from swarmrig.engines.virtual.seats import ROBOT_BITS, FallibleSeat, Seat
 from swarmrig.errors import InputError
 from swarmrig.experiment.plan import Plan, partition_groups
 from swarmrig.experiment.schema import Fault
-from swarmrig.garbage import not_collecting
 from swarmrig.record.turns import Sink
+from swarmrig.support import seeds
+from swarmrig.support.arrays import Floats
+from swarmrig.support.garbage import not_collecting
 from swarmrig_protocol.messages import MAX_COUNT
 from swarmrig_robot.player import NEVER
 

@@ -18,7 +18,7 @@ from swarmrig.engines.kernel.faithful.lifting import KEYS
 from swarmrig.engines.kernel.faithful.numbers import GREATER, LESS
 from swarmrig.engines.kernel.faithful.scope import Helper, Scope
 from swarmrig.engines.kernel.faithful.syntax import located, not_allowed, parameters
-from swarmrig.rules.lint import WORLD
+from swarmrig.model.rules.lint import WORLD
 
 
 def rewrite_call(node: ast.Call, scope: Scope) -> ast.expr:

@@ -8,7 +8,7 @@ import ast
 from collections.abc import Collection, Sequence
 
 from swarmrig.engines.kernel.faithful.syntax import Function, own_nodes
-from swarmrig.rules.lint import RESIZING
+from swarmrig.model.rules.lint import RESIZING
 
 _READING = ("len", "sorted", "list", "any", "all", "zip", "enumerate")
 _REDUCING = ("min", "max", "sum")  # with more arguments, these may give one of them back

@@ -32,9 +32,9 @@ from swarmrig.engines.kernel.faithful.syntax import (
 )
 from swarmrig.engines.kernel.faithful.values import to_list
 from swarmrig.engines.kernel.machine import stack_room
-from swarmrig.python_source import parse_module
-from swarmrig.rules.endless import with_counted_loops
-from swarmrig.rules.rule import Rule
+from swarmrig.model.rules.endless import with_counted_loops
+from swarmrig.model.rules.rule import Rule
+from swarmrig.support.python_source import parse_module
 from swarmrig_robot import bandits
 
 

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import TypeVar
 
-from swarmrig.python_source import parse_module
+from swarmrig.support.python_source import parse_module
 
 Node = TypeVar("Node", bound=ast.AST)
 Function = ast.FunctionDef | ast.AsyncFunctionDef

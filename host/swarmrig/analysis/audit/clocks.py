@@ -1,0 +1,192 @@
+"""Checks of when robots wake, and of whether they last to the end."""
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.stats import poisson
+
+from swarmrig.analysis.audit.checks import Subject, binomial_p
+from swarmrig.analysis.audit.histories import History
+from swarmrig.record.rows import GAP
+from swarmrig.support.arrays import Floats
+from swarmrig_protocol.messages import STEP, TURN
+
+_TOLERANCE = 0.02  # for a crystal's error, and for starting and stopping a little late
+_YOUNG = 0.5
+_WAITS_COMPARED = (3, 6, 12)
+_RESOLUTION = 1e-5
+
+
+class LastReport:
+    """A robot that dies late, or in a short run, misses too few wakes for their rate to show it."""
+
+    name, share = "last report", 0.0  # it involves no chance
+
+    def __init__(self, subject: Subject) -> None:
+        self._silences, self._replicates = subject.zeros(), 0
+
+    def add(self, history: History) -> None:
+        self._replicates += 1
+        self._silences += np.isin(np.arange(len(self._silences)), history.silent)
+
+    def p_values(self) -> Floats:
+        return np.where(self._silences, 0.0, 1.0)
+
+    def explain(self, robot: int) -> str:
+        if self._replicates == 1:
+            return "it had fallen silent by the end"
+        return (
+            f"it had fallen silent by the end of {self._silences[robot]:,.0f} of "
+            f"{self._replicates:,} replicates"
+        )
+
+
+class WakeRate:
+    name, share = "wake rate", 0.4
+
+    def __init__(self, subject: Subject) -> None:
+        self.wakes, self.expected = subject.zeros(), subject.zeros()
+        self._speeds = subject.manifest.cast.speeds(subject.graph)
+        self._subject = subject
+
+    def add(self, history: History) -> None:
+        count = self._subject.count
+        self.wakes += count(
+            history, history.is_wake & (history.time - history.duration <= history.end)
+        )
+        self.wakes += count(history, history.missed > 0, history.missed)
+        self.expected += history.end * self._speeds
+
+    def p_values(self) -> Floats:
+        too_few = poisson.cdf(self.wakes, self.expected * (1 - _TOLERANCE))
+        too_many = poisson.sf(self.wakes - 1, self.expected * (1 + _TOLERANCE))
+        p_values: Floats = np.minimum(1, 2 * np.minimum(too_few, too_many))
+        return p_values
+
+    def explain(self, robot: int) -> str:
+        wakes, expected = self.wakes[robot], max(self.expected[robot], 1e-9)
+        return (
+            f"it woke {wakes:,.0f} times where {expected:,.0f} were due ({wakes / expected:.2f}x)"
+        )
+
+    def least_noticed(self, level: float) -> float:
+        """The speed at which a fast clock is noticed half of the time."""
+        usual = float(np.median(self.expected[self.expected > 0]))
+        return float((poisson.isf(level / 2, usual * (1 + _TOLERANCE)) + 1) / usual)
+
+
+class MeasuredWakeRate(WakeRate):
+    """For `weighted-voter`, whose mean wait after each turn is the quality that it measured."""
+
+    def add(self, history: History) -> None:
+        woke = np.minimum(history.time - history.duration, history.end)
+        has_next = np.roll(history.follows_on, -1)
+        is_known = (history.event == TURN) & (history.reward > 0)
+        is_known &= ~(has_next & (np.roll(history.event, -1) == GAP))
+        next_woke = np.where(has_next, np.roll(woke, -1), history.end)
+        wakes_again = has_next & np.roll(history.is_wake, -1) & (next_woke < history.end)
+        waited = (next_woke - woke) / np.where(is_known, history.reward, 1)
+        self.wakes += self._subject.count(history, is_known & wakes_again)
+        self.expected += self._subject.count(history, is_known, waited) * self._speeds
+
+
+class PoissonSpacing:
+    """A Poisson clock is as likely to ring soon after a turn as long after, whatever its rate."""
+
+    name, share = "wake spacing", 0.1
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._wakes, self._young_wakes, self._time, self._young_time = (
+            subject.zeros() for _ in range(4)
+        )
+
+    def add(self, history: History) -> None:
+        count = self._subject.count
+        is_first_part = history.follows_on & (np.roll(history.event, 1) != STEP)
+        is_first_part &= history.event != GAP
+        woke = history.time - history.duration
+        is_wake = (
+            is_first_part & (history.is_wake | (history.event == STEP)) & (woke <= history.end)
+        )
+        idle = np.minimum(woke, history.end, out=woke)
+        idle -= np.roll(history.time, 1)
+        idle.clip(0, out=idle)
+        self._wakes += count(history, is_wake)
+        self._young_wakes += count(history, is_wake & (idle < _YOUNG))
+        self._time += count(history, is_first_part, idle)
+        self._young_time += count(history, is_first_part, idle.clip(0, _YOUNG, out=idle))
+
+    def p_values(self) -> Floats:
+        return binomial_p(self._young_wakes, self._wakes, self._due_share(), _TOLERANCE)
+
+    def explain(self, robot: int) -> str:
+        return (
+            f"{self._young_wakes[robot] / self._wakes[robot]:.0%} of its wakes came within half a "
+            "mean wait of its last turn, "
+            f"where a Poisson clock gives {self._due_share()[robot]:.0%}"
+        )
+
+    def _due_share(self) -> Floats:
+        return np.divide(
+            self._young_time, self._time, out=self._subject.zeros() + 1, where=self._time > 0
+        )
+
+
+class EvenSpacing:
+    name, share = "wake spacing", 0.1
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject, self._waits, self._uneven = subject, subject.zeros(), subject.zeros()
+
+    def add(self, history: History) -> None:
+        woke, is_wake = history.time - history.duration, history.is_wake
+        waits = woke - np.roll(woke, 1)
+        counted = history.follows_on & is_wake & np.roll(is_wake, 1)
+        self._waits += self._subject.count(history, counted)
+        self._uneven += self._subject.count(
+            history, counted & (abs(waits - waits.round().clip(1)) > 0.2)
+        )
+
+    def p_values(self) -> Floats:
+        return binomial_p(self._uneven, self._waits, 0, tolerance=0.05)
+
+    def explain(self, robot: int) -> str:
+        return f"{self._uneven[robot]:.0f} of its {self._waits[robot]:.0f} waits were uneven"
+
+
+class SharedStream:
+    """Robots that share a random stream wait alike, from the first wake on."""
+
+    name, share = "shared stream", 0.1
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._least = subject.zeros() + 1
+        self._twins = np.zeros(subject.graph.robots, int)
+        self._replicates = 0
+
+    def add(self, history: History) -> None:
+        self._replicates += 1
+        rows = np.flatnonzero(history.is_wake)
+        firsts = np.searchsorted(history.robot[rows], np.arange(len(self._twins) + 1))
+        for size in _WAITS_COMPARED:
+            robots = np.flatnonzero(np.diff(firsts) >= size)
+            if len(robots) < 2:
+                return
+            chosen = rows[firsts[robots, None] + np.arange(size)]
+            waits = np.diff(history.time[chosen] - history.duration[chosen], prepend=0)
+            distances, nearest = map(np.asarray, KDTree(waits).query(waits, 2, p=np.inf))
+            # Two independent waits lie within d with chance below d. A robot that had to wake so
+            # often by the end has shorter ones, which comes to at most the second factor.
+            width = np.maximum(distances[:, 1], _RESOLUTION) * max(1, 2 * size / history.end)
+            p_values = np.minimum(width, 1) ** size * (len(robots) - 1)
+            others = np.where(nearest[:, 0] == np.arange(len(robots)), nearest[:, 1], nearest[:, 0])
+            is_closer = p_values < self._least[robots]
+            self._least[robots[is_closer]] = p_values[is_closer]
+            self._twins[robots[is_closer]] = robots[others[is_closer]]
+
+    def p_values(self) -> Floats:
+        return np.minimum(1, self._least * self._replicates * len(_WAITS_COMPARED))
+
+    def explain(self, robot: int) -> str:
+        return f"it wakes in step with robot {self._subject.graph.name(int(self._twins[robot]))}"

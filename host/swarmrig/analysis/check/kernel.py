@@ -1,0 +1,82 @@
+"""The trial on the kernel, in the very code that a run of the plan would call."""
+
+import io
+from contextlib import redirect_stdout
+from typing import Any
+
+import numpy as np
+
+from swarmrig.analysis.check import trial
+from swarmrig.analysis.check.runtimes import Played, Setting
+from swarmrig.engines.kernel.compiling import blaming_compiled, memory_records, scripted_turns
+from swarmrig.engines.kernel.faithful.memory import unpack
+from swarmrig.engines.kernel.ideal import one_replicate
+from swarmrig.engines.kernel.work import Work
+from swarmrig.engines.kernel.world import STATE, Model
+from swarmrig.errors import InputError
+from swarmrig.experiment.plan import Plan
+from swarmrig.support.arrays import Rows
+
+
+def on_kernel(plan: Plan, setting: Setting) -> Played:
+    """Raises if the kernel cannot compile the rule."""
+    rule, (model, work) = plan.rule, one_replicate(plan)
+    model, work = _trial_model(model), _trial_work(work, setting.opinion)
+    heard = trial.neighbourhoods(rule.module, setting.opinion, rule.options, setting.turns)
+    script = np.array(list(heard))
+    opinions, states = np.zeros(setting.turns, int), np.zeros(setting.turns, STATE)
+    memories = np.zeros((setting.turns, work.memory.shape[1]))
+    with blaming_compiled(rule):
+        play = scripted_turns(rule, model, work, trial.ROBOT, script, (opinions, memories, states))
+    error = None
+    try:
+        with blaming_compiled(rule), redirect_stdout(io.StringIO()):
+            play()
+    except InputError as failure:
+        error = str(failure)
+    records = memories.view(memory_records(rule).dtype)[: work.progress[0], 0]
+    records["opinion"] = opinions[: len(records)]
+    calls = states[["counter", "asks", "regret"]].tolist()
+    snapshots = [
+        {"calls": list(asked), "me": memory}
+        for asked, memory in zip(calls, _as_python(records), strict=False)
+    ]
+    return Played(snapshots, error)
+
+
+def _as_python(records: Rows) -> list[dict[str, Any]]:
+    columns = {}
+    for name in records.dtype.names or ():
+        column = records[name]
+        if np.isnan(column).any():  # whole numbers among floats are kept so
+            column = np.frompyfunc(unpack, 1, 1)(column.astype(object))
+        columns[name] = column.tolist()
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _trial_model(model: Model) -> Model:
+    arms = np.arange(model.options + 1)
+    uneven = model.uneven._replace(
+        cumulative_weights=model.uneven.cumulative_weights[:0],
+        is_liar=model.uneven.is_liar[:0],
+        qualities=np.outer(arms[1:], trial.QUALITIES).ravel(),
+        quality_offsets=arms * len(trial.QUALITIES),
+        is_in_equilibrium=np.zeros_like(model.uneven.is_in_equilibrium),
+    )
+    chances = [trial.chance_of(arm, model.options) for arm in range(model.options + 1)]
+    return model._replace(
+        robots=trial.ROBOTS,
+        complete=True,
+        thresholds=np.array([int(chance * 2**63) for chance in chances], np.uint64),
+        gaps=arms.astype(float),  # so the regret is the sum of the arms pulled
+        uneven=uneven,
+    )
+
+
+def _trial_work(work: Work, opinion: int) -> Work:
+    work.states["counter"] = opinion
+    first = work.first_memory[min(opinion, len(work.first_memory) - 1)]
+    return work._replace(
+        opinions=np.full(trial.ROBOTS + 1, opinion, work.opinions.dtype),
+        memory=np.tile(first, (trial.ROBOTS, 1)),
+    )

@@ -1,0 +1,76 @@
+"""Runs of the ideal model for a verdict, paid for from the budget for optional analysis."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import log2
+
+import numpy as np
+
+from swarmrig.experiment.plan import Plan
+from swarmrig.record.tally import Series
+from swarmrig.support.arrays import Floats
+from swarmrig.support.budget import Budget
+
+QUICK_STEPS = 3e7  # about a third of a second, which may go into more runs than the fewest
+
+_STEPS_A_START = 3  # to give one robot its first opinion
+# What a turn costs for each arm, from the kernel's speeds in docs/benchmarks.md
+_STEPS_AN_ARM = {
+    "thompson": 6,
+    "kl-ucb": 2,
+    "aogb": 1.3,
+    "ucb": 0.4,
+    "gosine": 0.2,
+    "social-ucb": 0.2,
+}
+
+
+@dataclass(frozen=True)
+class IdealRuns:
+    plan: Plan
+    turns: float  # that one replicate should take
+    asks_a_turn: float
+    budget: Budget
+    workers: int
+    on_wait: Callable[[], None]
+
+    def steps(self, times: Floats) -> float:
+        """An estimate for one replicate."""
+        plan = self.plan
+        a_robot: float = _STEPS_A_START + self._remembered()
+        if plan.experiment.clock == "periodic" or not plan.is_uniform:
+            a_robot += log2(plan.graph.robots)  # robots are sorted by their first wake
+        samples = len(times) * (plan.options + 1)
+        return plan.graph.robots * a_robot + samples + self.turns * self._steps_a_turn()
+
+    def play(self, count: int, times: Floats, purpose: str, take: Callable[[Series], None]) -> None:
+        """Hands `count` replicates to `take`, some at a time, or raises OverBudget."""
+        from swarmrig.engines.kernel.ideal import Ideal  # numba is slow to import
+
+        self.budget.spend(count * self.steps(times))
+        ideal, turns_paid = Ideal(self.plan, times, purpose), count * self.turns
+        steps_a_turn = self._steps_a_turn()
+        try:
+            for series in ideal.replicates(count, self.workers, lambda each: each, self.on_wait):
+                take(series)
+                # Ideal runs may last longer than the run that the estimate came from.
+                assert series.turns_taken is not None
+                turns_paid -= series.turns_taken.sum()
+                if turns_paid < 0:
+                    self.budget.spend(-turns_paid * steps_a_turn)
+                    turns_paid = 0
+        finally:
+            ideal.cancel()  # the workers, should this end early
+
+    def _steps_a_turn(self) -> float:
+        plan, rule = self.plan, self.plan.rule
+        steps = max(1, self.asks_a_turn)
+        if not plan.is_uniform:  # each robot has its own clock, in a heap
+            steps += log2(plan.graph.robots) / 2
+        if rule.is_built_in:
+            return steps + _STEPS_AN_ARM.get(rule.name, 0) * plan.options
+        return steps + self._remembered() / 2
+
+    def _remembered(self) -> int:
+        """How many numbers a robot keeps besides its opinion."""
+        return sum(np.size(value) for value in vars(self.plan.rule.memory(0)).values()) - 1

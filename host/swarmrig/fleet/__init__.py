@@ -1,1 +1,0 @@
-"""What goes on a robot, and how it gets there."""

@@ -1,0 +1,1 @@
+"""The equipment: brokers, logins, boards, and the firmware that goes on them."""

@@ -1,0 +1,91 @@
+"""Writes each broker's configuration into a private folder, and gives the command to start it."""
+
+import getpass
+import json
+import os
+import signal
+import sys
+from base64 import b64encode
+from dataclasses import asdict
+from hashlib import pbkdf2_hmac
+from pathlib import Path
+
+from swarmrig.lab.broker.access import Listener, Login
+
+_CERTIFICATE, _KEY = "certificate.pem", "key.pem"
+_LOGINS, _PID = "logins.json", "pid"
+_ROUNDS = 101  # Mosquitto's own; the passwords are random, so more would add nothing
+
+
+def embedded_command(folder: Path, listener: Listener) -> list[str]:
+    config = {"type": "tcp", "bind": f"{listener.host}:{listener.port}"}
+    tls = {"ssl": True, "certfile": _CERTIFICATE, "keyfile": _KEY} if listener.tls else {}
+    _write_certificates(folder, listener)
+    _write_embedded_logins(folder, listener.logins)
+    (folder / "broker.json").write_text(json.dumps({"listener": config | tls, "logins": _LOGINS}))
+    return [sys.executable, "-P", "-m", "swarmrig.lab.broker.embedded", "broker.json"]
+
+
+def mosquitto_command(folder: Path, listener: Listener, program: str) -> list[str]:
+    lines = [
+        f"listener {listener.port} {listener.host}",
+        "persistence false",
+        "set_tcp_nodelay true",
+        "max_queued_messages 1000000",
+        "log_type error",
+        f"allow_anonymous {'false' if listener.logins else 'true'}",
+    ]
+    if listener.tls:
+        lines += [f"certfile {_CERTIFICATE}", f"keyfile {_KEY}"]
+    if listener.logins:
+        # Started by root, it would become another user, who cannot read this folder.
+        lines += ["password_file passwords", "acl_file topics", f"user {getpass.getuser()}"]
+        lines += [f"pid_file {_PID}"]
+        _write_mosquitto_logins(folder, listener.logins)
+    _write_certificates(folder, listener)
+    (folder / "mosquitto.conf").write_text("\n".join(lines) + "\n")
+    return [program, "-c", "mosquitto.conf"]
+
+
+def change_logins(kind: str, folder: Path, logins: dict[str, Login]) -> bool:
+    """Of a running broker, whose other clients stay connected. False where that cannot be done."""
+    if kind == "embedded":
+        _write_embedded_logins(folder, logins)
+        return True
+    if sys.platform == "win32":  # it has no signals
+        return False
+    _write_mosquitto_logins(folder, logins)
+    os.kill(int((folder / _PID).read_text()), signal.SIGHUP)
+    return True
+
+
+def _write_certificates(folder: Path, listener: Listener) -> None:
+    if listener.tls:
+        (folder / _CERTIFICATE).write_text(listener.tls.certificate)
+        (folder / _KEY).write_text(listener.tls.key)
+
+
+def _write_embedded_logins(folder: Path, logins: dict[str, Login]) -> None:
+    _replace(folder / _LOGINS, json.dumps({user: asdict(login) for user, login in logins.items()}))
+
+
+def _write_mosquitto_logins(folder: Path, logins: dict[str, Login]) -> None:
+    passwords, rules = [], []
+    for user, login in logins.items():
+        salt = os.urandom(12)
+        digest = pbkdf2_hmac("sha512", login.password.encode(), salt, _ROUNDS)
+        passwords.append(
+            f"{user}:$7${_ROUNDS}${b64encode(salt).decode()}${b64encode(digest).decode()}"
+        )
+        rules += [f"user {user}", *(f"topic read {topic}" for topic in login.read)]
+        rules += [f"topic write {topic}" for topic in login.write]
+    for name, lines in ("passwords", passwords), ("topics", rules):
+        _replace(folder / name, "\n".join(lines) + "\n")
+
+
+def _replace(path: Path, text: str) -> None:
+    """A running broker never reads half of it."""
+    draft = path.with_suffix(".part")
+    draft.touch(0o600)
+    draft.write_text(text)
+    draft.replace(path)

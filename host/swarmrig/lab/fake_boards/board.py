@@ -1,0 +1,233 @@
+"""Real MicroPython behind a serial port, with its own flash, a loader and a watchdog."""
+
+import os
+import re
+import secrets
+import select
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+from swarmrig.errors import RunError
+from swarmrig.lab.fake_boards.rom import END, SYNC_FRAME, Rom
+from swarmrig.lab.interpreter import find_micropython
+
+POWER_ON, HARD_RESET, WATCHDOG, DEEP_SLEEP, SOFT_RESET = 1, 2, 3, 4, 5
+
+_ON_BOARD = Path(__file__).parent / "on_board"
+_HEAP = "160K"  # docs/emulation.md says what takes it
+_FILE_SYSTEM_BYTES = 2 << 20
+_LOADER_IDLE_SECONDS = 3  # a pseudo-terminal has no reset line, so silence stands in for it
+_RELAY_SECONDS = 5  # the longest that `log` waits for output that is on its way
+_MARKS = re.compile(rb"\x0e|\x0f|\x10(\w+)\x10")
+_RESETS = {b"reset": HARD_RESET, b"deepsleep": DEEP_SLEEP}
+_PIN_LEVELS = re.compile(rb"pin (\w+) = ([01])\r?\n")
+
+
+class FakeBoard:
+    """A blank one has no MicroPython until an image is flashed. The image itself never runs."""
+
+    def __init__(
+        self,
+        chip: str = "esp32",
+        is_blank: bool = False,
+        board_id: str | None = None,
+        wifi_password: str | None = None,
+    ) -> None:
+        if sys.platform == "win32":
+            raise RunError("virtual boards need pseudo-terminals, which Windows lacks.")
+        import tty
+
+        self.id = board_id or "02" + secrets.token_hex(5)
+        self.rom = Rom(chip)
+        self._program, _ = find_micropython()
+        self._has_first_image, self._erasures = not is_blank, 0
+        self._folder = TemporaryDirectory(prefix="swarmrig-board-")
+        self._flash = Path(self._folder.name, "flash")
+        self._flash.write_bytes(bytes(_FILE_SYSTEM_BYTES))
+        self._environment = {"BOARD_ID": self.id, "BOARD_FLASH": str(self._flash)}
+        self._environment |= {"BOARD_WIFI_PASSWORD": wifi_password} if wifi_password else {}
+        self._master, self._slave = os.openpty()
+        tty.setraw(self._slave)
+        os.set_blocking(self._master, False)
+        self.port = os.ttyname(self._slave)
+        self._console: deque[bytes] = deque(maxlen=100_000)
+        self._unanswered = b""
+        self._pins: dict[str, bool] = {}
+        self._process: subprocess.Popen[bytes] | None = None
+        self._is_in_main = self._is_starting = self._wants_interrupt = self._is_raw = False
+        self._loader_until = self._watchdog_at = float("inf")
+        self._power_cut = threading.Event()
+        self._closing = threading.Event()
+        self._relaying = threading.Condition()  # notified when the board's output has been read
+        self._thread = threading.Thread(target=self._relay, daemon=True)
+        self._thread.start()
+
+    @property
+    def log(self) -> str:
+        """What it has printed outside the raw REPL, up to this moment."""
+        with self._relaying:
+            if self._has_unread_output():
+                self._relaying.wait(_RELAY_SECONDS)
+            return b"".join(self._console).decode(errors="replace").replace("\r", "")
+
+    def power_cycle(self) -> None:
+        self._power_cut.set()
+        while self._power_cut.is_set() and self._thread.is_alive():
+            time.sleep(0.01)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._thread.join()
+        self._halt()
+        os.close(self._master)
+        os.close(self._slave)
+        self._folder.cleanup()
+
+    def _relay(self) -> None:
+        with self._relaying:
+            self._boot(POWER_ON)
+        while not self._closing.is_set():
+            output = (
+                [self._process.stdout.fileno()] if self._process and self._process.stdout else []
+            )
+            ready = select.select([self._master, *output], [], [], 0.05)[0]
+            with self._relaying:
+                if output and output[0] in ready:
+                    self._from_board(os.read(output[0], 1 << 16))
+                    self._relaying.notify_all()
+                if self._master in ready:
+                    self._from_host(os.read(self._master, 1 << 16))
+                if self._power_cut.is_set() or time.monotonic() > self._loader_until:
+                    self._boot(POWER_ON)
+                    self._power_cut.clear()
+                elif time.monotonic() > self._watchdog_at:
+                    self._boot(WATCHDOG)
+
+    def _has_unread_output(self) -> bool:
+        output = self._process and self._process.stdout
+        return bool(output and select.select([output], [], [], 0)[0])
+
+    def _from_host(self, received: bytes) -> None:
+        is_in_loader = self._loader_until < float("inf")
+        if is_in_loader and received.startswith(b"\r\x03") and END not in received:
+            self._boot(POWER_ON)
+        elif is_in_loader or SYNC_FRAME in received:
+            self._halt()
+            self._loader_until = time.monotonic() + _LOADER_IDLE_SECONDS
+            self._to_host(self.rom.feed(received))
+            return
+        self._wants_interrupt |= b"\x03" in received
+        self._interrupt_if_wanted()
+        self._unanswered += received
+        self._type(received)
+
+    def _from_board(self, printed: bytes) -> None:
+        if not printed:  # the unix port ends where a board would reboot softly
+            self._to_host(b"MPY: soft reboot\r\n")
+            self._boot(SOFT_RESET)
+            return
+        text = _MARKS.sub(b"", printed)
+        for pin, level in _PIN_LEVELS.findall(text):
+            self._pins[pin.decode()] = level == b"1"
+        raw, friendly = text.rfind(b"raw REPL; CTRL-B"), text.rfind(b"MicroPython ")
+        if text and not self._is_raw:  # feeding the watchdog must not push lines out of the log
+            self._console.append(text)
+        if raw != friendly and not (self._is_starting and raw < 0):
+            self._is_raw = raw > friendly
+        self._to_host(text)
+        self._unanswered *= not text
+        for mark in _MARKS.finditer(printed):
+            if mark[1] in _RESETS:
+                # mpremote would wait for ever on a pseudo-terminal that had lost its greeting.
+                greeting, self._unanswered = self._unanswered, b""
+                self._boot(_RESETS[mark[1]])
+                self._from_host(greeting)
+                return
+            if mark[1]:
+                self._watchdog_at = time.monotonic() + int(mark[1]) / 1000
+            else:
+                self._is_in_main, self._is_starting = mark[0] == b"\x0e", False
+        self._interrupt_if_wanted()
+
+    def _interrupt_if_wanted(self) -> None:
+        if not self._wants_interrupt or self._is_starting:
+            return
+        if self._process and self._is_in_main:
+            _wait_until_asleep(self._process.pid)
+            if self._has_unread_output():
+                return  # it may have left main, and a signal at the prompt would kill it
+            self._process.send_signal(signal.SIGINT)
+        self._wants_interrupt = False
+
+    def _boot(self, cause: int) -> None:
+        stays_raw, watchdog_at = self._is_raw and cause == SOFT_RESET, self._watchdog_at
+        self._halt()
+        self._loader_until = float("inf")
+        self._watchdog_at = watchdog_at if cause == SOFT_RESET else float("inf")
+        if cause in (POWER_ON, DEEP_SLEEP):  # other resets restart only an ESP32's processor
+            self._release_pins()
+        if self.rom.erasures > self._erasures:
+            self._erasures, self._has_first_image = self.rom.erasures, False
+            self._flash.write_bytes(bytes(_FILE_SYSTEM_BYTES))
+        if not (self._has_first_image or self.rom.can_boot):
+            return
+        # From the raw REPL, a soft reboot leaves out main.py.
+        state = {"BOARD_RESET_CAUSE": str(cause), "BOARD_RUNS_MAIN": "" if stays_raw else "1"}
+        state["BOARD_HIGH_PINS"] = " ".join(self._high_pins())
+        self._process = subprocess.Popen(
+            [self._program, "-X", f"heapsize={_HEAP}", "-i", _ON_BOARD / "boot.py"],
+            env=self._environment | state,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            bufsize=0,
+            start_new_session=True,
+        )
+        self._is_starting = True
+        if stays_raw:
+            self._type(b"\x01")
+
+    def _high_pins(self) -> list[str]:
+        return [pin for pin, is_high in self._pins.items() if is_high]
+
+    def _release_pins(self) -> None:
+        lines = "".join(f"pin {pin} = 0\r\n" for pin in self._high_pins()).encode()
+        self._pins.clear()
+        self._console.append(lines)
+        self._to_host(lines)
+
+    def _halt(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.communicate()
+        self._process, self._watchdog_at = None, float("inf")
+        self._is_in_main = self._is_starting = self._is_raw = False
+
+    def _type(self, keys: bytes) -> None:
+        if self._process and self._process.stdin:
+            with suppress(BrokenPipeError):
+                self._process.stdin.write(keys)
+
+    def _to_host(self, data: bytes) -> None:
+        with suppress(BlockingIOError):  # as on a wire, what no one reads is lost
+            os.write(self._master, data)
+
+
+def _wait_until_asleep(pid: int) -> None:
+    """The unix port raises straight from its signal handler, which can wreck a busy heap."""
+    with suppress(OSError):
+        for _ in range(200):
+            if ") S " in Path(f"/proc/{pid}/stat").read_text():
+                return
+            time.sleep(0.005)

@@ -1,0 +1,67 @@
+"""A flash changes only what it is told to, and says what it has changed and what it has kept."""
+
+from dataclasses import dataclass
+
+from swarmrig.lab.broker.address import Address
+from swarmrig.lab.contents import Contents, Program
+
+DEFAULT_WATCHDOG = 10
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What is None stays as it is on each board, unless `removals` has its name."""
+
+    rule: Program | None
+    body: Program | None
+    watchdog: int | None  # 0 removes it
+    broker: Address | None
+    removals: frozenset[str]
+
+    def applied_to(self, earlier: Contents) -> Contents:
+        rule = None if "rule" in self.removals else self.rule or earlier.rule
+        body = None if "body" in self.removals else self.body or earlier.body
+        broker = None if "broker" in self.removals else self.broker or earlier.broker
+        acts = body is not None and body.may_act
+        if self.watchdog is not None:
+            watchdog = self.watchdog
+        elif acts and not earlier.watchdog and not earlier.declines_watchdog:
+            watchdog = DEFAULT_WATCHDOG
+        else:
+            watchdog = earlier.watchdog
+        return Contents(
+            rule=rule,
+            body=body,
+            watchdog=watchdog,
+            declines_watchdog=acts and not watchdog,
+            broker=broker,
+        )
+
+
+def describe(earlier: Contents, contents: Contents, is_done: bool) -> list[str]:
+    """Such as "removed the body sensor.py (4f0c2a9d11)", or "remove ..." if it is not done."""
+    keep, add, remove, replace = (
+        ("kept", "added", "removed", "replaced")
+        if is_done
+        else ("keep", "add", "remove", "replace")
+    )
+    before, after = _parts(earlier), _parts(contents)
+    phrases = []
+    for part, old in before.items():
+        new = after[part]
+        if old and new and old != new:
+            phrases.append(f"{replace} the {part} {old} with {new}")
+        elif new:
+            phrases.append(f"{keep if old else add} the {part} {new}")
+        elif old:
+            phrases.append(f"{remove} the {part} {old}")
+    return phrases
+
+
+def _parts(contents: Contents) -> dict[str, str | None]:
+    return {
+        "rule": str(contents.rule) if contents.rule else None,
+        "body": str(contents.body) if contents.body else None,
+        "watchdog": f"({contents.watchdog} s)" if contents.watchdog else None,
+        "broker": contents.broker.url if contents.broker else None,
+    }

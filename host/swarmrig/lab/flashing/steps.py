@@ -1,0 +1,150 @@
+"""One board's flash in two steps: look at it without changing it, then change what must be."""
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from swarmrig.errors import RunError
+from swarmrig.lab.contents import Contents, load_copy, save_copy
+from swarmrig.lab.flashing import image
+from swarmrig.lab.flashing.console import Console, NoPrompt, open_console
+from swarmrig.lab.flashing.kit import BODY, MAIN, MAIN_SOURCE, RULE, SETTINGS, Kit
+from swarmrig.lab.flashing.proof import prove
+from swarmrig.lab.flashing.reading import CONTENTS, read_contents
+from swarmrig.lab.interpreter import OLDEST, dotted
+from swarmrig.lab.ports import Port
+
+WIFI_SECONDS = 25
+
+_DATE = "/swarmrig.date"
+_FIND_SECONDS = 3
+_FIRST_BOOT_SECONDS = 30  # it formats its file system
+_MPY_VERSION = 6
+
+
+@dataclass(frozen=True)
+class Findings:
+    port: Port
+    board_id: str | None = None  # known only where MicroPython answers
+    earlier: Contents | None = None  # likewise
+    chip: str | None = None  # set where MicroPython is to be installed
+    why_erase: str | None = None
+    stale: tuple[str, ...] = ()
+    has_foreign_main: bool = False
+
+    @property
+    def loss(self) -> str | None:
+        """What flashing would destroy."""
+        if not self.chip:
+            return "replace a main.py that is not swarmrig's" if self.has_foreign_main else None
+        erase = f"erase the whole {self.chip} and install MicroPython ({self.why_erase})"
+        if self.earlier is None:
+            return f"{erase}, losing any rule, body or watchdog that this machine did not flash"
+        return erase
+
+
+@dataclass(frozen=True)
+class Outcome:
+    board_id: str
+    earlier: Contents
+    contents: Contents
+    copied: int
+    trouble: str  # with the board flashed, what still keeps it from working
+
+
+def inspect(port: Port, kit: Kit, must_erase: bool) -> Findings:
+    board_id, earlier, why_erase = None, None, "no MicroPython answers"
+    try:
+        with open_console(port.device, _FIND_SECONDS) as console:
+            misfit = _misfit(console)
+            if not misfit:
+                board_id = _identify(console)
+                earlier = read_contents(console, board_id)
+                if not must_erase:
+                    stale = _stale(console, kit.files(board_id, kit.wishes.applied_to(earlier)))
+                    is_foreign = console.read(MAIN) not in (None, MAIN_SOURCE)
+                    return Findings(
+                        port, board_id, earlier, stale=stale, has_foreign_main=is_foreign
+                    )
+            why_erase = misfit or "--erase"
+    except RunError as error:
+        if not must_erase and not isinstance(error, NoPrompt):
+            raise
+    return Findings(port, board_id, earlier, image.detect_chip(port.device), why_erase)
+
+
+def flash(
+    findings: Findings, kit: Kit, images: list[Path], admit: Callable[[str, Contents], None]
+) -> Outcome:
+    """`admit` is told once the board has its files, and sees that its broker will let it in."""
+    device = findings.port.device
+    if findings.chip:
+        chosen = image.find_image(findings.chip, images)
+        if findings.board_id and findings.earlier:
+            save_copy(findings.board_id, findings.earlier)
+        image.install(device, findings.chip, chosen)
+    with open_console(device, _FIRST_BOOT_SECONDS) as console:
+        board_id = _identify(console)
+        if findings.chip:
+            earlier = load_copy(board_id) or Contents()
+        elif findings.earlier and board_id == findings.board_id:
+            earlier = findings.earlier
+        else:
+            raise RunError("another board is on this port now. Flash again.")
+        contents = kit.wishes.applied_to(earlier)
+        files = kit.files(board_id, contents)
+        stale = tuple(files) if findings.chip else findings.stale
+        _copy(console, contents, files, stale)
+        save_copy(board_id, contents)
+        try:
+            admit(board_id, contents)
+        except RunError as error:
+            trouble = str(error)
+        else:
+            trouble = prove(console, kit.login(board_id, contents), contents, WIFI_SECONDS)
+        return Outcome(board_id, earlier, contents, len({*stale} & {*files}), trouble)
+
+
+def _misfit(console: Console) -> str | None:
+    """Why the board's interpreter will not do."""
+    name, version, mpy = console.evaluate(
+        "i.name, i.version[:2], getattr(i, '_mpy', 0) & 255", "from sys import implementation as i"
+    )
+    if name == "micropython" and version >= OLDEST and mpy == _MPY_VERSION:
+        return None
+    return f"{name} {dotted(version)} is too old or too different"
+
+
+def _identify(console: Console) -> str:
+    mac = console.evaluate("network.WLAN(network.STA_IF).config('mac').hex()", "import network")
+    return bytes.fromhex(str(mac)).hex()  # it becomes a login and a file's name
+
+
+def _stale(console: Console, files: dict[str, bytes]) -> tuple[str, ...]:
+    unwanted = [path for path in (BODY, RULE) if path not in files and console.has(path)]
+    return (*unwanted, *(path for path in files if not console.holds(path, files[path])))
+
+
+def _copy(
+    console: Console, contents: Contents, files: dict[str, bytes], stale: tuple[str, ...]
+) -> None:
+    # This goes first, so that after an interruption the next flash knows what to finish.
+    stored = contents.model_dump_json().encode()
+    if not console.holds(CONTENTS, stored):
+        console.write(CONTENTS, stored)
+    if stale or contents.needs_true_date or not console.has(_DATE):
+        year, month, day, hour, minute, second, weekday = time.gmtime()[:7]
+        date = year, month, day, weekday, hour, minute, second, 0  # as `machine.RTC` takes it
+        console.write(_DATE, json.dumps(date).encode())
+    if not stale:
+        return
+    # The settings go first and come last, so a half-flashed board never joins a run.
+    console.remove(SETTINGS)
+    for path in stale:
+        if path not in files:
+            console.remove(path)
+        elif path != SETTINGS:
+            console.write(path, files[path])
+    console.write(SETTINGS, files[SETTINGS])

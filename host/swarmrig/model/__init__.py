@@ -1,0 +1,1 @@
+"""The modelled world, which engines, theory and analyses all take from here."""

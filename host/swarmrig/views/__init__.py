@@ -1,0 +1,1 @@
+"""Ways to look at a run: the report, the live view and exported files."""

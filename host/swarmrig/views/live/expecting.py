@@ -1,0 +1,43 @@
+"""The ideal model's band, for a run that has no verdict yet or whose verdict is of a mean."""
+
+from typing import Any
+
+from swarmrig.analysis.verdict.verdict import Verdict
+from swarmrig.engines.descriptor import ENGINES
+from swarmrig.engines.planning import plan_run
+from swarmrig.record.folder import RunFolder
+
+Curves = dict[str, Any]
+
+_MOST_WAKES = 1e7  # of one replicate; the band takes hundreds
+
+
+def stored_band(folder: RunFolder) -> Curves | None:
+    """The verdict's own, where it is of the same curves as the page shows."""
+    experiment = folder.manifest.experiment
+    if experiment.replicates > 1 and ENGINES[experiment.engine].keeps_turns:
+        return None
+    verdict = Verdict.stored_in(folder)
+    return (
+        verdict.model_dump(include={"times", "low", "high"}) if verdict and verdict.times else None
+    )
+
+
+def can_draw_band(folder: RunFolder) -> bool:
+    """Never for a user's rule: that would execute code from the folder."""
+    experiment = folder.manifest.experiment
+    wakes = folder.manifest.graph.robots * experiment.rate * experiment.horizon
+    keeps_turns = ENGINES[experiment.engine].keeps_turns
+    return experiment.rule.file is None and keeps_turns and wakes <= _MOST_WAKES
+
+
+def drawn_band(folder: RunFolder) -> Curves:
+    from swarmrig.analysis.verdict.band import draw_band  # numba is slow to import
+    from swarmrig.engines.kernel.ideal import Ideal
+
+    plan = plan_run(folder.manifest.experiment, folder.graph())
+    # A band is drawn around a run, so one more ideal replicate stands in for it.
+    [counts] = Ideal(plan, plan.times, "watch").replicates(1, 1, lambda series: series.counts[0])
+    band = draw_band(plan, counts / plan.graph.robots, 1, plan.wakes, 0, 1, lambda: None)
+    curves = {"times": plan.times[band.samples], "low": band.low, "high": band.high}
+    return {name: values.tolist() for name, values in curves.items()}
