@@ -8,7 +8,7 @@ import numpy as np
 
 from swarmrig.coordinator.clock import ModelClock
 from swarmrig.coordinator.port import HostPort
-from swarmrig.record.rows import END, GAP, ROW, START
+from swarmrig.record.rows import END, LOST, ROW, START
 from swarmrig.support.arrays import Rows
 from swarmrig_protocol.messages import (
     KEPT_REPORTS,
@@ -145,7 +145,7 @@ class Recorder:
         rows["latency"] = wire["took_us"] * tick_seconds
         is_paid = (wire["arm"] > 0) & (wire["event"] != TIMEOUT)
         rows["reward"] = np.where(is_paid, wire["reward"], np.nan)
-        rows["lost"] = wire["missed"] * (wire["event"] == GAP)
+        rows["lost"] = wire["missed"] * (wire["event"] == LOST)
         rows["missed"] = wire["missed"] - rows["lost"]
         return rows
 
@@ -193,7 +193,7 @@ class Recorder:
                 self._next[robot] += 1
             else:
                 resume = min([give_up_before, *early])
-                self._note(robot, life, GAP, self.opinions[robot], resume - number, now=0)
+                self._note(robot, life, LOST, self.opinions[robot], resume - number, now=0)
                 self._next[robot] = resume
         if early:
             self._early[robot] = early

@@ -6,10 +6,10 @@ from swarmrig.support.arrays import Floats, Ints, Rows
 from swarmrig_protocol.messages import STEP, TIMEOUT, TURN
 
 START = 3  # a life begins: at time 0, or after a reboot
-GAP = 4  # reports that were never recovered
+LOST = 4  # reports that were never recovered
 END = 5  # the robot's own word on its final state
 
-EVENTS = {TURN: "turn", STEP: "step", TIMEOUT: "timeout", START: "start", GAP: "gap", END: "end"}
+EVENTS = {TURN: "turn", STEP: "step", TIMEOUT: "timeout", START: "start", LOST: "gap", END: "end"}
 
 ROW = np.dtype(
     [

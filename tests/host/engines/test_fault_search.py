@@ -10,7 +10,7 @@ from swarmrig.coordinator.bandit import Bandit
 from swarmrig.coordinator.recorder import Recorder
 from swarmrig.engines.virtual.swarm import VirtualSwarm
 from swarmrig.model.rules.rule import BUILT_IN
-from swarmrig.record.rows import END, GAP
+from swarmrig.record.rows import END, LOST
 from swarmrig_protocol import messages as m
 from swarmrig_robot.player import Player
 
@@ -108,12 +108,12 @@ def check_seed(seed):
     for robot, player in true_opinions.items():
         own = rows[rows["robot"] == robot]
         assert own["event"][-1] == END and own["opinion"][-1] == player.opinion
-        assert GAP in own["event"] or own["before"][-1] == player.opinion
+        assert LOST in own["event"] or own["before"][-1] == player.opinion
         assert (own["time"][own["event"] <= m.TIMEOUT] > HEALED + 10).any(), "a robot is stuck"
         won = sum(reward for who, _, _, reward in paid if who == robot)
         assert np.nansum(own["reward"], dtype=float) <= won + 1e-6, "a reward was counted twice"
         if plan.rule.name == "best-option":
-            is_judged = (own["event"] <= m.TIMEOUT) & (np.roll(own["event"], 1) != GAP)
+            is_judged = (own["event"] <= m.TIMEOUT) & (np.roll(own["event"], 1) != LOST)
             changes = own[is_judged & (own["before"] != own["opinion"])]
             assert (changes["reward"] == 1).all() and (changes["arm"] == changes["opinion"]).all()
 

@@ -6,7 +6,7 @@ from scipy.stats import poisson
 
 from swarmrig.analysis.audit.checks import Subject, binomial_p
 from swarmrig.analysis.audit.histories import History
-from swarmrig.record.rows import GAP
+from swarmrig.record.rows import LOST
 from swarmrig.support.arrays import Floats
 from swarmrig_protocol.messages import STEP, TURN
 
@@ -81,7 +81,7 @@ class MeasuredWakeRate(WakeRate):
         woke = np.minimum(history.time - history.duration, history.end)
         has_next = np.roll(history.follows_on, -1)
         is_known = (history.event == TURN) & (history.reward > 0)
-        is_known &= ~(has_next & (np.roll(history.event, -1) == GAP))
+        is_known &= ~(has_next & (np.roll(history.event, -1) == LOST))
         next_woke = np.where(has_next, np.roll(woke, -1), history.end)
         wakes_again = has_next & np.roll(history.is_wake, -1) & (next_woke < history.end)
         waited = (next_woke - woke) / np.where(is_known, history.reward, 1)
@@ -103,7 +103,7 @@ class PoissonSpacing:
     def add(self, history: History) -> None:
         count = self._subject.count
         is_first_part = history.follows_on & (np.roll(history.event, 1) != STEP)
-        is_first_part &= history.event != GAP
+        is_first_part &= history.event != LOST
         woke = history.time - history.duration
         is_wake = (
             is_first_part & (history.is_wake | (history.event == STEP)) & (woke <= history.end)

@@ -6,7 +6,7 @@ from scipy.stats import binom
 from swarmrig.analysis.audit.checks import Subject
 from swarmrig.analysis.audit.histories import History
 from swarmrig.model.graph import pair_keys
-from swarmrig.record.rows import GAP, START
+from swarmrig.record.rows import LOST, START
 from swarmrig.support.arrays import Flags, Floats, Ints
 
 _STRAY_ANSWERS = 0.002  # the share that late reports may make look false
@@ -104,7 +104,7 @@ class Answers:
         ended = np.where(robots == np.roll(robots, -1), np.roll(began, -1), span - 2 * slack)
         ended[-1:] = span - 2 * slack
         starts, stops = (np.sort(on_one_line(robots, held, times)) for times in (began, ended))
-        is_known = subject.count(history, history.event == GAP) == 0
+        is_known = subject.count(history, history.event == LOST) == 0
         for first in range(0, len(history.time), _ROWS_AT_A_TIME):
             rows = first + np.flatnonzero(history.answer[first:][:_ROWS_AT_A_TIME] >= 0)
             rows = rows[is_known[history.asked[rows]]]

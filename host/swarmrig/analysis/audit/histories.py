@@ -9,7 +9,7 @@ import numpy as np
 
 from swarmrig.record.checking import checked_rows
 from swarmrig.record.folder import RunFolder
-from swarmrig.record.rows import GAP, ROW
+from swarmrig.record.rows import LOST, ROW
 from swarmrig.support.arrays import Flags, Floats, Ints, Rows
 from swarmrig_protocol.messages import TIMEOUT, TURN
 
@@ -54,7 +54,7 @@ class History:
     @property
     def follows_on(self) -> Flags:
         """Whether the row before is the same robot's, with nothing lost in between."""
-        flags: Flags = (self.robot == np.roll(self.robot, 1)) & (np.roll(self.event, 1) != GAP)
+        flags: Flags = (self.robot == np.roll(self.robot, 1)) & (np.roll(self.event, 1) != LOST)
         flags[0] = False
         return flags
 

@@ -8,7 +8,7 @@ import numpy as np
 from swarmrig.analysis.health import Health, ReplicateHealth
 from swarmrig.model.graph import Graph
 from swarmrig.record.manifest import Manifest
-from swarmrig.record.rows import END, EVENTS, GAP, ROW, START, first_samples
+from swarmrig.record.rows import END, EVENTS, LOST, ROW, START, first_samples
 from swarmrig.support.arrays import Floats, Ints, Rows
 from swarmrig.views.live.tailing import Tail
 from swarmrig_protocol.messages import TIMEOUT, TURN
@@ -124,7 +124,7 @@ class RobotHistory:
             "recent": [
                 {name: row[name].item() for name in ("time", "asked", "answer", "arm", "opinion")}
                 | {
-                    "event": "lost" if row["event"] == GAP else EVENTS.get(row["event"]),
+                    "event": "lost" if row["event"] == LOST else EVENTS.get(row["event"]),
                     "reward": float(row["reward"]) if np.isfinite(row["reward"]) else None,
                 }
                 for row in recent
