@@ -153,7 +153,9 @@ def _carry_out(job: Job) -> Reading:
             if isinstance(error, NothingRecorded):
                 raise KeyboardInterrupt from None
         elif isinstance(error, RunError | OSError):
-            raise RunError(f"{error}\nThe record so far is in {folder.path}.") from None
+            failure = error if isinstance(error, RunError) else RunError(str(error))
+            failure.folder = folder.path
+            raise failure from None
         raise
 
 

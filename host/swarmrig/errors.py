@@ -29,11 +29,15 @@ class SwarmrigError(Exception):
 
     exit_status = 1
 
+    @property
+    def pieces(self) -> tuple[object, ...]:
+        return self.args
+
     def __str__(self) -> str:
-        return "".join(map(str, self.args))
+        return "".join(map(str, self.pieces))
 
     def for_the_shell(self) -> str:
-        return "".join(p.as_flag() if isinstance(p, Argument) else str(p) for p in self.args)
+        return "".join(p.as_flag() if isinstance(p, Argument) else str(p) for p in self.pieces)
 
 
 class InputError(SwarmrigError):
@@ -44,6 +48,22 @@ class InputError(SwarmrigError):
 
 class RunError(SwarmrigError):
     """The input was fine, but the run could not be carried out."""
+
+    folder: Path | None = None  # the run's, if it had recorded something before it failed
+
+    @property
+    def pieces(self) -> tuple[object, ...]:
+        if self.folder is None:
+            return self.args
+        return (*self.args, f"\nThe record so far is in {self.folder}.")
+
+
+class Halted(RunError):
+    """An emergency stop ended the run, so nothing may set its boards moving again unasked."""
+
+    @property
+    def pieces(self) -> tuple[object, ...]:
+        return ("the boards were halted by `swarmrig boards --stop`.", *super().pieces)
 
 
 @contextmanager

@@ -10,12 +10,12 @@ from swarmrig.coordinator.clock import ModelClock
 from swarmrig.coordinator.faults import Faults
 from swarmrig.coordinator.lookout import Lookout
 from swarmrig.coordinator.pacer import Pacer, reply_timeout
-from swarmrig.coordinator.permits import HALTED, Permits
+from swarmrig.coordinator.permits import Permits
 from swarmrig.coordinator.port import HostPort, Timing
 from swarmrig.coordinator.recorder import Recorder, Status
 from swarmrig.coordinator.roster import Roster
 from swarmrig.coordinator.stopping import ConsensusStop
-from swarmrig.errors import RunError
+from swarmrig.errors import Halted, RunError
 from swarmrig.experiment.plan import Plan
 from swarmrig.record.ending import Ending, Reason
 from swarmrig.record.turns import Sink
@@ -112,7 +112,7 @@ class Coordinator:
 
     def halt(self, now: int) -> None:
         """Ends the run for an emergency stop."""
-        self._fail(HALTED, now)
+        self._fail(Halted(), now)
 
     def abandon(self, now: int) -> None:
         """Ends the run at once, keeping what has been reported."""
@@ -170,7 +170,7 @@ class Coordinator:
             self._dropped[messages.FOREIGN if is_ours else messages.MALFORMED] += 1
             return False
         if refusal := self._port.vet(robot, payload):
-            self._fail(f"{self._port.label(robot)} is refused: {refusal}", now)
+            self._fail(RunError(f"{self._port.label(robot)} is refused: {refusal}"), now)
             return False
         if not HELLO.begins(payload):
             self._dropped[messages.MALFORMED] += 1
@@ -223,13 +223,12 @@ class Coordinator:
             self._dropped[messages.MALFORMED] += 1
         else:
             text = payload[FAULT.size :].decode(errors="replace")
-            self._fail(
-                f"{self._port.label(robot)} failed in its rule or body: {text}{self._advice}", now
-            )
+            message = f"{self._port.label(robot)} failed in its rule or body: {text}{self._advice}"
+            self._fail(RunError(message), now)
 
-    def _fail(self, message: str, now: int) -> None:
+    def _fail(self, error: RunError, now: int) -> None:
         if self.failure is None:
-            self.failure = RunError(message)
+            self.failure = error
             self.stop("failed", now)
 
     def _on_ready(self, robot: int, now: int) -> None:

@@ -3,8 +3,6 @@
 from swarmrig.coordinator.port import HostPort
 from swarmrig_protocol.messages import COMMAND, LATE, MALFORMED, PERMIT, STOP
 
-HALTED = "the boards were halted by `swarmrig boards --stop`."
-
 
 class Permits:
     def __init__(self, port: HostPort, lives: list[int], dropped: list[int]) -> None:

@@ -12,8 +12,7 @@ from queue import SimpleQueue
 from subprocess import Popen
 from threading import Lock
 
-from swarmrig.coordinator.permits import HALTED
-from swarmrig.errors import RunError
+from swarmrig.errors import Halted
 from swarmrig.support.child import end_child, start_child
 from swarmrig.support.tether import Tether
 from swarmrig.sweep.cells import Cell
@@ -45,9 +44,9 @@ def run_here(
             try:
                 share = cores // len(workers)
                 outcome = worker.ask(cell, tether.folder, share, broker, earlier_halt)
-                if HALTED in (outcome.error or ""):
+                if outcome.is_halted:
                     worker.dismiss()  # its next cell would set the boards moving again
-                    raise RunError(f"{HALTED} The same command resumes the sweep.")
+                    raise Halted(" The same command resumes the sweep.")
                 return cell, outcome
             finally:
                 idle.put(worker)

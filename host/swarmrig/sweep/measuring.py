@@ -12,7 +12,7 @@ from swarmrig import api
 from swarmrig.analysis.intervals import fraction_interval
 from swarmrig.analysis.summary import Summary
 from swarmrig.engines.supervisor import Supervisor
-from swarmrig.errors import InputError, RunError, SwarmrigError
+from swarmrig.errors import Halted, InputError, RunError, SwarmrigError
 from swarmrig.experiment.loading import file_keys
 from swarmrig.experiment.schema import Arms
 from swarmrig.record.folder import open_folder
@@ -29,6 +29,7 @@ class Outcome:
     row: Row = field(default_factory=dict)
     error: str | None = None
     is_bad_input: bool = False
+    is_halted: bool = False
 
 
 def run_cell(
@@ -54,11 +55,12 @@ def run_cell(
                 _row(result.summary, open_folder(result.folder).manifest.experiment.arms)
             )
     except Exception as error:
+        if isinstance(error, RunError):
+            error.folder = None  # it has gone with the scratch folder
         text = str(error) if isinstance(error, SwarmrigError) else repr(error)
-        text = text.partition("\nThe record so far")[0]  # it has gone with the scratch folder
         for name, path in cell.files.items():
             text = text.replace(str(scratch / name), path)
-        return Outcome(error=text, is_bad_input=isinstance(error, InputError))
+        return Outcome({}, text, isinstance(error, InputError), isinstance(error, Halted))
 
 
 def _row(summary: Summary, arms: Arms) -> Row:

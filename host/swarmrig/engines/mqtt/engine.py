@@ -106,8 +106,9 @@ class _Session:
         self._period = coordinator.period
         if coordinator.failure:
             said = self._swarm.processes.last_words() if self._swarm.processes else ""
-            is_news = bool(said) and "online as" not in said
-            raise RunError(f"{coordinator.failure}" + f" MicroPython said: {said}" * is_news)
+            if said and "online as" not in said:
+                coordinator.failure.args += (f" MicroPython said: {said}",)
+            raise coordinator.failure
 
     def save_boards(self) -> None:
         boards = self._swarm.host.boards.values()
