@@ -51,7 +51,7 @@ def levels_of_one_drive(rows):
 
 def process_of(broker):
     children = psutil.Process().children(recursive=True)
-    keeper = next(c for c in children if c.cmdline()[-1:] == [str(broker.tether.folder)])
+    keeper = next(c for c in children if c.cmdline()[-1:] == [str(broker.process.folder)])
     return keeper.children()[0]
 
 

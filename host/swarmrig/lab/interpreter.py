@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from swarmrig.errors import RunError
-from swarmrig.support.tether import Command
+from swarmrig.support.processes import Command
 
 INSTALL_MICROPYTHON = "micromamba install -c conda-forge micropython, or brew install micropython"
 HEAP = "128K"  # about what an ESP32 without PSRAM has free

@@ -13,8 +13,7 @@ from subprocess import Popen
 from threading import Lock
 
 from swarmrig.errors import Halted
-from swarmrig.support.child import end_child, start_child
-from swarmrig.support.tether import Tether
+from swarmrig.support.processes import ProcessGroup, end_child, start_child
 from swarmrig.sweep.cells import Cell
 from swarmrig.sweep.inputs import write_files
 from swarmrig.sweep.measuring import Outcome
@@ -36,14 +35,14 @@ def run_here(
     idle: SimpleQueue[_Worker] = SimpleQueue()
     for worker in workers:
         idle.put(worker)
-    # The tether is here for its folder, which is removed however this process ends.
-    with Tether() as tether, ThreadPoolExecutor(len(workers)) as threads:
+    # The group is here for its folder, which is removed however this process ends.
+    with ProcessGroup() as group, ThreadPoolExecutor(len(workers)) as threads:
 
         def run(cell: Cell) -> tuple[Cell, Outcome]:
             worker = idle.get()
             try:
                 share = cores // len(workers)
-                outcome = worker.ask(cell, tether.folder, share, broker, earlier_halt)
+                outcome = worker.ask(cell, group.folder, share, broker, earlier_halt)
                 if outcome.is_halted:
                     worker.dismiss()  # its next cell would set the boards moving again
                     raise Halted(" The same command resumes the sweep.")
@@ -52,7 +51,7 @@ def run_here(
                 idle.put(worker)
 
         try:
-            write_files(tether.folder, contents)
+            write_files(group.folder, contents)
             for future in as_completed([threads.submit(run, cell) for cell in cells]):
                 yield future.result()
         finally:

@@ -57,7 +57,7 @@ class Swarm:
         return result
 
     def restart_broker(self) -> None:
-        if self._bench.broker.tether is None:
+        if self._bench.broker.process is None:
             pytest.skip("the bench did not start this broker, so it cannot restart it")
         self._bench.restart_broker()
 

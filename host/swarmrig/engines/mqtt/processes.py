@@ -6,14 +6,14 @@ from swarmrig.lab.broker.address import Address
 from swarmrig.lab.bundle import build_bundle
 from swarmrig.lab.interpreter import find_micropython, micropython_command
 from swarmrig.model.rules.rule import Rule
-from swarmrig.support.tether import Tether
+from swarmrig.support.processes import ProcessGroup
 
 _MAIN = "from swarmrig_robot.node import run_process; run_process()"
 
 
-def start_processes(tether: Tether, address: Address, ids: list[str], rule: Rule) -> None:
+def start_processes(group: ProcessGroup, address: Address, ids: list[str], rule: Rule) -> None:
     program, _ = find_micropython()
-    build_bundle(tether.folder, rule)
-    arguments, environment = micropython_command(program, tether.folder, _MAIN)
+    build_bundle(group.folder, rule)
+    arguments, environment = micropython_command(program, group.folder, _MAIN)
     settings = [json.dumps({"id": robot_id, **vars(address)}) for robot_id in ids]
-    tether.start((arguments, {**environment, "SWARMRIG_ROBOT": text}) for text in settings)
+    group.start((arguments, {**environment, "SWARMRIG_ROBOT": text}) for text in settings)

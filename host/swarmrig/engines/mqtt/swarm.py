@@ -13,7 +13,7 @@ from swarmrig.engines.mqtt.processes import start_processes
 from swarmrig.experiment.plan import Plan
 from swarmrig.lab.broker.connection import Connection
 from swarmrig.lab.broker.local import Broker
-from swarmrig.support.tether import Tether
+from swarmrig.support.processes import ProcessGroup
 from swarmrig_protocol.topics import BOARDS
 
 
@@ -22,7 +22,7 @@ class Swarm:
     broker: Broker
     host: HostLink
     emulator: Emulator | None
-    processes: Tether | None
+    processes: ProcessGroup | None
 
     @cached_property
     def connections(self) -> list[Connection]:
@@ -48,7 +48,9 @@ def start_swarm(plan: Plan, broker: Broker) -> Iterator[Swarm]:
 
     with ExitStack() as stack:
         host = HostLink(address, plan, [placed[robot] for robot in range(plan.graph.robots)])
-        swarm = Swarm(broker, host, emulator, stack.enter_context(Tether()) if processes else None)
+        swarm = Swarm(
+            broker, host, emulator, stack.enter_context(ProcessGroup()) if processes else None
+        )
         for connection in swarm.connections:
             stack.enter_context(closing(connection)).establish()
         if swarm.processes:

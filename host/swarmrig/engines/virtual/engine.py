@@ -8,7 +8,7 @@ from swarmrig.engines.virtual.spool import Spool, chunks, start_workers
 from swarmrig.engines.virtual.swarm import play
 from swarmrig.record.folder import ENDINGS, TIMING, TURNS
 from swarmrig.record.turns import Sink, TurnWriter
-from swarmrig.support.tether import Tether
+from swarmrig.support.processes import ProcessGroup
 
 _WAKES_A_WORKER = 50_000  # fewer are done before a process has started
 
@@ -31,12 +31,12 @@ def record(job: Job, sink: Sink) -> None:
     if others < 1:
         _play_here(job, replicates, sink)
         return
-    with Tether() as tether:
-        spool = start_workers(tether, plan, others)
+    with ProcessGroup() as group:
+        spool = start_workers(group, plan, others)
         for chunk in chunks(plan):
             if job.supervisor.stopping:
                 return
-            is_spooled = not spool.claim(chunk) and _await_chunk(job, spool, tether, chunk)
+            is_spooled = not spool.claim(chunk) and _await_chunk(job, spool, group, chunk)
             # A chunk that failed elsewhere is run again here, where its error can be raised.
             if not (is_spooled and spool.drain(chunk, sink)):
                 _play_here(job, chunk, sink)
@@ -54,14 +54,14 @@ def _play_here(job: Job, replicates: range, sink: Sink) -> None:
             play(job.plan, replicate, sink, should_stop)
 
 
-def _await_chunk(job: Job, spool: Spool, tether: Tether, chunk: range) -> bool:
+def _await_chunk(job: Job, spool: Spool, group: ProcessGroup, chunk: range) -> bool:
     """Works ahead in the meantime. Returns False if the chunk will never come."""
 
     def should_stop(*_: object) -> bool:
         job.show(chunk.start)
         return job.supervisor.stopping
 
-    while not spool.has(chunk) and tether.is_alive and not should_stop():
+    while not spool.has(chunk) and group.is_alive and not should_stop():
         if not spool.fill_next(should_stop):
             time.sleep(0.005)
     return spool.has(chunk)

@@ -14,7 +14,7 @@ from swarmrig.experiment.plan import Plan
 from swarmrig.record.ending import Ending
 from swarmrig.record.turns import Sink
 from swarmrig.support.arrays import Rows
-from swarmrig.support.tether import Tether
+from swarmrig.support.processes import ProcessGroup
 
 _PLAN = "plan.pickle"
 _CHUNK_WAKES = 10_000
@@ -79,10 +79,10 @@ class _Pickler:
     end = write
 
 
-def start_workers(tether: Tether, plan: Plan, count: int) -> Spool:
-    (tether.folder / _PLAN).write_bytes(pickle.dumps(plan))
-    tether.start([([sys.executable, "-P", "-m", __name__], {"OPENBLAS_NUM_THREADS": "1"})] * count)
-    return Spool(tether.folder, plan)
+def start_workers(group: ProcessGroup, plan: Plan, count: int) -> Spool:
+    (group.folder / _PLAN).write_bytes(pickle.dumps(plan))
+    group.start([([sys.executable, "-P", "-m", __name__], {"OPENBLAS_NUM_THREADS": "1"})] * count)
+    return Spool(group.folder, plan)
 
 
 if __name__ == "__main__":

@@ -8,19 +8,19 @@ from swarmrig.errors import InputError
 from swarmrig.lab.broker.access import lab_logins
 from swarmrig.lab.broker.configs import change_logins
 from swarmrig.lab.settings import Lab
-from swarmrig.support.tether import Tether
+from swarmrig.support.processes import ProcessGroup
 
 _LOOK_SECONDS = 0.25
 
 
 @contextmanager
-def following(lab: Lab, kind: str, tether: Tether, outdated: Event) -> Iterator[None]:
+def following(lab: Lab, kind: str, process: ProcessGroup, outdated: Event) -> Iterator[None]:
     """`lab` is what the broker was started with. Sets `outdated` where it cannot follow."""
     closing = Event()
 
     def follow() -> None:
         served = lab
-        while not closing.wait(_LOOK_SECONDS) and tether.is_alive:
+        while not closing.wait(_LOOK_SECONDS) and process.is_alive:
             with suppress(InputError, OSError):  # the next look tries again
                 now = Lab.load()
                 if now != served and not keep_up(served, now):
@@ -31,7 +31,7 @@ def following(lab: Lab, kind: str, tether: Tether, outdated: Event) -> Iterator[
         if now.endpoint != lab.endpoint:
             return False
         logins = lab_logins(now)
-        return logins == lab_logins(served) or change_logins(kind, tether.folder, logins)
+        return logins == lab_logins(served) or change_logins(kind, process.folder, logins)
 
     thread = Thread(target=follow, daemon=True)
     thread.start()

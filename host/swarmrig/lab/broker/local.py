@@ -16,7 +16,7 @@ from swarmrig.lab.broker.configs import embedded_command, mosquitto_command
 from swarmrig.lab.broker.following import following
 from swarmrig.lab.broker.setup import load_secured
 from swarmrig.lab.settings import HOST_USER, Lab
-from swarmrig.support.tether import Tether
+from swarmrig.support.processes import ProcessGroup
 
 INSTALL_MOSQUITTO = "apt install mosquitto, or brew install mosquitto"
 KINDS = ("embedded", "mosquitto")
@@ -29,12 +29,12 @@ _START_SECONDS = 30
 class Broker:
     name: str
     address: Address
-    tether: Tether | None = None
+    process: ProcessGroup | None = None
     outdated: Event = field(default_factory=Event)  # set when only a restart can follow the lab
 
     def check_alive(self) -> None:
-        if self.tether and not self.tether.is_alive:
-            raise RunError(f"the {self.name} broker has stopped. {self.tether.last_words()}")
+        if self.process and not self.process.is_alive:
+            raise RunError(f"the {self.name} broker has stopped. {self.process.last_words()}")
 
 
 @contextmanager
@@ -57,17 +57,17 @@ def open_broker(choice: str | None, for_lab: bool = False) -> Iterator[Broker]:
     else:
         address = Address("127.0.0.1", free_port())
         listener = Listener(address.host, address.port)
-    with Tether() as tether:
+    with ProcessGroup() as process:
         if name == "embedded":
-            command = embedded_command(tether.folder, listener)
+            command = embedded_command(process.folder, listener)
         elif mosquitto:
-            command = mosquitto_command(tether.folder, listener, mosquitto)
+            command = mosquitto_command(process.folder, listener, mosquitto)
         else:
             raise RunError(f"mosquitto is not on PATH. Install it: {INSTALL_MOSQUITTO}.")
-        tether.start([(command, {})])
-        broker = Broker(name, address, tether)
+        process.start([(command, {})])
+        broker = Broker(name, address, process)
         _wait_until_listening(broker)
-        with following(lab, name, tether, broker.outdated) if for_lab else nullcontext():
+        with following(lab, name, process, broker.outdated) if for_lab else nullcontext():
             yield broker
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from subprocess import Popen
 
 from swarmrig.errors import InputError, RunError
-from swarmrig.support.child import end_child, start_child
+from swarmrig.support.processes import end_child, start_child
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from typing import Any, Self
 Command = tuple[Sequence[str], Mapping[str, str]]  # arguments, and additions to the environment
 
 # In a group of its own. Ctrl-C is for the parent, which may still need the child to wind up.
-DETACHED: dict[str, Any] = {
+_DETACHED: dict[str, Any] = {
     "start_new_session": True,
     "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
 }
@@ -27,14 +27,14 @@ DETACHED: dict[str, Any] = {
 _LOG = "output.log"
 
 
-class Tether:
+class ProcessGroup:
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="swarmrig-"))
         self._keeper = subprocess.Popen(
             [sys.executable, "-I", "-S", __file__, self.folder],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
-            **DETACHED,
+            **_DETACHED,
         )
 
     def start(self, commands: Iterable[Command]) -> None:
@@ -59,6 +59,25 @@ class Tether:
 
     def __exit__(self, *_: object) -> None:
         self._keeper.communicate()
+
+
+def start_child(module: str, *arguments: str) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        # -P keeps a file in the current folder from being imported in place of a library.
+        [sys.executable, "-P", "-m", module, *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        **_DETACHED,
+    )
+
+
+def end_child(child: subprocess.Popen[bytes]) -> int:
+    child.kill()
+    for pipe in filter(None, (child.stdin, child.stdout)):
+        with suppress(OSError):
+            pipe.close()
+    return child.wait()
 
 
 def _keep(folder: Path) -> None:
