@@ -1,19 +1,35 @@
-"""The `swarmrig` command. Each subcommand is a module, imported only when it is called."""
+"""The `swarmrig` command. Each subcommand is a function, which may return an exit status.
+
+Typer reads a subcommand's options from the function's signature, and its help from the docstring.
+So that help comes at once, these modules import the rest of swarmrig only inside their functions.
+"""
 
 import gc
 import os
 import sys
-from collections.abc import Sequence
-from importlib import import_module
+from collections.abc import Callable, Sequence
+from typing import Annotated
 
-from swarmrig.cli.parser import build_parser
+import typer
+
+import swarmrig
+from swarmrig.cli import check, doctor, flash, init, lab, run, stored_runs, sweep, theory
+from swarmrig.cli.options import StrictCommand
 from swarmrig.errors import SwarmrigError
 
+COMMANDS: list[Callable[..., int | None]] = [
+    *(run.run, sweep.sweep, run.watch, init.init, check.check),
+    *(stored_runs.report, stored_runs.replay, stored_runs.audit),
+    *(stored_runs.export, stored_runs.compare),
+    *(theory.theory, theory.reproduce, theory.cascade),
+    *(flash.flash, lab.boards, lab.broker, lab.robots, doctor.doctor),
+]
 INTERRUPTED = 130
 
 
 def program() -> int:
-    """`main` with a process to itself. Collecting among libraries' objects took a sixth of it."""
+    """`main`, for a process that does nothing else."""
+    # Searching the libraries' many objects for garbage would take a sixth of a short command.
     gc.set_threshold(100_000)
     status = main()
     gc.freeze()
@@ -21,16 +37,19 @@ def program() -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = build_parser().parse_args(arguments)
+    """Carries out a command line, and returns its exit status."""
     # Nothing here multiplies large matrices, and idle BLAS threads spin on the robots' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        status = int(import_module(f"swarmrig.cli.{options.command}").main(options))
+        status = _invoke(list(sys.argv[1:] if arguments is None else arguments))
         print(end="", flush=True)
         return status
-    except BrokenPipeError:  # `| head` has seen enough
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+    except typer.TyperException as error:
+        print(f"swarmrig: {error.format_message()}\nFor help, add --help.", file=sys.stderr)
+        return error.exit_code
     except (SwarmrigError, OSError, MemoryError) as error:
         text = error.for_the_shell() if isinstance(error, SwarmrigError) else str(error)
         print(f"swarmrig: {text or 'out of memory.'}", file=sys.stderr)
@@ -38,3 +57,33 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("swarmrig: interrupted.", file=sys.stderr)
         return INTERRUPTED
+
+
+def _invoke(arguments: list[str]) -> int:
+    # Help is plain text, because loading rich to draw it would take longer than all the rest.
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    app.callback()(_swarmrig)
+    # Reading signatures takes time, so all are read only to list the commands or to suggest one.
+    named = [function for function in COMMANDS if function.__name__ in arguments[:1]]
+    for function in named or COMMANDS:
+        app.command(cls=StrictCommand, short_help=function.__doc__)(function)
+    group = typer.main.get_command(app)
+    # Calling the app itself would hide Ctrl-C and a broken pipe from `main`.
+    try:
+        with group.make_context("swarmrig", arguments, help_option_names=["-h", "--help"]) as line:
+            return int(group.invoke(line) or 0)
+    except typer.Exit as finished:
+        return finished.exit_code
+
+
+def _print_version(is_asked_for: bool) -> None:
+    if is_asked_for:
+        print(f"swarmrig {swarmrig.__version__}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+
+
+def _swarmrig(version: Annotated[bool, _VERSION] = False) -> None:
+    """Robots find the best of K options by gossip. Start with `swarmrig run`."""

@@ -1,29 +1,27 @@
 import os
-import secrets
-import statistics
 import sys
 import tempfile
 import time
-from argparse import Namespace
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
-from importlib.metadata import version
+from typing import Annotated
 
+from typer import Option
+
+import swarmrig
 from swarmrig.errors import RunError, SwarmrigError, needing_extra
-from swarmrig.lab.broker.connection import Connection, exchange
-from swarmrig.lab.broker.local import open_broker
-from swarmrig.lab.bundle import compile_module
-from swarmrig.lab.interpreter import dotted, find_micropython
-from swarmrig.support.files import CACHE_VARIABLE, cache_folder
 
 _ECHOES = 20
 _ECHO_SECONDS = 5
 
 
-def main(options: Namespace) -> int:
-    print(f"swarmrig {version('swarmrig')} on Python {sys.version.split()[0]}, {sys.platform}")
-    # What is optional says what it is needed for.
+def doctor(
+    broker: Annotated[str | None, Option(metavar="URL", help="try this broker too")] = None,
+) -> int:
+    """Look for problems with this machine's set-up."""
+    print(f"swarmrig {swarmrig.__version__} on Python {sys.version.split()[0]}, {sys.platform}")
+    # Each has a name, a trial and, if it is optional, what it is needed for.
     checks: list[tuple[str, Callable[[], str], str | None]] = [
         ("embedded broker", partial(_try_broker, "embedded"), None),
         ("Mosquitto", partial(_try_broker, "mosquitto"), "faster, larger runs"),
@@ -32,8 +30,8 @@ def main(options: Namespace) -> int:
         ("esptool and mpremote", _try_board_tools, "`swarmrig flash`"),
         ("kernel cache", _try_cache, "a quick start"),
     ]
-    if options.broker:
-        checks.append(("your broker", partial(_try_broker, options.broker), None))
+    if broker:
+        checks.append(("your broker", partial(_try_broker, broker), None))
     status = 0
     for name, check, purpose in checks:
         try:
@@ -46,6 +44,12 @@ def main(options: Namespace) -> int:
 
 
 def _try_broker(choice: str) -> str:
+    import secrets
+    import statistics
+
+    from swarmrig.lab.broker.connection import Connection, exchange
+    from swarmrig.lab.broker.local import open_broker
+
     topic = f"swarmrig/doctor/{secrets.token_hex(4)}"
     arrivals: list[float] = []
     with open_broker(choice) as broker:
@@ -66,20 +70,28 @@ def _try_broker(choice: str) -> str:
 
 
 def _try_micropython() -> str:
+    from swarmrig.lab.interpreter import dotted, find_micropython
+
     program, found = find_micropython()
     return f"{dotted(found)} at {program}"
 
 
 def _try_compiler() -> str:
+    from swarmrig.lab.bundle import compile_module
+
     return f"writes .mpy version {compile_module('trial.py', 'pass')[1]}"
 
 
 def _try_board_tools() -> str:
+    from importlib.metadata import version
+
     with needing_extra("boards"):
         return " and ".join(map(version, ("esptool", "mpremote")))
 
 
 def _try_cache() -> str:
+    from swarmrig.support.files import CACHE_VARIABLE, cache_folder
+
     folder = cache_folder()
     try:
         os.makedirs(folder, exist_ok=True)

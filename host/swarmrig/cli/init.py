@@ -1,5 +1,7 @@
-from argparse import Namespace
 from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
 
 from swarmrig.errors import InputError, suggest
 
@@ -15,21 +17,25 @@ def examples() -> dict[str, list[Path]]:
     return found
 
 
-def main(options: Namespace) -> int:
+def init(
+    example: Annotated[str, Argument(metavar="EXAMPLE")] = "experiment",
+    only_lists: Annotated[bool, Option("--list", help="list the examples")] = False,
+    out: Annotated[Path, Option(metavar="DIR")] = Path(),
+) -> None:
+    """Write a commented experiment or rule to start from."""
     known = examples()
-    if options.list:
+    if only_lists:
         for name, files in known.items():
             print(f"{name:16}{files[0].read_text('utf-8').splitlines()[0].lstrip(_COMMENT)}")
-        return 0
-    name = options.example.lower().removesuffix(".toml").replace("best-option", "experiment")
+        return
+    name = example.lower().removesuffix(".toml").replace("best-option", "experiment")
     if name not in known:
-        raise InputError(f"there is no example {options.example!r}. {suggest(name, known)}")
-    targets = [options.out / source.name for source in known[name]]
+        raise InputError(f"there is no example {example!r}. {suggest(name, known)}")
+    targets = [out / source.name for source in known[name]]
     for target in filter(Path.exists, targets):
         raise InputError(f"{target} already exists. Move it, or choose a folder with --out.")
-    options.out.mkdir(parents=True, exist_ok=True)
+    out.mkdir(parents=True, exist_ok=True)
     for source, target in zip(known[name], targets, strict=True):
         target.write_bytes(source.read_bytes())
     command = "flash --body" if name == "body" else "run"
     print(f"Wrote {' and '.join(map(str, targets))}. Next: swarmrig {command} {targets[0]}")
-    return 0

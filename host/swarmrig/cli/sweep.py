@@ -1,34 +1,56 @@
 import json
-import logging
 import sys
 import time
-from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from swarmrig.cli.run import overrides_of
+from typer import Option
+
+from swarmrig.cli import options
 from swarmrig.cli.terminal import progress_bar
-from swarmrig.engines.supervisor import OnProgress
-from swarmrig.sweep.axes import parse_vary
-from swarmrig.sweep.folder import CSV, HEAT_MAP, JOURNAL, LINES, PARQUET
-from swarmrig.sweep.running import Sweep, sweep_supervised
-from swarmrig.sweep.table import percent
+
+if TYPE_CHECKING:
+    from swarmrig.engines.supervisor import OnProgress
+    from swarmrig.sweep.running import Sweep
 
 _LOG_SECONDS = 10
 _MOST_FAILURES = 10
+_VARY = "a key and its values, or KEY=START:STOP:STEP; repeat it for a grid"
+_OUT = "an earlier sweep there is resumed (default: a folder in runs/)"
 
 
-def main(options: Namespace) -> int:
-    vary, overrides = parse_vary(options.vary), overrides_of(options)
-    where = options.out, options.scheduler, options.workers, options.broker
-    # It would print a traceback for a lost scheduler, which we report in a sentence.
+def sweep(
+    file: options.ExperimentFile = None,
+    vary: Annotated[tuple[str, ...], Option(metavar="KEY=A,B,C", help=_VARY)] = (),
+    engine: options.Engine = None,
+    seed: options.Seed = None,
+    replicates: options.Replicates = None,
+    workers: options.Workers = None,
+    settings: options.Settings = (),
+    broker: options.Broker = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help=_OUT)] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="use a Dask cluster")] = None,
+    as_json: options.Json = False,
+) -> int:
+    """Run a grid of experiments into one table, with plots; FILE may be a sweep's folder."""
+    import logging
+
+    from swarmrig.sweep.axes import parse_vary
+    from swarmrig.sweep.running import sweep_supervised
+
+    axes = parse_vary(vary)
+    overrides = options.overrides_of(settings, engine=engine, seed=seed, replicates=replicates)
+    where = out, scheduler, workers, broker
+    # Dask would print a traceback for a lost scheduler, which we report in a sentence.
     logging.getLogger("distributed.client").disabled = True
     try:
         with progress_bar() as supervisor:
             supervisor.on_progress = supervisor.on_progress or _log()
-            sweep = sweep_supervised(options.file, vary, overrides, supervisor, *where)
+            sweep = sweep_supervised(file, axes, overrides, supervisor, *where)
     except KeyboardInterrupt:
         print("Finished cells are kept. The same command resumes.", file=sys.stderr)
         raise
-    print(_as_json(sweep) if options.json else _as_text(sweep))
+    print(_as_json(sweep) if as_json else _as_text(sweep))
     for failure in sweep.failures[:_MOST_FAILURES]:
         print(f"swarmrig: failed: {failure}", file=sys.stderr)
     if len(sweep.failures) > _MOST_FAILURES:
@@ -36,7 +58,7 @@ def main(options: Namespace) -> int:
     return int(bool(sweep.failures))
 
 
-def _log() -> OnProgress:
+def _log() -> "OnProgress":
     """Without a terminal, as in a batch job, progress is an occasional line."""
     last = time.monotonic()
 
@@ -49,13 +71,16 @@ def _log() -> OnProgress:
     return show
 
 
-def _as_json(sweep: Sweep) -> str:
+def _as_json(sweep: "Sweep") -> str:
     rows = sweep.table.astype(object).where(sweep.table.notna(), None).to_dict("records")
     counts = {"failed": len(sweep.failures), "reused": sweep.reused, "outdated": sweep.outdated}
     return json.dumps({"folder": str(sweep.folder), **counts, "cells": rows})
 
 
-def _as_text(sweep: Sweep) -> str:
+def _as_text(sweep: "Sweep") -> str:
+    from swarmrig.sweep.folder import CSV, HEAT_MAP, JOURNAL, LINES, PARQUET
+    from swarmrig.sweep.table import percent
+
     total, failed = len(sweep.table), len(sweep.failures)
     ran = total - failed - sweep.reused
     lines = [f"Cells: {ran:,} run, {sweep.reused:,} finished earlier, {failed:,} failed."]

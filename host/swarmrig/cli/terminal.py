@@ -3,18 +3,21 @@
 import json
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from swarmrig.api import Result
-from swarmrig.engines.supervisor import Supervisor
-from swarmrig.record.folder import FIGURE, REPORT
+if TYPE_CHECKING:
+    from swarmrig.engines.supervisor import Supervisor
+    from swarmrig.result import Result
 
 _REDRAW_SECONDS = 0.2
 
 
 @contextmanager
-def progress_bar() -> Iterator[Supervisor]:
+def progress_bar() -> Iterator["Supervisor"]:
+    from swarmrig.engines.supervisor import Supervisor
+
     if not sys.stderr.isatty():
         yield Supervisor()
         return
@@ -22,7 +25,7 @@ def progress_bar() -> Iterator[Supervisor]:
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
     columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    # Redrawn by the engine's own loop: another thread would take its turn at the robots' expense.
+    # The engine's own loop redraws it, because a thread for that would take time from the robots.
     with Progress(
         *columns, console=Console(stderr=True), auto_refresh=False, transient=True
     ) as bar:
@@ -37,8 +40,17 @@ def progress_bar() -> Iterator[Supervisor]:
         yield Supervisor(show)
 
 
-def print_result(result: Result, as_json: bool) -> None:
+def print_result(result: "Result", as_json: bool) -> None:
+    from swarmrig.record.folder import FIGURE, REPORT
+
     if as_json:
         print(json.dumps(result.summary))
     else:
         print(f"{result}\nFigure: {result.folder / FIGURE}\nReport: {result.folder / REPORT}")
+
+
+def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    lines = [["-" if cell is None else str(cell) for cell in row] for row in [heading, *rows]]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths)).rstrip(), flush=True)

@@ -16,7 +16,6 @@ from swarmrig.lab.broker.local import free_port, lab_address, open_broker
 from swarmrig.lab.fake_boards.board import FakeBoard
 from swarmrig.lab.ports import Port
 from swarmrig.lab.settings import FOLDER_VARIABLE, Lab
-from swarmrig.model.rules.rule import find_rule
 from swarmrig.support.files import read_text
 
 _READ_EVERY_SECONDS = 0.05  # a port's buffer of 4 KiB fills in 0.35 s
@@ -49,7 +48,7 @@ class Bench(ExitStack):
         self._broker = self.enter_context(ExitStack())
         try:
             if self.file.virtual:
-                self._flash_virtual_boards(path.parent)
+                self._flash_fake_boards(path.parent)
             for board in self.file.board:
                 if board.port:
                     self.consoles[board.id] = self.enter_context(SerialLog(board.port))
@@ -62,23 +61,23 @@ class Bench(ExitStack):
         self._broker.close()
         self.broker = self._broker.enter_context(open_broker(self.file.broker, for_lab=True))
 
-    def _flash_virtual_boards(self, folder: Path) -> None:
+    def _flash_fake_boards(self, folder: Path) -> None:
         from swarmrig.lab.flashing.fleet import flash_fleet  # needs the `boards` extra
-        from swarmrig.lab.flashing.kit import make_kit
+        from swarmrig.lab.flashing.keeping import Wishes
+        from swarmrig.lab.flashing.kit import Kit, read_body, read_rule
 
         # A lab of their own, on loopback, leaves the user's as it is.
         patch = self.enter_context(pytest.MonkeyPatch.context())
         patch.setenv(FOLDER_VARIABLE, self.enter_context(TemporaryDirectory()))
         lab = Lab(host="127.0.0.1", port=free_port())
         boards = [self.enter_context(FakeBoard()) for _ in range(self.file.virtual)]
-        rule = find_rule(None, str(folder / self.file.rule), {}, 2) if self.file.rule else None
-        body = folder / self.file.body if self.file.body else None
-        kit = make_kit("bench", "", lambda board: lab_address(lab, board), rule, body)
-        for result in flash_fleet(
-            [Port(board.port) for board in boards], kit, lab, [], lambda _: False
-        ):
+        rule = read_rule(folder / self.file.rule) if self.file.rule else None
+        body = read_body(folder / self.file.body) if self.file.body else None
+        kit = Kit("bench", "", lambda board: lab_address(lab, board), Wishes(rule, body))
+        ports = [Port(board.port) for board in boards]
+        for result in flash_fleet(ports, kit, lab, [], may_destroy=lambda _: False):
             if not result.is_ok:
-                raise RunError(f"virtual board {result.board_id}: {result.text}")
+                raise RunError(f"fake board {result.board_id}: {result.text}")
         self.boards = [board.id for board in boards]
         self.consoles = {board.id: board for board in boards}
 

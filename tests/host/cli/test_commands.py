@@ -4,12 +4,14 @@ import pty
 import subprocess
 import sys
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
+import swarmrig
 from support.running import SWARMRIG
-from swarmrig.cli import main
+from swarmrig.cli import COMMANDS, main
 from swarmrig.cli.init import examples
 from swarmrig.engines.planning import plan_run
 from swarmrig.experiment.loading import load_experiment
@@ -47,8 +49,28 @@ def test_a_terminal_gets_a_progress_bar():
 
 
 def test_help_loads_no_heavy_library():
-    code = "import sys, swarmrig.cli as c; c.build_parser(); print('numpy' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+    code = """if True:
+        import sys
+        from swarmrig.cli import COMMANDS, main
+        assert main(["--help"]) == 0 and not any(main([c.__name__, "-h"]) for c in COMMANDS)
+        assert not {"numpy", "rich", "swarmrig.lab", "swarmrig.experiment"} & sys.modules.keys()
+    """
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    for name in (command.__name__ for command in COMMANDS):
+        assert f"\n  {name} " in printed and f"swarmrig {name} [" in printed
+    assert "completion" not in printed
+
+
+def test_the_version_is_that_of_the_package(capsys):
+    assert main(["--version"]) == 0
+    assert capsys.readouterr().out == f"swarmrig {version('swarmrig')}\n"
+    assert swarmrig.__version__ == version("swarmrig")
+
+
+@pytest.mark.parametrize("arguments", [["--wifi-password", "hush"], ["--wifi-password=hush"]])
+def test_a_password_given_as_an_option_is_not_repeated(arguments, capsys):
+    assert main(["flash", "no-such-port", *arguments]) == 2
+    assert "hush" not in "".join(capsys.readouterr())
 
 
 @pytest.mark.parametrize("name", examples())
@@ -84,6 +106,16 @@ def test_doctor_says_how_to_install_what_is_missing(monkeypatch, capsys):
         ("run --set horizon", "KEY=VALUE"),
         ("run --workers 0", "--workers"),
         ("report .", "not a run's folder"),
+        ("", "Missing command"),
+        ("rnu", "Did you mean 'run'?"),
+        ("run --sed 1", "--seed"),
+        ("run --seed one", "--seed"),
+        ("report", "RUN"),
+        ("export . --format xml", "parquet"),
+        ("flash no-such-port --wifi --dry-run", "'--wifi' requires an argument"),
+        ("flash no-such-port --watchdog 0 --no-watchdog", "--watchdog or --no-watchdog"),
+        ("flash no-such-port --watchdog 2", "10 to 3,600"),
+        ("boards --forget 02aabbccddee --json", "--forget or --json"),
         ("init losy", "Did you mean 'lossy'?"),
     ],
 )

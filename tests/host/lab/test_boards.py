@@ -38,12 +38,11 @@ def listed(capsys):
 
 
 def test_the_log_has_all_that_a_board_printed_before_it_called(micropython):
-    class SlowlyRelayed(FakeBoard):
-        def _from_board(self, printed):
-            time.sleep(0.2)
-            super()._from_board(printed)
+    def slowly(printed):
+        time.sleep(0.2)
+        return printed
 
-    with SlowlyRelayed() as board, socket.create_server(("127.0.0.1", 0)) as host:
+    with FakeBoard(cable=slowly) as board, socket.create_server(("127.0.0.1", 0)) as host:
         wait_until(lambda: ">>>" in board.log)
         address = f"socket.getaddrinfo(*{host.getsockname()})[0][-1]"
         with Serial(board.port) as keys:
@@ -245,11 +244,8 @@ def test_a_rehearsal_with_virtual_boards(micropython, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("tls, heap", [("--no-tls", "144K"), ("--tls", "148K")])
-def test_a_moving_body_and_the_largest_rule_fit_the_documented_heap(
-    tls, heap, new_board, monkeypatch
-):
-    monkeypatch.setattr("swarmrig.lab.fake_boards.board._HEAP", heap)
-    board = new_board()
+def test_a_moving_body_and_the_largest_rule_fit_the_documented_heap(tls, heap, new_board):
+    board = new_board(heap=heap)
     assert flash([board], tls, "--body", write("body.py", "def act(arm):\n yield 1")) == 0
     rows = run("mqtt", **SMALL, rule={"name": "aogb"}, replicates=2).turns()
     assert (rows["event"] == m.TURN).any() and "MemoryError" not in board.log

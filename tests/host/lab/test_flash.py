@@ -18,8 +18,13 @@ import pytest
 from support.boards import WIFI_PASSWORD, flash, flash_until_the_power_fails, make_image
 from support.running import wait_until, write
 from swarmrig import RunError
+from swarmrig.lab.broker.local import free_port, lab_address
 from swarmrig.lab.flashing import image, steps
 from swarmrig.lab.flashing.console import open_console
+from swarmrig.lab.flashing.fleet import flash_fleet
+from swarmrig.lab.flashing.keeping import Wishes
+from swarmrig.lab.flashing.kit import Kit, read_body
+from swarmrig.lab.ports import Port
 from swarmrig.lab.settings import Lab
 
 pytestmark = pytest.mark.board
@@ -191,10 +196,11 @@ def test_the_watchdog_resets_a_robot_that_hangs_but_not_one_that_is_being_flashe
             while machine.reset_cause() != machine.WDT_RESET:
                 pass
     """
-    body = write("body.py", hangs)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("swarmrig.cli.flash._LEAST_WATCHDOG", 1)
-        assert flash([board], "--watchdog=2", "--body", body) == 0
+    # The command takes no watchdog this short.
+    wishes = Wishes(body=read_body(Path(write("body.py", hangs))), watchdog=2)
+    lab = Lab(host="127.0.0.1", port=free_port())
+    kit = Kit("lab", WIFI_PASSWORD, partial(lab_address, lab), wishes)
+    assert flash_fleet([Port(board.port)], kit, lab, [], lambda _: False)[0].is_ok
     wait_until(lambda: "cause 3" in board.log)
     assert mpremote(board, "exec", "import time; time.sleep(3); print('awake')").strip() == "awake"
 
@@ -210,9 +216,8 @@ def test_a_failed_flash_leaves_the_lab_as_it_was_and_a_partial_one_names_the_res
     assert f"flash them too: {second.id}" in capsys.readouterr().out
 
 
-def test_a_garbled_reply_fails_only_that_board(new_board, monkeypatch, capsys):
-    noisy, sound = new_board(), new_board()
-    send = noisy._to_host
-    monkeypatch.setattr(noisy, "_to_host", lambda data: send(data.replace(b"'micropy", b"'\xff")))
+def test_a_garbled_reply_fails_only_that_board(new_board, capsys):
+    noisy = new_board(cable=lambda printed: printed.replace(b"'micropy", b"'\xff"))
+    sound = new_board()
     assert flash([noisy, sound]) == 1
     assert "garbled" in capsys.readouterr().out and Lab.load().boards.keys() == {sound.id}

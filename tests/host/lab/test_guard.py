@@ -51,7 +51,7 @@ def test_yes_does_not_reach_a_board_in_a_run_and_a_spare_is_flashed(
         assert flash([spare], "--tls") == 1
         assert "would lose its broker" in capsys.readouterr().err
         ports = [Port(busy.port), Port(spare.port)]
-        monkeypatch.setattr("swarmrig.cli.flash.find_ports", lambda _: ports)
+        monkeypatch.setattr("swarmrig.lab.ports.find_ports", lambda _: ports)
         assert flash([], "--yes") == 1
         rows = {row.split()[2]: row for row in capsys.readouterr().out.splitlines()[2:4]}
         assert "in a run" in rows[busy.id] and "logged in" in rows[spare.id]

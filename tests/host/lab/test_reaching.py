@@ -18,9 +18,9 @@ from support.brokers import (
 )
 from support.running import wait_until, write
 from swarmrig.cli import main
-from swarmrig.lab.broker import setup
 from swarmrig.lab.broker.address import Address
 from swarmrig.lab.broker.local import free_port, lab_address, open_broker
+from swarmrig.lab.broker.setup import make_certificates
 from swarmrig.lab.flashing.console import open_console
 from swarmrig.lab.settings import Lab
 
@@ -43,11 +43,9 @@ def certify(monkeypatch):
 
     def make(first_day, last_day):
         dates = [datetime.now(UTC) + timedelta(day) for day in (first_day, last_day)]
-        monkeypatch.setattr(setup, "_VALID", dates)
-        lab = Lab()
-        setup.configure(lab, "127.0.0.1", True)
-        monkeypatch.setenv("SWARMRIG_BROKER_CA", write("ca.pem", lab.tls.ca))
-        return lab.tls
+        tls = make_certificates("127.0.0.1", tuple(dates))
+        monkeypatch.setenv("SWARMRIG_BROKER_CA", write("ca.pem", tls.ca))
+        return tls
 
     return make
 

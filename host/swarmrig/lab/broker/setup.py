@@ -9,8 +9,8 @@ from swarmrig.errors import InputError
 from swarmrig.lab.broker.address import is_loopback
 from swarmrig.lab.settings import Certificates, Lab
 
-# Valid whatever a board's clock says, so that a lab needs no time server and no renewal
-_VALID = datetime(1970, 1, 2, tzinfo=UTC), datetime(2099, 1, 1, tzinfo=UTC)
+# A certificate holds whatever a board's clock says, so a lab needs no time server and no renewal.
+_ALWAYS = datetime(1970, 1, 2, tzinfo=UTC), datetime(2099, 1, 1, tzinfo=UTC)
 
 
 def configure(lab: Lab, host: str | None, tls: bool | None) -> None:
@@ -20,7 +20,7 @@ def configure(lab: Lab, host: str | None, tls: bool | None) -> None:
         raise InputError(f"--host {host}: write HOST or HOST:PORT.")
     if not name.replace(".", "").replace("-", "").isalnum() or name == "0.0.0.0":
         raise InputError(f"--host {host}: give the name or IPv4 address that boards can reach.")
-    lab.host, lab.port = _lan_address() if name == "auto" else name, int(port or lab.port)
+    lab.host, lab.port = lan_address() if name == "auto" else name, int(port or lab.port)
     if tls is not None:
         lab.declines_tls = not tls
     _settle_tls(lab, lab.host, is_asked_for=bool(tls))
@@ -43,21 +43,21 @@ def _settle_tls(lab: Lab, host: str, is_asked_for: bool) -> None:
     elif lab.tls and lab.tls.host == host:
         return
     elif lab.tls or is_asked_for or not is_loopback(host):
-        lab.tls = _make_certificates(host)
+        lab.tls = make_certificates(host)
 
 
-def _lan_address() -> str:
+def lan_address() -> str:
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
         try:
-            probe.connect(("192.0.2.1", 9))  # sends nothing; it only picks a route
+            probe.connect(("192.0.2.1", 9))  # This sends nothing. It only picks a route.
         except OSError:
             raise InputError("cannot tell this machine's address. Give it with --host.") from None
         return str(probe.getsockname()[0])
 
 
-def _make_certificates(host: str) -> Certificates:
+def make_certificates(host: str, dates: tuple[datetime, datetime] = _ALWAYS) -> Certificates:
     """The CA's key is thrown away, so it can never vouch for anyone else."""
-    from cryptography import x509  # slow to load, and seldom needed
+    from cryptography import x509  # This is slow to load, and seldom needed.
     from cryptography.hazmat.primitives import hashes, serialization
     from cryptography.hazmat.primitives.asymmetric import ec
 
@@ -74,7 +74,7 @@ def _make_certificates(host: str) -> Certificates:
         is_ca = own is ca_key
         builder = (
             x509.CertificateBuilder(
-                ca_name, subject, own.public_key(), x509.random_serial_number(), *_VALID
+                ca_name, subject, own.public_key(), x509.random_serial_number(), *dates
             )
             .add_extension(x509.BasicConstraints(is_ca, None), critical=True)
             .add_extension(x509.SubjectKeyIdentifier.from_public_key(own.public_key()), False)

@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,17 +23,22 @@ from swarmrig.lab.interpreter import find_micropython
 POWER_ON, HARD_RESET, WATCHDOG, DEEP_SLEEP, SOFT_RESET = 1, 2, 3, 4, 5
 
 _ON_BOARD = Path(__file__).parent / "on_board"
-_HEAP = "160K"  # docs/emulation.md says what takes it
 _FILE_SYSTEM_BYTES = 2 << 20
-_LOADER_IDLE_SECONDS = 3  # a pseudo-terminal has no reset line, so silence stands in for it
-_RELAY_SECONDS = 5  # the longest that `log` waits for output that is on its way
+_LOADER_IDLE_SECONDS = 3  # A pseudo-terminal has no reset line, so silence ends the loader.
+_RELAY_SECONDS = 5  # This is the longest that `log` waits for output that is on its way.
+# The code in on_board/ prints these marks: main.py starts, main.py ends, and a request, which is
+# either a kind of reset or the milliseconds until the watchdog bites.
 _MARKS = re.compile(rb"\x0e|\x0f|\x10(\w+)\x10")
 _RESETS = {b"reset": HARD_RESET, b"deepsleep": DEEP_SLEEP}
 _PIN_LEVELS = re.compile(rb"pin (\w+) = ([01])\r?\n")
 
 
 class FakeBoard:
-    """A blank one has no MicroPython until an image is flashed. The image itself never runs."""
+    """A blank one has no MicroPython until an image is flashed. The image itself never runs.
+
+    docs/emulation.md says what takes up the `heap`. All that the board prints passes through
+    `cable`, which may delay or garble it.
+    """
 
     def __init__(
         self,
@@ -40,6 +46,8 @@ class FakeBoard:
         is_blank: bool = False,
         board_id: str | None = None,
         wifi_password: str | None = None,
+        heap: str = "160K",
+        cable: Callable[[bytes], bytes] = bytes,
     ) -> None:
         if sys.platform == "win32":
             raise RunError("virtual boards need pseudo-terminals, which Windows lacks.")
@@ -47,6 +55,7 @@ class FakeBoard:
 
         self.id = board_id or "02" + secrets.token_hex(5)
         self.rom = Rom(chip)
+        self._heap, self._cable = heap, cable
         self._program, _ = find_micropython()
         self._has_first_image, self._erasures = not is_blank, 0
         self._folder = TemporaryDirectory(prefix="swarmrig-board-")
@@ -104,7 +113,7 @@ class FakeBoard:
             ready = select.select([self._master, *output], [], [], 0.05)[0]
             with self._relaying:
                 if output and output[0] in ready:
-                    self._from_board(os.read(output[0], 1 << 16))
+                    self._from_board(self._cable(os.read(output[0], 1 << 16)))
                     self._relaying.notify_all()
                 if self._master in ready:
                     self._from_host(os.read(self._master, 1 << 16))
@@ -133,7 +142,7 @@ class FakeBoard:
         self._type(received)
 
     def _from_board(self, printed: bytes) -> None:
-        if not printed:  # the unix port ends where a board would reboot softly
+        if not printed:  # MicroPython's unix port exits where a board would reboot softly.
             self._to_host(b"MPY: soft reboot\r\n")
             self._boot(SOFT_RESET)
             return
@@ -146,7 +155,8 @@ class FakeBoard:
         if raw != friendly and not (self._is_starting and raw < 0):
             self._is_raw = raw > friendly
         self._to_host(text)
-        self._unanswered *= not text
+        if text:
+            self._unanswered = b""
         for mark in _MARKS.finditer(printed):
             if mark[1] in _RESETS:
                 # mpremote would wait for ever on a pseudo-terminal that had lost its greeting.
@@ -166,7 +176,7 @@ class FakeBoard:
         if self._process and self._is_in_main:
             _wait_until_asleep(self._process.pid)
             if self._has_unread_output():
-                return  # it may have left main, and a signal at the prompt would kill it
+                return  # It may have left main.py, and a signal at the prompt would kill it.
             self._process.send_signal(signal.SIGINT)
         self._wants_interrupt = False
 
@@ -186,7 +196,7 @@ class FakeBoard:
         state = {"BOARD_RESET_CAUSE": str(cause), "BOARD_RUNS_MAIN": "" if stays_raw else "1"}
         state["BOARD_HIGH_PINS"] = " ".join(self._high_pins())
         self._process = subprocess.Popen(
-            [self._program, "-X", f"heapsize={_HEAP}", "-i", _ON_BOARD / "boot.py"],
+            [self._program, "-X", f"heapsize={self._heap}", "-i", _ON_BOARD / "boot.py"],
             env=self._environment | state,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

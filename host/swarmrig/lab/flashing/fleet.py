@@ -11,14 +11,15 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from swarmrig.errors import SwarmrigError
+from swarmrig.errors import RunError, SwarmrigError, some_of
 from swarmrig.lab.broker.address import Address, refuse_unless_accepted
 from swarmrig.lab.broker.local import lab_address
 from swarmrig.lab.contents import Contents, load_copy
+from swarmrig.lab.flashing.guard import Guard
 from swarmrig.lab.flashing.keeping import describe
 from swarmrig.lab.flashing.kit import Kit
 from swarmrig.lab.flashing.proof import LabBroker
-from swarmrig.lab.flashing.steps import Findings, Outcome, flash, inspect
+from swarmrig.lab.flashing.steps import Findings, FlashedBoard, flash, inspect
 from swarmrig.lab.ports import Port
 from swarmrig.lab.settings import HOST_USER, Lab
 
@@ -35,6 +36,24 @@ class BoardResult:
     is_ok: bool
     text: str
     contents: Contents | None = None  # what it holds now
+
+
+def refuse_boards_in_a_run(
+    ports: list[Port], kit: Kit, earlier: Lab, lab: Lab, are_named: bool
+) -> dict[Port, BoardResult]:
+    """The ports to leave alone, whatever the user confirms. `earlier` is the lab as it is saved."""
+    guard = Guard(earlier, kit.wishes.broker)
+    occupied = guard.occupied(ports, are_named)
+    why = "in a run, and even looking at a board restarts it. Wait for the run to end"
+    why += "." if are_named else ", or name the port if another board is on it now."
+    if len(occupied) == len(ports):
+        raise RunError(f"{some_of(occupied.values())}: {why}")
+    if guard.busy and earlier.host and earlier.endpoint != lab.endpoint:
+        raise RunError(
+            f"{some_of(guard.busy)}: in a run, which would lose its broker if its address or "
+            "TLS changed now. Wait for the run to end."
+        )
+    return {port: BoardResult(port, board, False, why) for port, board in occupied.items()}
 
 
 def flash_fleet(
@@ -70,23 +89,23 @@ def flash_fleet(
             results[board.port] = BoardResult(board.port, board.board_id, False, text)
             boards.remove(board)
     ports_by_id: dict[str, Port] = {}
-    for board, outcome in _flash_all(boards, kit, lab, images):
+    for board, flashed in _flash_all(boards, kit, lab, images):
         port = board.port
-        if isinstance(outcome, SwarmrigError):
-            results[port] = BoardResult(port, board.board_id, False, str(outcome))
+        if isinstance(flashed, SwarmrigError):
+            results[port] = BoardResult(port, board.board_id, False, str(flashed))
             continue
-        twin = ports_by_id.setdefault(outcome.board_id, port)
+        twin = ports_by_id.setdefault(flashed.board_id, port)
         if twin != port:
-            outcome = replace(outcome, trouble=f"{twin.device} has the same id. Use only one.")
-        text = _report(board, outcome, kit)
-        is_ok = not outcome.trouble
-        results[port] = BoardResult(port, outcome.board_id, is_ok, text, outcome.contents)
+            flashed = replace(flashed, trouble=f"{twin.device} has the same id. Use only one.")
+        text = _report(board, flashed, kit)
+        is_ok = not flashed.trouble
+        results[port] = BoardResult(port, flashed.board_id, is_ok, text, flashed.contents)
     return [results[port] for port in ports]
 
 
 def _flash_all(
     boards: list[Findings], kit: Kit, lab: Lab, images: list[Path]
-) -> Iterable[tuple[Findings, Outcome | SwarmrigError]]:
+) -> Iterable[tuple[Findings, FlashedBoard | SwarmrigError]]:
     if not boards:
         return []
     saved, saving = Lab.load(), threading.Lock()
@@ -128,13 +147,13 @@ def _plan(found: Findings, kit: Kit, lab: Lab) -> str:
     return f"{', '.join(filter(None, steps))}, and log in to {kit.login(board_id, contents)}"
 
 
-def _report(found: Findings, outcome: Outcome, kit: Kit) -> str:
+def _report(found: Findings, flashed: FlashedBoard, kit: Kit) -> str:
     steps = ["installed MicroPython"] if found.chip else []
-    steps += [f"copied {outcome.copied} files"]
-    steps += describe(outcome.earlier, outcome.contents, is_done=True)
-    if outcome.trouble:
-        return f"{', '.join(steps)}, but {outcome.trouble}"
-    login = kit.login(outcome.board_id, outcome.contents)
+    steps += [f"copied {flashed.copied} files"]
+    steps += describe(flashed.earlier, flashed.contents, is_done=True)
+    if flashed.trouble:
+        return f"{', '.join(steps)}, but {flashed.trouble}"
+    login = kit.login(flashed.board_id, flashed.contents)
     return f"{', '.join(steps)}, verified, joined the Wi-Fi, logged in to {login}"
 
 

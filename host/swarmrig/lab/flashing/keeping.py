@@ -12,11 +12,11 @@ DEFAULT_WATCHDOG = 10
 class Wishes:
     """What is None stays as it is on each board, unless `removals` has its name."""
 
-    rule: Program | None
-    body: Program | None
-    watchdog: int | None  # 0 removes it
-    broker: Address | None
-    removals: frozenset[str]
+    rule: Program | None = None
+    body: Program | None = None
+    watchdog: int | None = None  # In seconds, and 0 removes it.
+    broker: Address | None = None
+    removals: frozenset[str] = frozenset()
 
     def applied_to(self, earlier: Contents) -> Contents:
         rule = None if "rule" in self.removals else self.rule or earlier.rule

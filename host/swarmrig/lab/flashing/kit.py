@@ -2,12 +2,15 @@
 
 import ast
 import json
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from swarmrig.errors import InputError
 from swarmrig.lab.broker.address import Address
+from swarmrig.lab.broker.local import lab_address
+from swarmrig.lab.broker.setup import configure
 from swarmrig.lab.bundle import (
     CUSTOM_MODULE,
     compiled_modules,
@@ -16,7 +19,8 @@ from swarmrig.lab.bundle import (
 )
 from swarmrig.lab.contents import Contents, Program
 from swarmrig.lab.flashing.keeping import Wishes
-from swarmrig.model.rules.rule import Rule
+from swarmrig.lab.settings import Lab
+from swarmrig.model.rules.rule import find_rule
 from swarmrig.record.boards import BODY_HASH
 from swarmrig.support import limits
 from swarmrig.support.files import read_text
@@ -28,14 +32,19 @@ BODY, RULE = "/lib/body.mpy", f"/lib/{CUSTOM_MODULE}"
 MAIN_SOURCE = b"# Written by swarmrig flash.\nfrom swarmrig_robot.board import main\n\nmain()\n"
 
 
+def _firmware() -> dict[str, bytes]:
+    modules = {f"/lib/{name}": code for name, code in compiled_modules().items()}
+    return modules | {MAIN: MAIN_SOURCE}
+
+
 @dataclass(frozen=True)
 class Kit:
-    firmware: dict[str, bytes] = field(repr=False)
     wifi: str
     wifi_password: str = field(repr=False)
-    lab_login: Callable[[str], Address]  # given a board's id
+    lab_login: Callable[[str], Address]  # It is given a board's id.
     wishes: Wishes
-    accepts_plain: bool  # a board may keep a broker to which its password goes in the clear
+    accepts_plain: bool = False  # A board may keep a broker that gets its password in the clear.
+    firmware: dict[str, bytes] = field(default_factory=_firmware, repr=False)
 
     def login(self, board_id: str, contents: Contents) -> Address:
         return contents.broker or self.lab_login(board_id)
@@ -63,33 +72,33 @@ class Kit:
         return files
 
 
-def make_kit(
-    wifi: str,
-    wifi_password: str,
-    lab_login: Callable[[str], Address],
-    rule: Rule | None = None,
-    body: Path | None = None,
-    watchdog: int | None = None,
-    broker: Address | None = None,
-    removals: frozenset[str] = frozenset(),
-    accepts_plain: bool = False,
-) -> Kit:
-    """From `rule` to `removals`, see `Wishes`."""
-    if rule:
-        refuse_unstable_sort(rule)
-    wishes = Wishes(
-        Program.from_source(rule.path.name, rule.source) if rule else None,
-        _read_body(body) if body else None,
-        watchdog,
-        broker,
-        removals,
-    )
-    firmware = {f"/lib/{name}": code for name, code in compiled_modules().items()}
-    firmware[MAIN] = MAIN_SOURCE
-    return Kit(firmware, wifi, wifi_password, lab_login, wishes, accepts_plain)
+def lab_logins(
+    lab: Lab, host: str | None, tls: bool | None, has_own_broker: bool
+) -> Callable[[str], Address]:
+    """Gives a board's login at the lab's broker, whose address is chosen when first needed.
+
+    So a lab whose boards all have the user's own broker is never given an address.
+    """
+    if not has_own_broker and (host or lab.host):
+        configure(lab, host, tls)
+    settling = threading.Lock()
+
+    def login(board_id: str) -> Address:
+        with settling:
+            if lab.host is None:
+                configure(lab, None, tls)
+        return lab_address(lab, board_id)
+
+    return login
 
 
-def _read_body(path: Path) -> Program:
+def read_rule(path: Path) -> Program:
+    rule = find_rule(None, str(path), {}, options=2)
+    refuse_unstable_sort(rule)
+    return Program.from_source(rule.path.name, rule.source)
+
+
+def read_body(path: Path) -> Program:
     source = read_text(path, limits.RULE_BYTES)
     body = Program.from_source(path.name, source)
     hooks = [node for node in parse_module(source).body if getattr(node, "name", "") in HOOKS]

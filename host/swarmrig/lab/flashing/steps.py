@@ -20,18 +20,20 @@ WIFI_SECONDS = 25
 
 _DATE = "/swarmrig.date"
 _FIND_SECONDS = 3
-_FIRST_BOOT_SECONDS = 30  # it formats its file system
+_FIRST_BOOT_SECONDS = 30  # A board formats its file system when it first boots.
 _MPY_VERSION = 6
 
 
 @dataclass(frozen=True)
 class Findings:
+    """What a look at a board showed, before anything on it was changed."""
+
     port: Port
-    board_id: str | None = None  # known only where MicroPython answers
-    earlier: Contents | None = None  # likewise
-    chip: str | None = None  # set where MicroPython is to be installed
+    board_id: str | None = None  # This and `earlier` are known only if MicroPython answers.
+    earlier: Contents | None = None
+    chip: str | None = None  # This is set only if MicroPython is to be installed.
     why_erase: str | None = None
-    stale: tuple[str, ...] = ()
+    stale: tuple[str, ...] = ()  # The files that must be copied or removed.
     has_foreign_main: bool = False
 
     @property
@@ -46,12 +48,12 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FlashedBoard:
     board_id: str
     earlier: Contents
     contents: Contents
-    copied: int
-    trouble: str  # with the board flashed, what still keeps it from working
+    copied: int  # How many files were copied.
+    trouble: str  # What still keeps the board from working. It is empty if nothing does.
 
 
 def inspect(port: Port, kit: Kit, must_erase: bool) -> Findings:
@@ -77,7 +79,7 @@ def inspect(port: Port, kit: Kit, must_erase: bool) -> Findings:
 
 def flash(
     findings: Findings, kit: Kit, images: list[Path], admit: Callable[[str, Contents], None]
-) -> Outcome:
+) -> FlashedBoard:
     """`admit` is told once the board has its files, and sees that its broker will let it in."""
     device = findings.port.device
     if findings.chip:
@@ -104,7 +106,7 @@ def flash(
             trouble = str(error)
         else:
             trouble = prove(console, kit.login(board_id, contents), contents, WIFI_SECONDS)
-        return Outcome(board_id, earlier, contents, len({*stale} & {*files}), trouble)
+        return FlashedBoard(board_id, earlier, contents, len({*stale} & {*files}), trouble)
 
 
 def _misfit(console: Console) -> str | None:

@@ -1,14 +1,15 @@
+"""What `swarmrig boards` does. It is apart from the options because it is slow to import."""
+
 import json
 import signal
 import statistics
 import threading
-from argparse import Namespace
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from swarmrig.cli.tables import print_table
+from swarmrig.cli.terminal import print_table
 from swarmrig.errors import InputError, RunError, suggest
 from swarmrig.lab.broker.address import Address
 from swarmrig.lab.broker.connection import Connection
@@ -23,7 +24,7 @@ from swarmrig_protocol import topics
 from swarmrig_protocol.messages import BLINK, COMMAND
 from swarmrig_protocol.topics import BOARDS
 
-_MOST_VIRTUAL = 200
+_MOST_FAKE_BOARDS = 200
 _COLUMNS = {
     "id": "Board",
     "port": "USB",
@@ -37,34 +38,28 @@ _COLUMNS = {
 }
 
 
-def main(options: Namespace) -> int:
-    if options.virtual is not None:
-        return _offer_virtual(options.virtual)
-    lab = Lab.load()
-    if options.forget:
-        print(forget_board(lab, _known(options.forget, [*lab.boards])))
-        return 0
-    if options.stop:
-        return _stop(lab, options)
-    heard: dict[str, Sighting] = {}
-    if lab.host or options.broker or options.blink:
-        wanted = {f"{BOARDS}/{name}" for name in lab.boards}
-        with open_broker(options.broker, for_lab=True) as broker:
-            lab = Lab.load()  # opening its broker may have given it TLS, which its boards lack
-            found = roll_call(
-                broker.address, BOARDS, options.wait, lambda s: bool(s) and wanted <= s.keys()
-            )
-            heard = {name.partition("/")[2]: sighting for name, sighting in found.items()}
-            if options.blink:
-                return _blink(broker.address, _known(options.blink, [*heard]), heard)
-    rows = _rows(lab, heard)
-    if options.json:
+def list_boards(broker: str | None, seconds: float, as_json: bool) -> None:
+    heard = {}
+    if broker or Lab.load().host:
+        with open_broker(broker, for_lab=True) as opened:
+            heard = _call_boards(opened.address, seconds)
+    # The lab is read last, since opening its broker may have given it TLS, which its boards lack.
+    rows = _rows(Lab.load(), heard)
+    if as_json:
         print(json.dumps(rows))
     elif rows:
         print_table([*_COLUMNS.values()], [[row[key] for key in _COLUMNS] for row in rows])
     else:
         print("No board is on USB or on the broker. Plug one in and run `swarmrig flash`.")
-    return 0
+
+
+def _call_boards(address: Address, seconds: float) -> dict[str, Sighting]:
+    """The boards that answer, by id. The call ends early once all of the lab's have."""
+    wanted = {f"{BOARDS}/{name}" for name in Lab.load().boards}
+    found = roll_call(
+        address, BOARDS, seconds, lambda heard: bool(heard) and wanted <= heard.keys()
+    )
+    return {name.partition("/")[2]: sighting for name, sighting in found.items()}
 
 
 def _rows(lab: Lab, heard: dict[str, Sighting]) -> list[dict[str, Any]]:
@@ -93,21 +88,28 @@ def _known(given: str, known: list[str]) -> str:
     return name
 
 
-def _blink(address: Address, name: str, heard: dict[str, Sighting]) -> int:
-    hooks = heard[name].hello.facts.get("body")
-    if "show" not in str(hooks):
-        remedy = "Add `show` to its body" if hooks else "Write a body with `swarmrig init body`"
-        raise RunError(f"board {name} has nothing to blink. {remedy}, and flash it with --body.")
-    with closing(Connection(address, lambda *_: None)) as connection:
-        connection.establish()
-        connection.publish(topics.down(f"{BOARDS}/{name}"), COMMAND.pack(0, BLINK))
-    print(f"Board {name} blinks for five seconds.")
-    return 0
+def forget(board: str) -> None:
+    lab = Lab.load()
+    print(forget_board(lab, _known(board, [*lab.boards])))
 
 
-def _stop(lab: Lab, options: Namespace) -> int:
-    halting = Halting(lab, options.wait)
-    halting.run(options.broker)
+def blink(board: str, broker: str | None, seconds: float) -> None:
+    with open_broker(broker, for_lab=True) as opened:
+        heard = _call_boards(opened.address, seconds)
+        name = _known(board, [*heard])
+        hooks = heard[name].hello.facts.get("body")
+        if "show" not in str(hooks):
+            fix = "Add `show` to its body" if hooks else "Write a body with `swarmrig init body`"
+            raise RunError(f"board {name} has nothing to blink. {fix}, and flash it with --body.")
+        with closing(Connection(opened.address, lambda *_: None)) as connection:
+            connection.establish()
+            connection.publish(topics.down(f"{BOARDS}/{name}"), COMMAND.pack(0, BLINK))
+        print(f"Board {name} blinks for five seconds.")
+
+
+def stop(broker: str | None, seconds: float) -> None:
+    halting = Halting(Lab.load(), seconds)
+    halting.run(broker)
     troubles = []
     for board, said in sorted(halting.confirmed.items()):
         name, error = ("".join(filter(str.isprintable, text)) for text in (board, said))
@@ -123,28 +125,26 @@ def _stop(lab: Lab, options: Namespace) -> int:
         troubles.append("Cut the power of any robot that still moves.")
         troubles += map(str, halting.broker_errors)
         raise RunError("\n".join(troubles))
-    return 0
 
 
-def _offer_virtual(count: int) -> int:
-    if not 1 <= count <= _MOST_VIRTUAL:
-        raise InputError(f"--virtual {count}: it should be 1 to {_MOST_VIRTUAL}.")
+def offer_fake_boards(count: int) -> None:
+    if not 1 <= count <= _MOST_FAKE_BOARDS:
+        raise InputError(f"--virtual {count}: it should be 1 to {_MOST_FAKE_BOARDS}.")
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     virtual_ports_folder().mkdir(0o700, parents=True, exist_ok=True)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(dir=virtual_ports_folder())))
         boards = [stack.enter_context(FakeBoard()) for _ in range(count)]
-        stack.callback(_forget, [board.id for board in boards])
+        stack.callback(_forget_all, [board.id for board in boards])
         for board in boards:
             (folder / board.id).symlink_to(board.port)
         print_table(["Board", "Port"], [[board.id, board.port] for board in boards])
         print("`swarmrig flash` finds these from another terminal. Ctrl-C ends them.", flush=True)
         threading.Event().wait()
-    return 0
 
 
-def _forget(names: list[str]) -> None:
+def _forget_all(names: list[str]) -> None:
     lab = Lab.load()
     for name in lab.boards.keys() & names:
         forget_board(lab, name)
