@@ -66,6 +66,18 @@ class Halted(RunError):
         return ("the boards were halted by `swarmrig boards --stop`.", *super().pieces)
 
 
+class WorkerDied(RunError):
+    """A worker process ended in the middle of a task, as when the system is short of memory."""
+
+    def __init__(self, status: int) -> None:
+        super().__init__(status)  # pickle makes an error again from these arguments
+        self.status = status
+
+    @property
+    def pieces(self) -> tuple[object, ...]:
+        return (f"a worker process died, with status {self.status}.",)
+
+
 @contextmanager
 def needing_extra(name: str) -> Iterator[None]:
     try:

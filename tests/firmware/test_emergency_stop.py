@@ -42,7 +42,7 @@ def test_ends_a_sweep(rover):
 def test_ends_a_sweep_that_is_not_listening_to_the_boards(rover):
     cells = '--vary=robots={},{boards="all",places=[0]}'  # the first has no board
     with start_command("sweep", cells, robots={}, horizon=20) as host:
-        wait_until(lambda: any("swarmrig.sweep.worker" in c.cmdline() for c in host.children()))
+        wait_until(lambda: any("swarmrig.support.workers" in c.cmdline() for c in host.children()))
         assert main(["boards", "--stop", "--wait=60"]) == 0
         assert host.wait() == 1 and "halted" in host.stderr.read()
     assert rover.levels == "0"
@@ -51,7 +51,7 @@ def test_ends_a_sweep_that_is_not_listening_to_the_boards(rover):
 def test_ends_a_sweep_whose_worker_is_still_starting(rover):
     with start_command("sweep", "--vary=rate=1", horizon=8) as host:
         (worker,) = wait_until(
-            lambda: [c for c in host.children() if "swarmrig.sweep.worker" in c.cmdline()]
+            lambda: [c for c in host.children() if "swarmrig.support.workers" in c.cmdline()]
         )
         worker.suspend()
         try:

@@ -51,8 +51,8 @@ def sweep(
         print("Finished cells are kept. The same command resumes.", file=sys.stderr)
         raise
     print(_as_json(sweep) if as_json else _as_text(sweep))
-    for failure in sweep.failures[:_MOST_FAILURES]:
-        print(f"swarmrig: failed: {failure}", file=sys.stderr)
+    for error in sweep.errors[:_MOST_FAILURES]:
+        print(f"swarmrig: failed: {error.for_the_shell()}", file=sys.stderr)
     if len(sweep.failures) > _MOST_FAILURES:
         print("swarmrig: the table's error column has the other failures.", file=sys.stderr)
     return int(bool(sweep.failures))

@@ -1,4 +1,4 @@
-"""The user's hold on a run while it goes: its progress, and the wish to stop it."""
+"""Links a run to its user: progress goes out, and Ctrl-C or an emergency stop comes in."""
 
 import signal
 import threading
@@ -15,6 +15,7 @@ OnProgress = Callable[[str, float | None], None]
 class Supervisor:
     on_progress: OnProgress | None = None
     stopping: bool = False
+    # The mark that the latest emergency stop had left when the run or its sweep was asked for
     earlier_halt: bytes | None = field(default_factory=last_halt)
 
     def was_halted(self) -> bool:

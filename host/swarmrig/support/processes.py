@@ -1,7 +1,8 @@
 """Child processes that cannot outlive the host, even if it is killed outright.
 
-A small keeper process starts them and holds a pipe from the host. When the pipe closes, for any
-reason, the keeper ends them and removes their folder.
+The host holds a pipe to each child's standard input, which the system closes however the host ends.
+A child of our own watches that pipe. Other programs do not, so a small keeper process watches it
+for them. As a program, this module is the keeper, and so it imports only the standard library.
 """
 
 import json
@@ -11,33 +12,38 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 Command = tuple[Sequence[str], Mapping[str, str]]  # arguments, and additions to the environment
-
-# In a group of its own. Ctrl-C is for the parent, which may still need the child to wind up.
-_DETACHED: dict[str, Any] = {
-    "start_new_session": True,
-    "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-}
 
 _LOG = "output.log"
 
 
+def start_python(*arguments: str) -> subprocess.Popen[bytes]:
+    """A child on two pipes. It must end itself when its standard input closes."""
+    return subprocess.Popen(
+        [sys.executable, *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        # Ctrl-C must reach only the host, which may still need the child while it winds up.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+
+
 class ProcessGroup:
+    """Programs that run in a temporary folder. The keeper kills them and removes it at the end."""
+
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="swarmrig-"))
-        self._keeper = subprocess.Popen(
-            [sys.executable, "-I", "-S", __file__, self.folder],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            **_DETACHED,
-        )
+        self._keeper = start_python("-I", "-S", __file__, str(self.folder))
 
     def start(self, commands: Iterable[Command]) -> None:
+        """Starts all the programs. A group can be started only once."""
         assert self._keeper.stdin is not None
         with suppress(BrokenPipeError):  # `is_alive` will tell
             self._keeper.stdin.write(json.dumps(list(commands)).encode() + b"\n")
@@ -61,23 +67,11 @@ class ProcessGroup:
         self._keeper.communicate()
 
 
-def start_child(module: str, *arguments: str) -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        # -P keeps a file in the current folder from being imported in place of a library.
-        [sys.executable, "-P", "-m", module, *arguments],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-        **_DETACHED,
-    )
-
-
-def end_child(child: subprocess.Popen[bytes]) -> int:
-    child.kill()
-    for pipe in filter(None, (child.stdin, child.stdout)):
-        with suppress(OSError):
-            pipe.close()
-    return child.wait()
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder that is removed even if the host is killed."""
+    with ProcessGroup() as group:
+        yield group.folder
 
 
 def _keep(folder: Path) -> None:

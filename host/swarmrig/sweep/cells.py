@@ -25,10 +25,11 @@ _ROW_FORMAT = 2
 class Cell:
     varied: dict[str, Any]
     settings: dict[str, Any] = field(default_factory=dict)
-    # From the name that `settings` has for a file, which holds its digest, to the user's path
+    # `settings` names each file by its digest. This maps those names back to the user's paths.
     files: dict[str, str] = field(default_factory=dict)
-    bodies: list[str | None] = field(default_factory=list)  # a sensor may decide the rewards
-    refusal: str | None = None  # why this is no experiment
+    # The body on each of its boards. It counts towards `key`, as its sensor may give the rewards.
+    bodies: list[str | None] = field(default_factory=list)
+    refusal: InputError | None = None  # why these values make no valid experiment
     version: str = version("swarmrig")
 
     @cached_property
@@ -42,12 +43,14 @@ class Cell:
         return " ".join(f"{key}={label(value)}" for key, value in self.varied.items())
 
     @property
-    def needs_the_clock(self) -> bool:
+    def keeps_wall_time(self) -> bool:
         return ENGINES[self.settings["engine"]].keeps_wall_time
 
-    def has_its_bodies(self) -> bool:
-        """False once its boards have been flashed with another."""
-        return not self.bodies or self.bodies == flashed_bodies(self.settings["robots"]["boards"])
+    def was_reflashed(self) -> bool:
+        """Whether one of its boards has been given another body since the sweep began."""
+        return bool(self.bodies) and self.bodies != flashed_bodies(
+            self.settings["robots"]["boards"]
+        )
 
     def seeded(self, seed: int) -> "Cell":
         return replace(self, settings=self.settings | {"seed": self.settings.get("seed", seed)})
@@ -63,8 +66,8 @@ def make_cells(grid: Grid, inputs: Inputs) -> list[Cell]:
         try:
             experiment = grid.experiment([changes for _, changes in steps])
             cells.append(_cell(varied, experiment, inputs))
-        except InputError as error:
-            cells.append(Cell(varied, refusal=str(error)))
+        except InputError as error:  # a copy is kept, because this one holds on to its traceback
+            cells.append(Cell(varied, refusal=InputError(*error.pieces)))
     _refuse_repeats(cells)
     return cells
 

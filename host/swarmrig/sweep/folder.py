@@ -30,7 +30,9 @@ _FORMAT = 1
 class _StoredAxis(BaseModel):
     keys: tuple[str, ...]
     changes: list[dict[str, Any]]
-    steps: list[list[Any]] | None = None  # only names, so that an edited value is its own label
+    # Stored only where the user named the values. Other labels come from `changes`, so that they
+    # stay true when someone edits the file.
+    steps: list[list[Any]] | None = None
 
 
 class _GridFile(BaseModel):
@@ -55,7 +57,7 @@ def store_grid(folder: Path, grid: Grid, seed: int, inputs: Inputs) -> None:
 
 
 def _files_of(grid: Grid, seed: int, inputs: Inputs) -> dict[str, bytes]:
-    """By their names in the folder, with the inputs before the files that name them."""
+    """The contents by name. Inputs come first, so that no file is written before one it names."""
     settings, axes = deepcopy(grid.settings) | {"seed": seed}, deepcopy(grid.axes)
     for part in [settings, *(changes for axis in axes for changes in axis.changes)]:
         for table, key in file_keys(part):
@@ -92,7 +94,7 @@ def open_grid(folder: Path) -> Grid:
     for each in changes:
         resolve_paths(each, folder)
     for table, key in (found for part in [settings, *changes] for found in file_keys(part)):
-        # It would be read, and copied into a folder that may be sent back.
+        # A stranger's folder could name a private file, which we would copy into the results.
         if not Path(os.path.realpath(table[key])).is_relative_to(os.path.realpath(folder)):
             raise InputError(
                 f"{folder} names {table[key]!r}, which is outside it. "

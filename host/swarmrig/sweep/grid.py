@@ -23,8 +23,9 @@ class Grid:
         axes = make_axes(vary, overrides, self.axes)
         settings = load_settings(self.settings, overrides)
         varied = {key for axis in axes for key in axis.changed_keys}
-        # Only a table that varies can drop a key. When the folder runs again, an override of any
-        # other table is just a key of its file, which a new --vary rule.name=... may replace.
+        # A cell drops keys only from a table that varies, so only overrides of such a table need
+        # to be fixed. The others become ordinary settings, which a later sweep of this folder may
+        # drop, as when it varies rule.name.
         tables = {key.partition(".")[0] for key in varied}
         fixed = {*self.fixed, *flatten(overrides)} - varied
         return Grid(settings, sorted(key for key in fixed if key.partition(".")[0] in tables), axes)

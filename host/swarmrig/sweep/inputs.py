@@ -18,7 +18,8 @@ class Inputs:
         path = Path(file)
         if path not in self._names:
             with reading(path), path.open("rb") as stream:
-                content = stream.read(limits.TOPOLOGY_BYTES + 1)  # enough for its reader to refuse
+                # One byte past the limit is enough for the file to be refused as too large later.
+                content = stream.read(limits.TOPOLOGY_BYTES + 1)
             name = self._names[path] = f"{sha256(content).hexdigest()[:16]}/{path.name}"
             self.contents[name] = content
         return self._names[path]

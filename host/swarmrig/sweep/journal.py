@@ -26,7 +26,7 @@ class Journal:
             self._stored_seed = int(json.loads(first)["seed"])
         self.rows: dict[str, Row] = {}
         for line in lines:
-            with suppress(ValueError, LookupError, TypeError):  # cut short by a kill: run it again
+            with suppress(ValueError, LookupError, TypeError):  # a kill cut this line short
                 self._take(json.loads(line))
         self.seed = self._stored_seed if seed is None else seed
 
@@ -54,7 +54,7 @@ class Journal:
             self._stored_seed = int(entry["seed"])
             return
         self.rows[entry["key"]] = dict(entry["row"])
-        # In a journal of version 0.1.0, only the rows have a seed that the user gave.
+        # Version 0.1.0 wrote no line for a seed that the user gave, so it is read from the rows.
         if "seed" not in entry["varied"]:
             self._stored_seed = int(entry["row"]["seed"])
 

@@ -1,5 +1,6 @@
-"""Runs one cell, wherever that may be, and boils its summary down to a row."""
+"""Runs one cell, on a local worker or on a cluster, and reduces its summary to a row."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +13,7 @@ from swarmrig import api
 from swarmrig.analysis.intervals import fraction_interval
 from swarmrig.analysis.summary import Summary
 from swarmrig.engines.supervisor import Supervisor
-from swarmrig.errors import Halted, InputError, RunError, SwarmrigError
+from swarmrig.errors import Argument, Halted, InputError, RunError, SwarmrigError
 from swarmrig.experiment.loading import file_keys
 from swarmrig.experiment.schema import Arms
 from swarmrig.record.folder import open_folder
@@ -25,47 +26,55 @@ _CHECKS = ("ode_distance", "turns", "asks", "missed", "timeouts", "log_gaps", "v
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CellResult:
+    """The cell's row of the table, or why it has none."""
+
     row: Row = field(default_factory=dict)
-    error: str | None = None
-    is_bad_input: bool = False
-    is_halted: bool = False
+    error: SwarmrigError | None = None
 
 
 def run_cell(
     cell: Cell,
-    scratch: Path,
+    folder: Path,
     workers: int = 1,
     broker: str | None = None,
     earlier_halt: bytes | None = None,
-) -> Outcome:
-    """`scratch` holds the cell's files, and its run for as long as that lasts."""
+) -> CellResult:
+    """`folder` holds the cell's files, and its run while that lasts. Raises only `Halted`."""
     settings = deepcopy(cell.settings)
     for table, key in file_keys(settings):
-        table[key] = str(scratch / table[key])
+        table[key] = str(folder / table[key])
     try:
         if cell.version != Cell.version:
             raise RunError(f"a worker has swarmrig {Cell.version}. Install {cell.version} there.")
-        with TemporaryDirectory(dir=scratch) as out:
+        with TemporaryDirectory(dir=folder) as out:
             supervisor = Supervisor(earlier_halt=earlier_halt)
             result = api.run_supervised(
                 settings, {}, supervisor, out, broker, workers, report=False
             )
-            return Outcome(
-                _row(result.summary, open_folder(result.folder).manifest.experiment.arms)
-            )
+            arms = open_folder(result.folder).manifest.experiment.arms
+            return CellResult(_row(result.summary, arms))
+    except Halted:
+        raise
     except Exception as error:
-        if isinstance(error, RunError):
-            error.folder = None  # it has gone with the scratch folder
-        text = str(error) if isinstance(error, SwarmrigError) else repr(error)
-        for name, path in cell.files.items():
-            text = text.replace(str(scratch / name), path)
-        return Outcome({}, text, isinstance(error, InputError), isinstance(error, Halted))
+        return CellResult(error=_for_the_user(error, cell, folder))
+
+
+def _for_the_user(error: Exception, cell: Cell, folder: Path) -> SwarmrigError:
+    """Names the user's own files in place of our copies, and no record, since none is kept."""
+    if isinstance(error, RunError):
+        error.folder = None
+    pieces: Sequence[object] = error.pieces if isinstance(error, SwarmrigError) else [repr(error)]
+    for name, path in cell.files.items():
+        copy = str(folder / name)
+        pieces = [p if isinstance(p, Argument) else str(p).replace(copy, path) for p in pieces]
+    return InputError(*pieces) if isinstance(error, InputError) else RunError(*pieces)
 
 
 def _row(summary: Summary, arms: Arms) -> Row:
     facts: Row = dict(summary)
     count = summary["replicates"]
+    # How many replicates agreed on each option. Index 0 counts those that reached no consensus.
     endings = np.rint(np.array(summary["consensus"]) * count).astype(int)
     row = {name: facts[name] for name in _SETTING}
 
@@ -84,7 +93,7 @@ def _row(summary: Summary, arms: Arms) -> Row:
 
     worth = np.array(arms.means)
     fraction("success", endings[1:][worth == worth.max()].sum() if len(worth) else None)
-    fraction("unfinished", endings[0])  # beside the mean time, which leaves them out
+    fraction("unfinished", endings[0])  # the mean time leaves these out, so they stand beside it
     mean("mean_consensus_time", facts["mean_consensus_time"], facts["mean_consensus_time_margin"])
     mean("regret", *((facts[name] or [None])[-1] for name in ("regret", "regret_margin")))
     for option, hits in enumerate(endings):

@@ -50,9 +50,9 @@ def line_figure(table: Any, axes: Sequence[Axis], measures: Sequence[str] = ()) 
         left_out = _left_out(table, axes, measure)[order, :, row]
         for line in _spread(len(names), _MOST_LINES):
             marker = _MARKERS[line % len(_MARKERS)]
-            style = marker + "-" * (numbers is not None)
-            # Names have nothing between them, so they get points, side by side, and no line.
-            at = x[order] + (numbers is None) * 0.5 * ((line + 0.5) / len(names) - 0.5)
+            style, at = marker + "-", x[order].astype(float)
+            if numbers is None:  # names have nothing between them, so they get points side by side
+                style, at = marker, at + 0.5 * ((line + 0.5) / len(names) - 0.5)
             panel.plot(at, value[:, line], style, color=colours[line], ms=3.5)
             panel.vlines(at, low[:, line], high[:, line], color=colours[line], lw=1)
             partial = left_out[:, line] > 0
@@ -190,4 +190,5 @@ def _name_ticks(ruler: Any, axis: Axis, most: int = _MOST_TICKS) -> None:
 
 
 def _spread(count: int, most: int) -> range:
+    """At most `most` of `count` places, evenly spaced."""
     return range(0, count, -(-count // most))

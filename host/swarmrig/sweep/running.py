@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from swarmrig.api import worker_count
 from swarmrig.engines.supervisor import OnProgress, Supervisor
-from swarmrig.errors import BROKER, Argument, InputError, RunError, naming
+from swarmrig.errors import BROKER, Argument, InputError, RunError, SwarmrigError, naming
 from swarmrig.experiment.loading import Source, load_settings
 from swarmrig.result import PathLike
 from swarmrig.support.files import short_digest
@@ -32,7 +32,7 @@ from swarmrig.sweep.grid import Grid
 from swarmrig.sweep.inputs import Inputs
 from swarmrig.sweep.journal import Journal
 from swarmrig.sweep.local import run_here
-from swarmrig.sweep.measuring import Outcome
+from swarmrig.sweep.measuring import CellResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,9 +48,14 @@ class Sweep:
     folder: Path
     table: Any = field(repr=False)  # a pandas DataFrame with one row a cell
     axes: list[Axis] = field(repr=False)
-    failures: list[str]  # for each failed cell, its settings and what went wrong
+    errors: list[SwarmrigError]  # for each failed cell, its settings and what went wrong
     reused: int  # cells that an earlier sweep in this folder had finished
     outdated: int  # cells in the folder that were run with other settings, files or swarmrig
+
+    @property
+    def failures(self) -> list[str]:
+        """`errors` as text."""
+        return [str(error) for error in self.errors]
 
     def plot(self, *measures: str) -> "Figure":
         """Lines with 95% intervals, of these columns or of the usual ones."""
@@ -115,9 +120,8 @@ def sweep_supervised(
         else:
             grid = Grid(load_settings(source)).changed(overrides, vary)
         cells = make_cells(grid, inputs)
-    if all(cell.refusal for cell in cells):
-        raise _refusal(file, str(cells[0].refusal))
-    if broker is not None and not any(c.needs_the_clock for c in cells if not c.refusal):
+        _raise_if_all_failed([cell.refusal for cell in cells])
+    if broker is not None and not any(c.keeps_wall_time for c in cells if not c.refusal):
         raise InputError(BROKER, ": no cell uses the mqtt engine. Remove it.")
     folder = _own_folder(file, cells) if out is None else Path(out)
     refuse_to_replace_experiment(folder)
@@ -138,62 +142,59 @@ def sweep_supervised(
     if reused:
         keep_grid()
     contents, halt = inputs.contents, supervisor.earlier_halt
-    free = [cell for cell in left if not cell.needs_the_clock]
+    simulated = [cell for cell in left if not cell.keeps_wall_time]
     stages = [
-        run_here(free, contents, cores, None, halt)
+        run_here(simulated, contents, cores, None, halt)
         if scheduler is None
-        else run_on_cluster(free, contents, scheduler, supervisor.show),
-        # One at a time and here: they keep real time, and may need this lab's boards.
-        run_here([cell for cell in left if cell.needs_the_clock], contents, 1, broker, halt),
+        else run_on_cluster(simulated, contents, scheduler, supervisor.show),
+        # The rest run here, one at a time: they keep wall time, and may need this lab's boards.
+        run_here([cell for cell in left if cell.keeps_wall_time], contents, 1, broker, halt),
     ]
-    failed: dict[str, Outcome] = {}
-    meter = _Meter(supervisor, len(wanted), len(left))
+    failed: dict[str, CellResult] = {}
+    progress = _Progress(supervisor, len(wanted), len(left))
     try:
         for stage in stages:
             with closing(stage):
-                for cell, outcome in stage:
-                    if outcome.error is not None:
-                        failed[cell.key] = outcome
-                    elif not cell.has_its_bodies():
-                        failed[cell.key] = Outcome(error=_REFLASHED)
+                for cell, result in stage:
+                    if result.error is not None:
+                        failed[cell.key] = result
+                    elif cell.was_reflashed():
+                        failed[cell.key] = CellResult(error=RunError(_REFLASHED))
                     else:
                         keep_grid()
-                        journal.add(cell, outcome.row)
-                    meter.count(len(failed))
+                        journal.add(cell, result.row)
+                    progress.count(len(failed))
     finally:
         journal.discard_if_empty()
 
-    def outcome_of(cell: Cell) -> Outcome:
+    def result_of(cell: Cell) -> CellResult:
         if cell.refusal:
-            return Outcome(error=cell.refusal, is_bad_input=True)
-        return failed.get(cell.key) or Outcome(journal.rows[cell.key])
+            return CellResult(error=cell.refusal)
+        return failed.get(cell.key) or CellResult(journal.rows[cell.key])
 
-    outcomes = list(map(outcome_of, cells))
-    if all(outcome.error for outcome in outcomes):
-        commonest = Counter(str(outcome.error) for outcome in outcomes).most_common(1)[0][0]
-        if all(outcome.is_bad_input for outcome in outcomes):
-            raise _refusal(file, commonest)
-        raise RunError(f"every cell failed: {commonest}")
+    results = list(map(result_of, cells))
+    with naming(file):
+        _raise_if_all_failed([result.error for result in results])
     supervisor.show("writing the table and the plots")
-    return _conclude(folder, grid.axes, cells, outcomes, reused, outdated)
+    return _conclude(folder, grid.axes, cells, results, reused, outdated)
 
 
 def _conclude(
     folder: Path,
     axes: list[Axis],
     cells: Sequence[Cell],
-    outcomes: Sequence[Outcome],
+    results: Sequence[CellResult],
     reused: int,
     outdated: int,
 ) -> Sweep:
     from swarmrig.sweep.table import make_table, write_table  # workers have no use for pandas
 
-    failures = [
-        f"{cell.name}: {outcome.error}"
-        for cell, outcome in zip(cells, outcomes, strict=True)
-        if outcome.error
+    errors = [
+        type(result.error)(f"{cell.name}: ", *result.error.pieces)
+        for cell, result in zip(cells, results, strict=True)
+        if result.error
     ]
-    sweep = Sweep(folder, make_table(cells, outcomes), axes, failures, reused, outdated)
+    sweep = Sweep(folder, make_table(cells, results), axes, errors, reused, outdated)
     write_table(sweep.table, folder)
     sweep.plot().savefig(folder / LINES, dpi=150)
     (folder / HEAT_MAP).unlink(missing_ok=True)
@@ -210,15 +211,21 @@ def _given_seed(cells: Sequence[Cell]) -> int | None:
 def _own_folder(file: Path | None, cells: Sequence[Cell]) -> Path:
     """Named after the work, so that the same command finds it again."""
     digest = short_digest("".join(cell.key for cell in cells))
-    name = Path(os.path.abspath(file)).stem if file else "run"  # "." has a name too
+    name = Path(os.path.abspath(file)).stem if file else "run"  # abspath gives "." a name
     return Path("runs", f"{name}-sweep-{digest}")
 
 
-def _refusal(file: Path | None, text: str) -> InputError:
-    return InputError(text if file is None or str(file) in text else f"{file}: {text}")
+def _raise_if_all_failed(errors: Sequence[SwarmrigError | None]) -> None:
+    """One message then says it all: the commonest."""
+    if not all(errors):
+        return
+    [(pieces, _)] = Counter(error.pieces for error in errors if error).most_common(1)
+    if all(isinstance(error, InputError) for error in errors):
+        raise InputError(*pieces)
+    raise RunError("every cell failed: ", *pieces)
 
 
-class _Meter:
+class _Progress:
     def __init__(self, supervisor: Supervisor, total: int, left: int) -> None:
         self._supervisor, self._total, self._left = supervisor, total, left
         self._times = [time.monotonic()]
@@ -228,8 +235,10 @@ class _Meter:
         self._times.append(time.monotonic())
         self._left -= 1
         done = self._total - self._left
-        text = f"{done:,} of {self._total:,} cells" + f", {failures:,} failed" * bool(failures)
-        # From the later half of the cells, because the first ones also wait for the compiler.
+        text = f"{done:,} of {self._total:,} cells"
+        if failures:
+            text += f", {failures:,} failed"
+        # The estimate uses the later half of the cells, as the first also wait for the compiler.
         times = self._times[(len(self._times) - 1) // 2 :]
         if len(self._times) > _CELLS_TO_ESTIMATE or times[-1] - self._times[0] > _SLOW_SECONDS:
             seconds = (times[-1] - times[0]) / (len(times) - 1) * self._left

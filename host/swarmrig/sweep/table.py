@@ -9,28 +9,28 @@ import pandas as pd
 from swarmrig.sweep.axes import label
 from swarmrig.sweep.cells import Cell
 from swarmrig.sweep.folder import CSV, PARQUET
-from swarmrig.sweep.measuring import Outcome
+from swarmrig.sweep.measuring import CellResult
 from swarmrig.views.tables import as_text
 
 _TEXT = ("engine", "rule", "verdict", "error")
 
 
-def make_table(cells: Sequence[Cell], outcomes: Sequence[Outcome]) -> Any:
+def make_table(cells: Sequence[Cell], results: Sequence[CellResult]) -> Any:
     varied = {key: _column([cell.varied[key] for cell in cells]) for key in cells[0].varied}
-    # The widest row first, so that the columns of its extra options stand with their kind.
-    rows = sorted((outcome.row for outcome in outcomes), key=len, reverse=True)
+    # The row with the most options orders the columns, so that consensus_3 follows consensus_2.
+    rows = sorted((result.row for result in results), key=len, reverse=True)
     names = dict.fromkeys(name for row in rows for name in row if name not in varied)
-    measured = {name: [outcome.row.get(name) for outcome in outcomes] for name in names}
-    measured["error"] = [outcome.error for outcome in outcomes]
+    measured = {name: [result.row.get(name) for result in results] for name in names}
+    measured["error"] = [str(result.error) if result.error else None for result in results]
     return pd.DataFrame(varied | {name: _typed(name, each) for name, each in measured.items()})
 
 
 def write_table(table: Any, folder: Path) -> None:
     table.to_parquet(folder / PARQUET, index=False)
-    inert = table.copy()
+    escaped = table.copy()  # so that a spreadsheet takes no text for a formula
     for name in table.select_dtypes(exclude=["number", "bool"]):
-        inert[name] = table[name].map(as_text, na_action="ignore")
-    inert.rename(columns=as_text).to_csv(folder / CSV, index=False)
+        escaped[name] = table[name].map(as_text, na_action="ignore")
+    escaped.rename(columns=as_text).to_csv(folder / CSV, index=False)
 
 
 def percent(fraction: float) -> str:

@@ -169,7 +169,7 @@ def test_a_folder_from_elsewhere_reads_and_writes_nothing_outside_itself(sweep):
 
 def test_a_folder_of_0_1_0_keeps_its_seed_and_cells_but_no_old_row_joins_the_table(sweep):
     shutil.copytree(STORED, "old")  # made by SMALL, with --seed 1
-    with pytest.raises(InputError, match="the command that made it, with --out old"):
+    with pytest.raises(InputError, match="the command that made it, with out=old"):
         run_sweep("old")
     resumed = sweep(f"{SMALL} --out old")
     assert (resumed["reused"], resumed["outdated"], seeds(resumed)) == (0, 2, {1})

@@ -66,6 +66,16 @@ def test_engines_can_be_compared_and_a_failed_cell_loses_no_other(capfd):
         assert [row["engine"] for row in csv.DictReader(file)][3:5] == ["mqtt", "'=1+1"]
 
 
+def test_a_cells_error_names_a_keyword_in_python_and_a_flag_in_the_shell(capfd):
+    """Remote robots need a lab's broker, and this machine has none."""
+    vary = {"engine,robots": [["virtual", {}], ["mqtt", {"remote": 1}]]}
+    [error] = run_sweep(None, vary, horizon=1, workers=1).errors
+    assert isinstance(error, InputError) and str(error).endswith("their broker with `broker`.")
+    cells = '--vary=engine,robots=["virtual",{}],["mqtt",{remote=1}]'
+    assert main(["sweep", cells, "--set=horizon=1", "--workers=1"]) == 1
+    assert "their broker with --broker." in capfd.readouterr().err
+
+
 @pytest.mark.parametrize("key", ["topology.size_", "rule.muu"])
 def test_a_mistake_in_every_cell_is_one_message_and_leaves_nothing(key, capfd):
     file = write("mine.toml", 'engine = "virtual"')
@@ -114,7 +124,7 @@ def test_a_cell_whose_worker_is_killed_is_tried_again():
     def kill_the_worker(text, _):
         if text.startswith("1 of"):
             ours = set(psutil.Process().children()) - earlier
-            killed.extend(child for child in ours if "swarmrig.sweep.worker" in child.cmdline())
+            killed.extend(child for child in ours if "swarmrig.support.workers" in child.cmdline())
             killed[0].kill()
 
     vary = {"horizon": [1, 300, 301]}

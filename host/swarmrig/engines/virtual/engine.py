@@ -1,16 +1,24 @@
 """Runs virtual replicates into the record, here and on worker processes."""
 
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from concurrent.futures import Future, wait
+from contextlib import closing, suppress
 
 from swarmrig.engines.job import Job
-from swarmrig.engines.virtual.spool import Spool, chunks, start_workers
+from swarmrig.engines.virtual.spool import Spool
 from swarmrig.engines.virtual.swarm import play
+from swarmrig.errors import SwarmrigError
+from swarmrig.experiment.plan import Plan
 from swarmrig.record.folder import ENDINGS, TIMING, TURNS
 from swarmrig.record.turns import Sink, TurnWriter
-from swarmrig.support.processes import ProcessGroup
+from swarmrig.support.processes import scratch_folder
+from swarmrig.support.workers import worker_pool
 
 _WAKES_A_WORKER = 50_000  # fewer are done before a process has started
+_CHUNK_WAKES = 10_000  # with fewer, handing a chunk over would cost too large a share of its time
+_SETUP_WAKES = 100  # setting up a replicate takes about as long as this many
+_CHUNKS_A_WORKER = 100  # enough for all to finish at nearly the same time
 
 
 def run(job: Job) -> None:
@@ -25,21 +33,34 @@ def run(job: Job) -> None:
 def record(job: Job, sink: Sink) -> None:
     """Replicates reach the sink in order, whoever ran them."""
     plan = job.plan
-    replicates = range(plan.experiment.replicates)
-    worth = int(len(replicates) * plan.wakes / _WAKES_A_WORKER)
-    others = min(job.workers, len(chunks(plan)), worth) - 1
+    chunks = _chunks(plan, job.workers)
+    worthwhile = int(plan.experiment.replicates * plan.wakes / _WAKES_A_WORKER)
+    others = min(job.workers, len(chunks), worthwhile) - 1  # this process plays as well
     if others < 1:
-        _play_here(job, replicates, sink)
+        _play_here(job, range(plan.experiment.replicates), sink)
         return
-    with ProcessGroup() as group:
-        spool = start_workers(group, plan, others)
-        for chunk in chunks(plan):
-            if job.supervisor.stopping:
-                return
-            is_spooled = not spool.claim(chunk) and _await_chunk(job, spool, group, chunk)
-            # A chunk that failed elsewhere is run again here, where its error can be raised.
-            if not (is_spooled and spool.drain(chunk, sink)):
-                _play_here(job, chunk, sink)
+    with scratch_folder() as folder:
+        spool = Spool(plan, folder)
+        with worker_pool(spool.fill, chunks, others) as futures:
+            # This process takes a chunk by cancelling it, which fails once a worker has begun it.
+            tasks = list(zip(chunks, futures, strict=True))
+            unclaimed = (chunk for chunk, future in tasks if not future.done() and future.cancel())
+            for chunk, future in tasks:
+                if not future.cancel():
+                    _work_ahead(job, spool, unclaimed, chunk, future)
+                if job.supervisor.stopping:
+                    return
+                # A chunk that failed elsewhere is run again here, to record it up to its error.
+                if not spool.drain(chunk, sink):
+                    _play_here(job, chunk, sink)
+
+
+def _chunks(plan: Plan, workers: int) -> list[range]:
+    """Short replicates are handed out several at a time."""
+    count = plan.experiment.replicates
+    least = int(_CHUNK_WAKES / (plan.wakes + _SETUP_WAKES))
+    size = max(1, least, count // (_CHUNKS_A_WORKER * workers))
+    return [range(first, min(first + size, count)) for first in range(0, count, size)]
 
 
 def _play_here(job: Job, replicates: range, sink: Sink) -> None:
@@ -54,14 +75,18 @@ def _play_here(job: Job, replicates: range, sink: Sink) -> None:
             play(job.plan, replicate, sink, should_stop)
 
 
-def _await_chunk(job: Job, spool: Spool, group: ProcessGroup, chunk: range) -> bool:
-    """Works ahead in the meantime. Returns False if the chunk will never come."""
+def _work_ahead(
+    job: Job, spool: Spool, unclaimed: Iterator[range], awaited: range, future: Future[None]
+) -> None:
+    """Runs later chunks until a worker has finished the one that the record needs next."""
 
     def should_stop(*_: object) -> bool:
-        job.show(chunk.start)
+        job.show(awaited.start)
         return job.supervisor.stopping
 
-    while not spool.has(chunk) and group.is_alive and not should_stop():
-        if not spool.fill_next(should_stop):
-            time.sleep(0.005)
-    return spool.has(chunk)
+    while not future.done() and not should_stop():
+        if chunk := next(unclaimed, None):
+            with suppress(SwarmrigError):  # it is raised when the record reaches this chunk
+                spool.fill(chunk, should_stop)
+        else:
+            wait([future], timeout=0.05)

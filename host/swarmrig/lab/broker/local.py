@@ -30,7 +30,7 @@ class Broker:
     name: str
     address: Address
     process: ProcessGroup | None = None
-    outdated: Event = field(default_factory=Event)  # set when only a restart can follow the lab
+    outdated: Event = field(default_factory=Event)  # set when the lab's changes need a restart
 
     def check_alive(self) -> None:
         if self.process and not self.process.is_alive:
@@ -52,7 +52,7 @@ def open_broker(choice: str | None, for_lab: bool = False) -> Iterator[Broker]:
         if is_listening(address):  # `swarmrig broker`, or a run, has started it
             yield Broker("lab", address)
             return
-        _check_it_is_ours(address)
+        _check_can_listen(address)
         listener = Listener(address.host, address.port, lab_logins(lab), lab.tls)
     else:
         address = Address("127.0.0.1", free_port())
@@ -108,7 +108,8 @@ def free_port() -> int:
         socket.create_server(("127.0.0.1", 0)) as server,
         socket.create_connection(server.getsockname()),
     ):
-        # Hanging up first leaves the port in TIME_WAIT. Only who asks for it by number gets it.
+        # Hanging up first leaves the port in TIME_WAIT. The system then gives it only to a
+        # program that asks for it by number.
         server.accept()[0].close()
         return int(server.getsockname()[1])
 
@@ -121,7 +122,7 @@ def is_listening(address: Address) -> bool:
     return True
 
 
-def _check_it_is_ours(address: Address) -> None:
+def _check_can_listen(address: Address) -> None:
     try:
         socket.create_server((address.host, address.port)).close()
     except OSError as error:

@@ -37,7 +37,7 @@ def test_a_watched_run_has_a_low_priority_server_that_cannot_outlive_it():
     with started("run", "--watch", "--broker", "embedded", *endless) as process:
         url = address(process.stderr)
         [server] = [
-            child for child in process.children() if "swarmrig.views.live" in child.cmdline()
+            child for child in process.children() if "swarmrig.support.workers" in child.cmdline()
         ]
         assert server.nice() == 19
         assert wait_until(lambda: ask(url + "setting"))["engine"] == "mqtt"
