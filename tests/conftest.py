@@ -5,6 +5,7 @@ import signal
 import pytest
 from hypothesis import settings
 
+from support.platforms import skip_unless_posix
 from swarmrig.lab.broker.local import INSTALL_MOSQUITTO
 from swarmrig.lab.bundle import build_bundle
 from swarmrig.lab.interpreter import INSTALL_MICROPYTHON
@@ -51,6 +52,7 @@ def mosquitto():
 
 @pytest.fixture(scope="session")
 def micropython():
+    skip_unless_posix()
     return shutil.which("micropython") or pytest.skip(f"needs MicroPython: {INSTALL_MICROPYTHON}")
 
 

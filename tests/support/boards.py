@@ -1,4 +1,4 @@
-"""Virtual boards, and images for them."""
+"""Fake boards, and images for them."""
 
 import hashlib
 import json

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import psutil
 import pytest
 
+from support.platforms import skip_unless_posix
 from support.running import SWARMRIG, wait_until
 from swarmrig import RunError
 from swarmrig.lab.broker.access import Listener, Login
@@ -37,6 +38,7 @@ def is_let_in(address):
 
 @contextmanager
 def in_the_background(*arguments, lines=1):
+    skip_unless_posix()  # Only there can a test send Ctrl-C.
     with psutil.Popen([*SWARMRIG, *arguments], stdout=subprocess.PIPE, text=True) as process:
         try:
             yield "".join(process.stdout.readline() for _ in range(lines))

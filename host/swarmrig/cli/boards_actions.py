@@ -14,10 +14,10 @@ from swarmrig.errors import InputError, RunError, suggest
 from swarmrig.lab.broker.address import Address
 from swarmrig.lab.broker.connection import Connection
 from swarmrig.lab.broker.local import open_broker
-from swarmrig.lab.fake_boards.board import FakeBoard
+from swarmrig.lab.fake_boards.board import FakeBoard, require_pseudo_terminals
 from swarmrig.lab.forgetting import forget_board
 from swarmrig.lab.halting import Halting
-from swarmrig.lab.ports import find_ports, virtual_ports_folder
+from swarmrig.lab.ports import fake_ports_folder, find_ports
 from swarmrig.lab.settings import Lab
 from swarmrig.lab.survey import DUPLICATE, Sighting, roll_call
 from swarmrig_protocol import topics
@@ -130,11 +130,13 @@ def stop(broker: str | None, seconds: float) -> None:
 def offer_fake_boards(count: int) -> None:
     if not 1 <= count <= _MOST_FAKE_BOARDS:
         raise InputError(f"--virtual {count}: it should be 1 to {_MOST_FAKE_BOARDS}.")
+    require_pseudo_terminals()
+    # Closing the terminal must clean up as Ctrl-C does.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    virtual_ports_folder().mkdir(0o700, parents=True, exist_ok=True)
+    fake_ports_folder().mkdir(0o700, parents=True, exist_ok=True)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
-        folder = Path(stack.enter_context(TemporaryDirectory(dir=virtual_ports_folder())))
+        folder = Path(stack.enter_context(TemporaryDirectory(dir=fake_ports_folder())))
         boards = [stack.enter_context(FakeBoard()) for _ in range(count)]
         stack.callback(_forget_all, [board.id for board in boards])
         for board in boards:

@@ -21,7 +21,7 @@ class Port:
         return f"{self.device} {self.serial_number or ''}".strip()
 
 
-def virtual_ports_folder() -> Path:
+def fake_ports_folder() -> Path:
     return lab_folder() / "virtual"
 
 
@@ -33,5 +33,5 @@ def find_ports(given: list[str] | None = None) -> list[Port]:
     usb = {p.device: Port(p.device, p.serial_number) for p in comports() if p.vid in _VENDORS}
     if given:
         return [usb.get(device, Port(device)) for device in dict.fromkeys(given)]
-    virtual = [Port(str(link)) for link in virtual_ports_folder().glob("*/*") if link.exists()]
-    return sorted([*usb.values(), *virtual], key=lambda port: port.device)
+    fake = [Port(str(link)) for link in fake_ports_folder().glob("*/*") if link.exists()]
+    return sorted([*usb.values(), *fake], key=lambda port: port.device)

@@ -22,7 +22,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     pytest.register_assert_rewrite("swarmrig.testing.conformance")
-    config.addinivalue_line("markers", "board: needs real or virtual boards")
+    config.addinivalue_line("markers", "board: needs real or fake boards")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -48,10 +48,13 @@ def swarmrig_bench(pytestconfig: pytest.Config) -> "Iterator[Bench]":
     path = here / given if given else next(filter(Path.exists, usual), None)
     if path is None:
         pytest.skip(f"no bench: list boards in {_BENCH_FILE}, or write `virtual = 2` there")
+    from swarmrig.lab.fake_boards.board import NoPseudoTerminals
     from swarmrig.testing.bench import Bench
 
     try:
         bench = Bench(path)
+    except NoPseudoTerminals as error:
+        pytest.skip(str(error))
     except SwarmrigError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
     with bench:

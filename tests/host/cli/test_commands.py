@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import subprocess
 import sys
 from contextlib import suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import swarmrig
+from support.platforms import needs_posix
 from support.running import SWARMRIG
 from swarmrig.cli import COMMANDS, main
 from swarmrig.cli.init import examples
@@ -35,8 +35,9 @@ def test_json_is_alone_on_standard_output_and_report_repeats_it():
     assert Path("run/report.html").exists()
 
 
+@needs_posix
 def test_a_terminal_gets_a_progress_bar():
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     command = [*SWARMRIG, "run", "--engine=virtual"]
     with subprocess.Popen(command, stderr=theirs, env=os.environ | {"TERM": "xterm"}) as process:
         os.close(theirs)

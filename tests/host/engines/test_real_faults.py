@@ -1,7 +1,6 @@
 """Faults of the machine during a run over MQTT. It recovers, or stops with the cause."""
 
 import re
-import resource
 import signal
 import subprocess
 import threading
@@ -164,8 +163,10 @@ def test_the_host_stalls(micropython, broker_name):
 
 
 def run_limited(limit, value, *arguments):
+    resource = pytest.importorskip("resource", reason="needs POSIX: its limits on a process")
+
     def restrict():
-        resource.setrlimit(limit, (value, value))
+        resource.setrlimit(getattr(resource, limit), (value, value))
 
     done = subprocess.run(
         [*SWARMRIG, "run", "--out=run", *arguments],
@@ -180,9 +181,7 @@ def run_limited(limit, value, *arguments):
 def test_the_disk_fills(broker_name):
     """A limit on the size of files makes writes fail as a full disk does."""
     endless = ["--set=stop_at_consensus=false", "--set=horizon=500"]
-    done = run_limited(
-        resource.RLIMIT_FSIZE, 120_000, "--broker", broker_name, *endless, "--set=pace=10"
-    )
+    done = run_limited("RLIMIT_FSIZE", 120_000, "--broker", broker_name, *endless, "--set=pace=10")
     assert (
         done.returncode == 1 and "File too large" in done.stderr and "record so far" in done.stderr
     )
@@ -192,9 +191,7 @@ def test_the_disk_fills(broker_name):
 
 
 def test_too_few_open_files_are_refused_at_once(micropython, broker_name):
-    done = run_limited(
-        resource.RLIMIT_NOFILE, 40, "--broker", broker_name, "--set=robots.micropython=60"
-    )
+    done = run_limited("RLIMIT_NOFILE", 40, "--broker", broker_name, "--set=robots.micropython=60")
     assert done.returncode == 1 and "ulimit -n" in done.stderr and not Path("run").exists()
 
 
@@ -216,7 +213,7 @@ def test_input_past_a_limit_is_refused_before_it_is_allocated(settings, key):
     with open("huge.csv", "wb") as file:
         file.truncate(3 << 30)
     arguments = ["--engine=kernel", *(f"--set={setting}" for setting in settings)]
-    done = run_limited(resource.RLIMIT_DATA, 900 << 20, *arguments)
+    done = run_limited("RLIMIT_DATA", 900 << 20, *arguments)
     assert done.returncode == 2 and key in done.stderr and re.search("limit|less than", done.stderr)
 
 

@@ -1,4 +1,4 @@
-"""Virtual boards that boot what was flashed, and join runs on the lab's broker."""
+"""Fake boards that boot what was flashed, and join runs on the lab's broker."""
 
 import json
 import signal
@@ -220,7 +220,7 @@ def test_two_boards_with_one_id_are_refused(new_board, capsys):
         assert "two robots answer" in listed(capsys)["02aabbccddee"]["state"]
 
 
-def test_a_rehearsal_with_virtual_boards(micropython, monkeypatch, capsys):
+def test_a_rehearsal_with_fake_boards(micropython, monkeypatch, capsys):
     monkeypatch.setenv("SWARMRIG_WIFI_PASSWORD", "any")
     with psutil.Popen([*SWARMRIG, "boards", "--virtual=2"], stdout=subprocess.PIPE) as offer:
         try:

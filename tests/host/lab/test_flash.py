@@ -1,4 +1,4 @@
-"""The real esptool and mpremote, against virtual boards."""
+"""The real esptool and mpremote, against fake boards."""
 
 import ast
 import gc

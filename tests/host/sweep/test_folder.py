@@ -8,6 +8,7 @@ import networkx as nx
 import pandas as pd
 import pytest
 
+from support.platforms import needs_posix
 from support.running import write
 from swarmrig import InputError
 from swarmrig.cli import main
@@ -148,6 +149,7 @@ def test_a_value_that_is_edited_in_the_folder_is_its_own_label(sweep):
     assert shown == [(4, 4), (9, 9)]
 
 
+@needs_posix
 def test_a_folder_from_elsewhere_reads_and_writes_nothing_outside_itself(sweep):
     write("notes.txt", "1 2\n")
     missing = str(Path("missing.txt").absolute())

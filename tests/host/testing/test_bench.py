@@ -4,8 +4,11 @@ import os
 
 import pytest
 
+from support.platforms import needs_posix
 from support.running import wait_until
 from swarmrig.testing.bench import SerialLog
+
+pytestmark = needs_posix
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from swarmrig.lab.fake_boards.board import FakeBoard
 pytestmark = pytest.mark.board
 
 
-def test_the_conformance_suite_passes_on_virtual_boards(pytester, micropython):
+def test_the_conformance_suite_passes_on_fake_boards(pytester, micropython):
     pytester.makefile(".toml", bench="virtual = 2")
     result = pytester.runpytest_subprocess("--pyargs", "swarmrig.testing.conformance")
     result.assert_outcomes(passed=6)

@@ -6,7 +6,6 @@ import secrets
 import select
 import signal
 import subprocess
-import sys
 import threading
 import time
 from collections import deque
@@ -33,6 +32,17 @@ _RESETS = {b"reset": HARD_RESET, b"deepsleep": DEEP_SLEEP}
 _PIN_LEVELS = re.compile(rb"pin (\w+) = ([01])\r?\n")
 
 
+class NoPseudoTerminals(RunError):
+    """This system cannot run fake boards."""
+
+
+def require_pseudo_terminals() -> None:
+    if not hasattr(os, "openpty"):
+        raise NoPseudoTerminals(
+            "fake boards need pseudo-terminals, which Windows lacks. Use Linux, macOS or WSL."
+        )
+
+
 class FakeBoard:
     """A blank one has no MicroPython until an image is flashed. The image itself never runs.
 
@@ -49,8 +59,7 @@ class FakeBoard:
         heap: str = "160K",
         cable: Callable[[bytes], bytes] = bytes,
     ) -> None:
-        if sys.platform == "win32":
-            raise RunError("virtual boards need pseudo-terminals, which Windows lacks.")
+        require_pseudo_terminals()
         import tty
 
         self.id = board_id or "02" + secrets.token_hex(5)

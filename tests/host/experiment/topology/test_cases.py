@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 from support.graphs import graph_of
+from support.platforms import needs_posix
 from support.running import run
 from swarmrig import InputError
 from swarmrig.cli import main
@@ -160,6 +161,7 @@ def test_the_advice_for_cytoscapes_json_works():
     assert graph_of({"file": "net.json"}).names == ["ant", "bee", "cow"]
 
 
+@needs_posix
 def test_the_advice_for_sif_works():
     command = re.search("`(.*)`", refusal("lab.sif"))[1]
     shutil.copy(CASES / "lab.sif", "FILE")

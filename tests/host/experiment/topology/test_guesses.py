@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from support.graphs import edges_of, graph_of, pairs_of, read
+from support.platforms import needs_posix
 from swarmrig import InputError
 
 PATH = "1 2\n2 3\n"
@@ -100,6 +101,7 @@ def test_a_row_that_can_be_read_in_two_ways_is_not_guessed_at(content, settings,
         read(content, **settings)
 
 
+@needs_posix
 def test_the_advice_for_metis_works():
     with pytest.raises(InputError, match="METIS") as caught:
         read(METIS, format="adjacency-list")

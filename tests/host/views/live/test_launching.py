@@ -9,6 +9,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import psutil
 
+from support.platforms import needs_posix
 from support.running import SWARMRIG, run, wait_until
 from swarmrig.cli import main
 
@@ -32,6 +33,7 @@ def ask(url):
         return json.load(response)
 
 
+@needs_posix
 def test_a_watched_run_has_a_low_priority_server_that_cannot_outlive_it():
     endless = ["--set", "stop_at_consensus=false", "--set", "pace=0.1", "--set", "topology.n=4"]
     with started("run", "--watch", "--broker", "embedded", *endless) as process:
@@ -49,6 +51,7 @@ def test_in_a_script_a_watched_run_ends_by_itself_with_the_same_result(capsys):
     assert json.loads(capsys.readouterr().out)["shares"] == run("virtual").summary["shares"]
 
 
+@needs_posix
 def test_watch_serves_until_ctrl_c_and_changes_nothing():
     folder = run("virtual", topology={"n": 4}).folder
     before = {path: path.stat().st_mtime_ns for path in folder.rglob("*")}

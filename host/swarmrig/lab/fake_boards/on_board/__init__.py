@@ -1,1 +1,1 @@
-"""What a virtual board runs in place of the ESP32 port. These files are for MicroPython."""
+"""What a fake board runs in place of the ESP32 port. These files are for MicroPython."""

@@ -1,4 +1,4 @@
-"""A virtual board's date: `machine.RTC`, `ntptime`, and `ssl` that judges certificates by it.
+"""A fake board's date: `machine.RTC`, `ntptime`, and `ssl` that judges certificates by it.
 
 The clock starts in 2000 at each boot, and stands still. The unix port's own TLS goes by this
 machine's date, so a certificate must hold on both. Nothing here uses the network.

@@ -1,4 +1,4 @@
-"""`machine` for a virtual board. Pins and the watchdog report to the console."""
+"""`machine` for a fake board. Pins and the watchdog report to the console."""
 
 import os
 import time

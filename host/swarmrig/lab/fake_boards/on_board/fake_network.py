@@ -1,4 +1,4 @@
-"""`network` for a virtual board, as strict as the ESP32's. Sockets are the machine's own."""
+"""`network` for a fake board, as strict as the ESP32's. Sockets are the machine's own."""
 
 import os
 import time
