@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 
 from swarmrig.errors import InputError, suggest
 from swarmrig.experiment.schema import Experiment, Table
+from swarmrig.experiment.unsaved import UnsavedFile
 from swarmrig.model.rules.rule import BUILT_IN
 from swarmrig.support import limits
 from swarmrig.support.files import read_text
@@ -51,7 +52,7 @@ def load_settings(source: Source, overrides: Mapping[str, Any] = {}) -> dict[str
     if isinstance(source, Experiment):
         settings = source.given()
     elif source is None or isinstance(source, Mapping):
-        settings = _plain(_with_graph_saved(source or {}))
+        settings = _plain(_with_objects_wrapped(source or {}))
     else:
         settings = _read(Path(source))
     for key, value in combine(overrides.items()).items():
@@ -63,7 +64,7 @@ def combine(overrides: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     """Overrides in any spelling, as one mapping with a dict for each table. All of them apply."""
     combined: dict[str, Any] = {}
     for spelling, given in overrides:
-        [(key, value)] = _plain(_with_graph_saved({key_name(spelling): given})).items()
+        [(key, value)] = _plain(_with_objects_wrapped({key_name(spelling): given})).items()
         table, dot, inner = key.partition(".")
         if dot:
             value = {inner: value}
@@ -75,7 +76,7 @@ def combine(overrides: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return combined
 
 
-def _set_once(values: dict[str, Any], key: str, value: Any, name: str) -> None:
+def _set_once(values: dict[str, Any], key: str, value: object, name: str) -> None:
     if key in values and values[key] != value:
         raise InputError(
             f"{name} is given twice, as {values[key]!r:.60} and as {value!r:.60}. Keep only one."
@@ -95,15 +96,20 @@ def flatten(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def file_keys(settings: Mapping[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
-    """Each table that names a file, and the key that does."""
+    """Each table that names a file, and the key that does.
+
+    Callers go on to copy these files, so an object from Python is replaced by a path to its text.
+    """
     for name, key in PATH_KEYS:
         table = settings.get(name)
-        if isinstance(table, dict) and isinstance(table.get(key), str):
+        if isinstance(table, dict) and isinstance(table.get(key), str | UnsavedFile):
+            if isinstance(table[key], UnsavedFile):
+                table[key] = table[key].scratch_copy
             yield table, key
 
 
 def resolve_paths(settings: Mapping[str, Any], folder: Path) -> None:
-    """For settings that were read from a file in this folder."""
+    """Makes the paths in settings relative to the folder of the file that they were read from."""
     for table, key in file_keys(settings):
         table[key] = str(folder / os.path.expanduser(table[key]))
 
@@ -141,8 +147,8 @@ def _read(path: Path) -> dict[str, Any]:
     return settings
 
 
-def _with_graph_saved(settings: Mapping[str, Any]) -> Mapping[str, Any]:
-    """A graph or matrix from Python becomes a file, which a run's folder can then keep."""
+def _with_objects_wrapped(settings: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A graph, matrix or data frame from Python takes the place of the topology's file."""
     topology = settings.get("topology")
     if topology is None or isinstance(topology, str | int | float | list | Table):
         return settings
@@ -151,7 +157,7 @@ def _with_graph_saved(settings: Mapping[str, Any]) -> Mapping[str, Any]:
     return {**settings, "topology": as_settings(topology)}
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> Any:
     """A copy in the types that TOML gives, with keys in their one spelling."""
     if isinstance(value, Table):
         return value.given()
@@ -172,7 +178,8 @@ def key_name(key: str) -> str:
     return key.strip().lower().replace("-", "_")
 
 
-def _override(settings: dict[str, Any], table: str, changes: Any) -> None:
+def _override(settings: dict[str, Any], table: str, changes: object) -> None:
+    """Applies one override, and drops the keys that belong to whatever it replaces."""
     if not isinstance(changes, dict):
         settings[table] = changes
         return
@@ -191,7 +198,7 @@ def _override(settings: dict[str, Any], table: str, changes: Any) -> None:
 
 
 def _parameters_of(name: object) -> set[str] | None:
-    """None unless this names a built-in rule."""
+    """The names of a built-in rule's parameters, or None for any other rule."""
     known = key_name(str(name)).replace("_", "-")
     return set(getattr(load_rule(known), "PARAMETERS", ())) if known in BUILT_IN else None
 
@@ -215,7 +222,7 @@ def _explain(errors: list[ErrorDetails]) -> str:
 
 
 def _dotted(location: tuple[int | str, ...]) -> str:
-    """Leaves out the parts that name a branch of a union, not a key."""
+    """A key's full name, from where pydantic found an error. Branches of unions are left out."""
     most_names = 2 if location[0] in _TABLES else 1
     key = ""
     for part in location:

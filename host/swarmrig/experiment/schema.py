@@ -2,8 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+from pydantic_core import PydanticKnownError
 
+from swarmrig.experiment.unsaved import UnsavedFile
 from swarmrig.support import limits
 
 
@@ -21,6 +23,14 @@ def _as_board_id(value: object) -> object:
     return value.strip().lower().replace(":", "") if isinstance(value, str) else value
 
 
+def _as_file(value: object) -> object:
+    """Only swarmrig itself makes an UnsavedFile, so the error asks the user just for a path."""
+    if not isinstance(value, str | UnsavedFile):
+        raise PydanticKnownError("string_type")
+    return value
+
+
+File = Annotated[str | UnsavedFile, PlainValidator(_as_file)]
 Keyword = BeforeValidator(_as_keyword)
 Whole = Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(_as_whole)]
 Count = Annotated[int, Field(ge=1, lt=2**63), BeforeValidator(_as_whole)]
@@ -93,8 +103,8 @@ class Arms(Table):
 class Topology(Table):
     kind: Annotated[Kind | None, Keyword] = None
     edges: list[Annotated[list[Name | float], Field(min_length=2, max_length=3)]] | None = None
-    file: str | None = None
-    positions: str | None = None
+    file: File | None = None
+    positions: File | None = None
     n: Count | None = None
     degree: Count | None = None
     p: Chance | None = None

@@ -17,6 +17,7 @@ from swarmrig.experiment.loading import PATH_KEYS
 from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.saving import experiment_text
 from swarmrig.experiment.schema import Experiment
+from swarmrig.experiment.unsaved import UnsavedFile
 from swarmrig.model.graph import Graph
 from swarmrig.record.boards import BoardRecord
 from swarmrig.record.ending import Ending
@@ -203,12 +204,16 @@ def _claim(out: Path | None, name: str) -> Path:
 
 
 def _with_inputs_copied(experiment: Experiment, path: Path) -> dict[str, Any]:
-    """Every setting that this engine uses, with the user's files copied beside it."""
+    """Every setting that this engine uses, with the user's files and objects saved beside it."""
     settings = experiment.resolved()
     for table, key in PATH_KEYS:
         if original := settings[table].get(key):
-            copy = Path("inputs", table, Path(original).name)
+            is_unsaved = isinstance(original, UnsavedFile)
+            copy = Path("inputs", table, original.path if is_unsaved else Path(original).name)
             (path / copy).parent.mkdir(parents=True)
-            shutil.copyfile(original, path / copy)
+            if is_unsaved:
+                (path / copy).write_bytes(original.content)
+            else:
+                shutil.copyfile(original, path / copy)
             settings[table][key] = copy.as_posix()
     return settings

@@ -1,44 +1,33 @@
-"""Makes the graph that [topology] describes: generates it, or reads the user's file."""
+"""Makes the graph that [topology] describes: generates it, or reads the user's own.
+
+`formats` picks the reader for a file. Each reader makes a `Listing` of the edges that it found,
+and the listing makes the `Graph`. Tables are cut into columns by `experiment.tables`. Files that
+declare nodes and edges, and networkx's graphs, first become a `Network`.
+"""
 
 from swarmrig.errors import InputError
 from swarmrig.experiment.schema import Topology
-from swarmrig.experiment.topology.generate import KEYS, generate
+from swarmrig.experiment.topology.generate import generate
+from swarmrig.experiment.topology.keys import KIND_KEYS, SOURCE_KEYS
 from swarmrig.model.graph import Graph
 from swarmrig.support import seeds
-
-_SOURCE_KEYS = {
-    "edges": {"n", "directed", "exact_names"},
-    "file": {
-        "directed",
-        "columns",
-        "header",
-        "exact_names",
-        "weight",
-        "format",
-        "sheet",
-        "ignore_times",
-        "ignore_counts",
-    },
-    "positions": {"radius", "columns", "header", "sheet"},
-}
 
 
 def build_graph(table: Topology, seed: int, most_robots: int) -> tuple[Graph, Topology]:
     """The graph, and the table with the defaults that were used."""
     given = table.given()
-    source = next((key for key in _SOURCE_KEYS if key in given), None)
+    source = next((key for key in SOURCE_KEYS if key in given), None)
     kind = table.kind or "complete"
-    usable = _SOURCE_KEYS[source] if source else {"n", *KEYS.get(kind, ())}
-    for key in sorted(given.keys() - usable - {source, "kind"}):
+    usable = SOURCE_KEYS[source] if source else {"n", *KIND_KEYS.get(kind, ())}
+    if unused := given.keys() - usable - {source, "kind"}:
         raise InputError(
-            f"topology.{key} has no meaning for {source or f'kind = {kind!r}'}, which takes "
-            f"{', '.join(sorted(usable))}. Remove it."
+            f"topology.{min(unused)} has no meaning for {source or f'kind = {kind!r}'}, "
+            f"which takes {', '.join(sorted(usable))}. Remove it."
         )
     _check_size("topology.n", table.n or 0, most_robots)
     if source:
-        from swarmrig.experiment.topology.formats import (
-            read_graph,  # the readers are slow to import
-        )
+        # The readers are slow to import, and a generated graph needs none.
+        from swarmrig.experiment.topology.formats import read_graph
 
         graph = read_graph(table)
     else:

@@ -7,19 +7,19 @@ import numpy as np
 
 from swarmrig.errors import InputError
 from swarmrig.experiment.schema import Topology
+from swarmrig.experiment.tables.headers import data_rows, first_ragged_row
+from swarmrig.experiment.tables.rows import BRACKETED, SEPARATORS, Rows, matches, split_rows
 from swarmrig.experiment.topology import statements
 from swarmrig.experiment.topology.listing import Listing
 from swarmrig.experiment.topology.names import distinct, first_list
 from swarmrig.experiment.topology.other_formats import refuse_metis
-from swarmrig.experiment.topology.rows import NUMBER, SEPARATORS, Rows, is_among, matches, read_rows
-from swarmrig.experiment.topology.tables import ask_about_header, holds_any
 
 FROM_NETWORKX = r"(?m)^# GMT \w{3} \w{3} "  # the date that it writes above an adjacency list
 
 _COLON = r"(?::|->)(?!\S)"  # as in "ant: bee, cow"
 _WITH_COLON = re.compile(rf'[^,;\t"]+{_COLON}').match
 # A comment, a name in quotes, or a tuple
-_ENCLOSED = re.compile(r'(?m)^#.*|"[^"\n]*"|\((?:[^()\n]|\([^()\n]*\))*+\)')
+_ENCLOSED = re.compile(rf'(?m)^#.*|"[^"\n]*"|{BRACKETED}')
 _OPENING_CHARACTERS = 100_000
 
 
@@ -31,11 +31,9 @@ def read_adjacency_list(path: Path, text: str, settings: Topology) -> Listing:
     if settings.header is None and not is_from_networkx:
         if _may_begin_with_counts(rows):
             raise statements.ask_about_counts(rows)
-        rows = rows.below(_leading_rows(rows))
+        rows = rows.below(first_ragged_row(rows))
     elif settings.header:
-        rows = rows.below(1)
-    if not len(rows):
-        raise InputError(f"{path} has a header but no rows of data.")
+        rows = data_rows(rows, 1)
     if (empty := rows.cells.index("").as_py()) >= 0:
         row = int(np.searchsorted(rows.starts, empty, "right")) - 1
         raise rows.error(row, "a name is empty. Fill it in, or close the gap.")
@@ -45,9 +43,7 @@ def read_adjacency_list(path: Path, text: str, settings: Topology) -> Listing:
     sources = np.repeat(robots[rows.starts[:-1]], rows.widths - 1)
     targets = np.delete(robots, rows.starts[:-1])
     listing = Listing(len(names), sources, targets, bool(settings.directed), names)
-    counts = statements.counts_in_comments(rows)
-    if counts and not settings.ignore_counts:
-        listing = statements.as_counted(listing, rows, *counts)
+    listing = statements.as_counted(listing, rows, settings, None)
     return statements.with_stated_direction(listing, rows, settings.directed)
 
 
@@ -66,6 +62,7 @@ def _opening_lines(text: str) -> list[str]:
 
 
 def _without_colons(text: str) -> str:
+    """Rewrites rows such as `ant: bee, cow` with one separator between all their names."""
     lines = _opening_lines(text)
     colons = [line.count(":") for line in lines]
     # Names such as host:1883 have colons too, but then some row has two.
@@ -87,10 +84,10 @@ def _parted_rows(path: Path, text: str) -> Rows:
     between_names = _ENCLOSED.sub("", text)
     for separator in SEPARATORS[:-1]:
         if separator in between_names:
-            rows = read_rows(path, text, separator)
+            rows = split_rows(path, text, "topology", separator)
             if _is_no_stray_mark(rows) and not first_list(rows.cells.unique()):
                 return rows
-    return read_rows(path, text, " ")
+    return split_rows(path, text, "topology", " ")
 
 
 def _is_no_stray_mark(rows: Rows) -> bool:
@@ -100,7 +97,8 @@ def _is_no_stray_mark(rows: Rows) -> bool:
         return bool(parted)
     others = rows.column(0).filter(rows.widths == 1)
     rivals = "".join(SEPARATORS if parted == [0] else SEPARATORS[:-1])
-    return holds_any(others, rows[parted[0]]) or not matches(others, f".*[{rivals}].*").any()
+    is_named_elsewhere = not set(rows[parted[0]]).isdisjoint(others.to_pylist())
+    return is_named_elsewhere or not matches(others, f".*[{rivals}].*").any()
 
 
 def _check_a_row_each(rows: Rows, robots: int) -> None:
@@ -113,33 +111,9 @@ def _check_a_row_each(rows: Rows, robots: int) -> None:
 
 
 def _may_begin_with_counts(rows: Rows) -> bool:
-    """Of a row for each robot, and of edges that are listed once or at both ends."""
-    if len(rows) < 3 or rows.widths[0] != 2:
-        return False
+    """Whether the first row fits as the counts of the robots and edges in the rows below."""
     body = rows.below(1)
-    listed = len(body.cells) - len(body)
-    robots, edges = rows[0]
-    if robots != str(len(body)) or edges not in (str(listed), str(listed / 2).removesuffix(".0")):
-        return False
-    return len(body.cells.unique()) == len(body)
-
-
-def _leading_rows(rows: Rows) -> int:
-    """How many are a title or a header: rows of words that name no robot further down."""
-    first = rows.cells[: rows.widths[0]]
-    if len(rows) == 1 or matches(first[:1], NUMBER).any():
-        return 0
-    if matches(first, NUMBER).any() and matches(rows.below(1).cells, f"{NUMBER}|").all():
-        raise ask_about_header(rows, 0)  # such as "Floor 2", above robots with numbers
-    if is_among(rows.below(1).cells, first).any():
-        return 0
-    has_numbers = np.logical_or.reduceat(matches(rows.cells, NUMBER), rows.starts[:-1])
-    start = int(has_numbers.argmax())
-    if start and matches(rows.below(start).cells, f"{NUMBER}|").all():
-        if len(first) == 1:  # a title of one word, or a robot without neighbours
-            raise ask_about_header(rows, 0)
-        return start
-    is_only_phrase = matches(rows.cells, ".* .*").nonzero()[0].tolist() == [0]
-    if len(first) == 1 and not is_only_phrase:  # a robot without neighbours
-        return 0
-    raise ask_about_header(rows, 0)
+    robots, listed = len(body), len(body.cells) - len(body)
+    # An edge may be listed once, or in the rows of both its ends.
+    counts = [[str(robots), str(edges).removesuffix(".0")] for edges in (listed, listed / 2)]
+    return robots > 1 and rows[0] in counts and len(body.cells.unique()) == robots

@@ -12,13 +12,16 @@ import pyarrow.compute as pc
 
 from swarmrig.errors import InputError
 from swarmrig.experiment.schema import Name, Topology
+from swarmrig.experiment.tables.columns import TextTable, as_table, refuse_total
+from swarmrig.experiment.tables.headers import plain
+from swarmrig.experiment.tables.rows import Rows, Texts, is_among, is_number, split_rows
 from swarmrig.experiment.topology import statements
 from swarmrig.experiment.topology.listing import Listing
 from swarmrig.experiment.topology.names import canonical, distinct
 from swarmrig.experiment.topology.other_formats import refuse_metis
-from swarmrig.experiment.topology.rows import Rows, Texts, is_number, read_rows
-from swarmrig.experiment.topology.tables import TextTable, as_table, holds_any, plain, refuse_total
 from swarmrig.support.arrays import Floats
+
+FROM_NETWORKX = r"(?m)[\s,;]\{'.*\}\s*$"  # the attributes that it writes after an edge
 
 _OF_A_ROBOT = r"( ?(node|robot))?( ?(id|name))?"
 _STEM = r"(node|robot|id|vertex|v) ?"
@@ -28,11 +31,11 @@ _TARGET = re.compile(
 ).fullmatch
 _ONE_OF_MANY = re.compile(rf"{_STEM}[03c]").fullmatch
 _WEIGHT = re.compile(r"(edge )?weights?").fullmatch
-_MOST_COMPARED = 12  # columns
+_MOST_COLUMNS_COMPARED = 12
 
 
 def heads_edges(row: list[str]) -> bool:
-    """robot1 and robot2 head the ends of an edge, unless a robot3 follows."""
+    """Whether this is a header of edges. robot1 and robot2 are one, unless a robot3 follows."""
     names = [plain(cell) for cell in row if not is_number(cell)]
     ends = [name for name in names if _is_heading(name)]
     is_series = any(map(_ONE_OF_MANY, names)) and all(re.match(_STEM, end) for end in ends)
@@ -49,7 +52,7 @@ def inline_edges(edges: Sequence[Sequence[Name | float]], settings: Topology) ->
     if n is None:
         if not edges:
             raise InputError("topology.edges is empty. List some edges, or give n.")
-        return _named(ends, settings, weights)
+        return _listing_by_name(ends, settings, weights)
     names = canonical(ends)
     for end in names:
         if not end.isdecimal() or int(end) >= n:
@@ -92,18 +95,14 @@ def read_edge_table(rows: Rows, settings: Topology) -> Listing:
     spare = [place for place in range(table.width) if place not in (*places, weight)]
     if not (settings.ignore_times or settings.columns):
         statements.ask_about_times(table, spare)
-    listing = _named(
-        _ends(table, places), settings, None if weight is None else _weights(table, weight)
-    )
+    listing = _listing_by_name(_ends(table, places), settings, _weights(table, weight))
     if settings.weight is None:
         statements.ask_about_zeros(table, spare, unused)
         cells = enumerate(table.rows[0] if table.header and settings.columns is None else [])
         titles = [table.title(n) for n, cell in cells if n in spare and is_number(cell)]
         titles = [title for title in titles if title != "''"]
         listing = replace(listing, has_unused_weights=bool(unused), spare_columns=titles)
-    counts = counts or statements.counts_in_comments(rows)
-    if counts and not settings.ignore_counts:
-        listing = statements.as_counted(listing, rows, *counts)
+    listing = statements.as_counted(listing, rows, settings, counts)
     one_way = None if settings.directed is False else statements.directions_by_row(table, spare)
     if one_way is None:
         return statements.with_stated_direction(listing, rows, settings.directed)
@@ -113,7 +112,7 @@ def read_edge_table(rows: Rows, settings: Topology) -> Listing:
 def read_networkx_edges(path: Path, text: str, settings: Topology) -> Listing:
     """For rows such as `a b {'weight': 2}`. The weight becomes a third column."""
     if not settings.weight:
-        listing = read_edge_table(read_rows(path, text), settings)
+        listing = read_edge_table(split_rows(path, text, "topology"), settings)
         unused = settings.weight is None and "'weight': " in text
         return replace(listing, has_unused_weights=unused)
     name = settings.weight if isinstance(settings.weight, str) else "weight"
@@ -121,7 +120,9 @@ def read_networkx_edges(path: Path, text: str, settings: Topology) -> Listing:
     text, found = re.subn(value, r"\1", text)
     if not found:
         raise InputError(f"topology.weight: no edge in {path} has a {name!r}. Name another.")
-    return read_edge_table(read_rows(path, text), settings.model_copy(update={"weight": 3}))
+    return read_edge_table(
+        split_rows(path, text, "topology"), settings.model_copy(update={"weight": 3})
+    )
 
 
 def _ends(table: TextTable, places: list[int]) -> Texts:
@@ -132,7 +133,9 @@ def _ends(table: TextTable, places: list[int]) -> Texts:
     return pa.concat_arrays(columns)
 
 
-def _weights(table: TextTable, place: int) -> Floats:
+def _weights(table: TextTable, place: int | None) -> Floats | None:
+    if place is None:
+        return None
     cells = table.column(place)
     if not is_number(cells[0].as_py()):
         cells = pc.replace_substring_regex(cells, "(?i)^(true|yes)$", "1")
@@ -148,7 +151,7 @@ def _weight_column(table: TextTable, weight: int | str | bool | None) -> int | N
     if table.width != 3:
         raise InputError(
             f"topology.weight: no column of {table.rows.path} is headed weight. "
-            f"Give the column's name or number.{_if_a_matrix(table)}"
+            f"Give the column's name or number.{_matrix_advice(table)}"
         )
     return 2
 
@@ -176,13 +179,13 @@ def _end_columns(table: TextTable, settings: Topology, weights: list[int]) -> li
     raise InputError(
         f"{table.rows.path} has {table.width} columns, as in line {table.rows.lines[0]}: "
         f"{' | '.join(table.rows[0])!r:.100}. Say which two hold the ends of an edge, with "
-        f"topology.columns.{_likely_columns(table, others)}{_if_a_matrix(table)}"
+        f"topology.columns.{_column_advice(table, others)}{_matrix_advice(table)}"
     )
 
 
-def _likely_columns(table: TextTable, places: list[int]) -> str:
+def _column_advice(table: TextTable, places: list[int]) -> str:
     """Advice, if two columns have more of their values in common than any other two."""
-    if len(places) > _MOST_COMPARED:
+    if len(places) > _MOST_COLUMNS_COMPARED:
         return ""
     values = {place: set(table.rows.column(place).unique().to_pylist()) for place in places}
     shared = {(a, b): len(values[a] & values[b] - {""}) for a, b in combinations(places, 2)}
@@ -191,20 +194,20 @@ def _likely_columns(table: TextTable, places: list[int]) -> str:
     if shared[best] > shared[runner_up]:
         advice = f" The same names occur in topology.columns = [{best[0] + 1}, {best[1] + 1}]."
     if table.width == 3 and all(map(is_number, values[2])):
-        has_fractions = not all(map(str.isdecimal, canonical(pa.array(values[2]))))
+        has_fractions = not all(map(str.isdecimal, canonical(list(values[2]))))
         if has_fractions or (advice and best == (0, 1)):
             advice += " If the third is a weight, set topology.weight = 3 instead."
     return advice
 
 
-def _if_a_matrix(table: TextTable) -> str:
+def _matrix_advice(table: TextTable) -> str:
     is_near_square = abs(len(table.rows) - table.width) <= 2
-    if is_near_square and holds_any(table.rows.cells, ["0", "0.0"]):
+    if is_near_square and is_among(table.rows.cells, ["0", "0.0"]).any():
         return ' If it is an adjacency matrix, set topology.format = "matrix".'
     return ""
 
 
-def _named(ends: Texts, settings: Topology, weights: Floats | None) -> Listing:
+def _listing_by_name(ends: Texts, settings: Topology, weights: Floats | None) -> Listing:
     """`ends` holds every source and then every target."""
     names, robots = distinct(ends, settings.exact_names)
     sources, targets = robots.reshape(2, -1)

@@ -3,40 +3,23 @@
 import re
 from pathlib import Path
 
+from scipy.sparse import csr_array
+
 from swarmrig.errors import InputError, suggest
 from swarmrig.experiment.schema import Topology
-from swarmrig.experiment.topology import adjacency_lists, edge_lists, matrices
-from swarmrig.experiment.topology.graph_files import read_graph_file
+from swarmrig.experiment.tables import files
+from swarmrig.experiment.tables.rows import split_rows, with_corner
+from swarmrig.experiment.topology import adjacency_lists, edge_lists, graph_files, matrices
+from swarmrig.experiment.topology.keys import FILE_KEYS, FORMAT_KEYS
 from swarmrig.experiment.topology.listing import Listing
 from swarmrig.experiment.topology.matrix_market import read_matrix_market
-from swarmrig.experiment.topology.other_formats import refuse_binary, refuse_other_text
+from swarmrig.experiment.topology.network import Network
+from swarmrig.experiment.topology.other_formats import refuse_other_text
 from swarmrig.experiment.topology.positions import read_positions
-from swarmrig.experiment.topology.rows import Rows, read_rows, with_corner
-from swarmrig.experiment.topology.workbooks import is_workbook, table_text
+from swarmrig.experiment.unsaved import UnsavedFile
 from swarmrig.model.graph import Graph
-from swarmrig.support import limits
-from swarmrig.support.files import as_text, read_bytes
+from swarmrig.support.files import as_text
 
-# Each format, with the keys that it takes besides directed
-FORMATS = {
-    "edges": {
-        "weight",
-        "columns",
-        "header",
-        "exact_names",
-        "sheet",
-        "ignore_times",
-        "ignore_counts",
-    },
-    "adjacency-list": {"header", "exact_names", "sheet", "ignore_counts"},
-    "matrix": {"weight", "header", "sheet"},
-    "matrix-market": {"weight"},
-    "graphml": {"weight"},
-    "gexf": {"weight", "ignore_times"},
-    "gml": {"weight"},
-    "pajek": {"weight"},
-    "json": {"weight"},
-}
 _OTHER_NAMES = {
     **dict.fromkeys(("edgelist", "edge-list"), "edges"),
     **dict.fromkeys(("adjacency", "adjacency-matrix"), "matrix"),
@@ -44,6 +27,7 @@ _OTHER_NAMES = {
     "mtx": "matrix-market",
     "node-link": "json",
 }
+# What shows each format in the opening of a file. The first that is found counts.
 _OPENINGS = {
     "graphml": r"(?s)\A\s*(?=<).*?<graphml\b",
     "gexf": r"(?s)\A\s*(?=<).*?<gexf\b",
@@ -53,81 +37,77 @@ _OPENINGS = {
     "pajek": r"(?i)(^|[\r\n])[ \t]*\*vertices\s+\d",
     "adjacency-list": adjacency_lists.FROM_NETWORKX,
 }
-_OPENING_BYTES = 1 << 14
 
 
 def read_graph(settings: Topology) -> Graph:
     if settings.edges is not None:
         return edge_lists.inline_edges(settings.edges, settings).graph("topology.edges")
-    path = Path(settings.positions or settings.file or "")
     if settings.positions is not None:
-        text = table_text(path, _content(path), settings.sheet)
-        return read_positions(read_rows(path, text), settings)
-    return _listing(path, settings).graph(path)
+        rows = files.load_rows(settings.positions, "topology", settings.sheet)
+        return read_positions(rows, settings)
+    file = settings.file or ""
+    return _read_listing(file, settings).graph(Path(file) if isinstance(file, str) else file.path)
 
 
-def _listing(path: Path, settings: Topology) -> Listing:
-    content = _content(path)
-    kind = _chosen(settings.format) if settings.format else _evident(path, content)
-    for key in sorted(settings.given().keys() & FORMATS["edges"] - FORMATS[kind or "edges"]):
-        raise InputError(f"topology.{key} has no meaning for {path}, which is {kind}. Remove it.")
+def _read_listing(file: str | UnsavedFile, settings: Topology) -> Listing:
+    if isinstance(file, UnsavedFile) and not settings.format:
+        if isinstance(file.parsed, Network):
+            _refuse_unused_keys(file.path, "json", settings)
+            return graph_files.network_listing(file.path, file.parsed, "json", settings)
+        if isinstance(file.parsed, csr_array):
+            _refuse_unused_keys(file.path, "matrix-market", settings)
+            return matrices.matrix_listing(file.path, file.parsed.copy(), None, settings)
+    path, content = files.load(file)
+    kind = _named_format(settings.format) if settings.format else _evident_format(path, content)
+    _refuse_unused_keys(path, kind or "edges", settings)
     if kind in ("graphml", "gexf"):  # XML declares its own encoding
-        return read_graph_file(path, content, kind, settings)
-    is_table = "sheet" in FORMATS[kind or "edges"]
-    text = table_text(path, content, settings.sheet) if is_table else as_text(path, content)
-    del content  # a large file need not be held twice
-    match kind:
-        case None | "edges" if re.search(r"(?m)[\s,;]\{'.*\}\s*$", text[:_OPENING_BYTES]):
-            return edge_lists.read_networkx_edges(path, text, settings)
-        case None | "edges":
-            if kind is None:
-                adjacency_lists.refuse_as_edges(path, text)
-            rows = _table_rows(path, text)
-            may_be_matrix = not (kind or settings.columns or type(settings.weight) is int)
-            matrix = matrices.read_if_matrix(rows, settings) if may_be_matrix else None
-            return matrix or edge_lists.read_edge_table(rows, settings)
-        case "adjacency-list":
-            return adjacency_lists.read_adjacency_list(path, text, settings)
-        case "matrix":
-            return matrices.read_matrix(_table_rows(path, text), settings)
-        case "matrix-market":
-            return read_matrix_market(path, text, settings)
-        case _:
-            return read_graph_file(path, text, kind, settings)
+        return graph_files.read_graph_file(path, content, kind, settings)
+    if kind in (None, "edges", "matrix", "adjacency-list"):
+        text = files.table_text(path, content, "topology", settings.sheet)
+        del content  # a large file need not be held twice
+        return _read_table(path, text, kind, settings)
+    text = as_text(path, content)
+    del content
+    if kind == "matrix-market":
+        return read_matrix_market(path, text, settings)
+    return graph_files.read_graph_file(path, text, kind, settings)
 
 
-def _table_rows(path: Path, text: str) -> Rows:
-    rows = read_rows(path, text)
-    return with_corner(rows) if text.startswith('"') else rows  # R quotes its headings
+def _read_table(path: Path, text: str, kind: str | None, settings: Topology) -> Listing:
+    """Where the format is not known, the rows tell a matrix from a list of edges."""
+    if kind == "adjacency-list":
+        return adjacency_lists.read_adjacency_list(path, text, settings)
+    if kind != "matrix" and re.search(edge_lists.FROM_NETWORKX, text[: files.OPENING_BYTES]):
+        return edge_lists.read_networkx_edges(path, text, settings)
+    if kind is None:
+        adjacency_lists.refuse_as_edges(path, text)
+    rows = split_rows(path, text, "topology")
+    if text.startswith('"'):  # R quotes its headings
+        rows = with_corner(rows)
+    if kind == "matrix":
+        return matrices.read_matrix(rows, settings)
+    may_be_matrix = not (kind or settings.columns or type(settings.weight) is int)
+    matrix = matrices.read_if_matrix(rows, settings) if may_be_matrix else None
+    return matrix or edge_lists.read_edge_table(rows, settings)
 
 
-def _content(path: Path) -> bytes:
-    content = read_bytes(path, limits.TOPOLOGY_BYTES)
-    if not content or content.isspace():
-        raise InputError(f"{path} is empty: it has no rows of data.")
-    if not is_workbook(content):
-        refuse_binary(path, _opening(content))
-    return content
+def _refuse_unused_keys(path: Path, kind: str, settings: Topology) -> None:
+    if key := min(settings.given().keys() & (FILE_KEYS - FORMAT_KEYS[kind]), default=None):
+        raise InputError(f"topology.{key} has no meaning for {path}, which is {kind}. Remove it.")
 
 
-def _opening(content: bytes) -> str:
-    """The marks of every format are ASCII, so they show through in any of the encodings."""
-    start = re.sub(rb"\A(\xef\xbb\xbf|\xff\xfe|\xfe\xff)|\0", b"", content[:_OPENING_BYTES])
-    return start.decode("latin-1")
-
-
-def _chosen(name: str) -> str:
+def _named_format(name: str) -> str:
     kind = _OTHER_NAMES.get(name, name)
-    if kind not in FORMATS:
-        raise InputError(f"topology.format = {name!r} is not known. {suggest(name, FORMATS)}")
+    if kind not in FORMAT_KEYS:
+        raise InputError(f"topology.format = {name!r} is not known. {suggest(name, FORMAT_KEYS)}")
     return kind
 
 
-def _evident(path: Path, content: bytes) -> str | None:
+def _evident_format(path: Path, content: bytes) -> str | None:
     """None for a table, whose rows must be looked at."""
-    if is_workbook(content):
+    if files.is_workbook(content):
         return None
-    opening = _opening(content)
+    opening = files.opening_of(content)
     refuse_other_text(path, opening)
     for kind, pattern in _OPENINGS.items():
         if re.search(pattern, opening):

@@ -7,20 +7,9 @@ import numpy as np
 from swarmrig.errors import InputError
 from swarmrig.experiment.schema import Topology
 from swarmrig.experiment.topology import random_graphs
+from swarmrig.experiment.topology.keys import KIND_KEYS
 from swarmrig.model.graph import Graph, check_edge_count
 from swarmrig.support.arrays import Floats, Ints
-
-# The keys that each kind takes besides n
-KEYS = {
-    "grid": ("width",),
-    "torus": ("width",),
-    "random-regular": ("degree",),
-    "erdos-renyi": ("degree", "p"),
-    "small-world": ("degree", "rewire"),
-    "scale-free": ("degree",),
-    "geometric": ("radius",),
-    "cliques": ("size",),
-}
 
 
 def _with_defaults(table: Topology) -> Topology:
@@ -34,15 +23,15 @@ def _with_defaults(table: Topology) -> Topology:
         "width": next(k for k in range(math.isqrt(n), 0, -1) if n % k == 0),
         "p": None,
     }
-    if n == 2 and "degree" in KEYS.get(kind, ()) and table.degree is None and table.p is None:
+    if n == 2 and "degree" in KIND_KEYS.get(kind, ()) and table.degree is None and table.p is None:
         raise InputError(f'topology: two robots make no {kind} graph. Use kind = "complete".')
     if table.p is not None and table.degree is not None:
         raise InputError("topology.p and topology.degree clash. Keep only one.")
     if table.p is not None:
         defaults["degree"] = None
-    if "width" in KEYS.get(kind, ()) and not table.width and n > 3 and defaults["width"] == 1:
+    if "width" in KIND_KEYS.get(kind, ()) and not table.width and n > 3 and defaults["width"] == 1:
         raise InputError(f"topology.n = {n} is prime, so it fills no {kind}. Change it.")
-    filled = {key: defaults[key] for key in KEYS.get(kind, ())}
+    filled = {key: defaults[key] for key in KIND_KEYS.get(kind, ())}
     return Topology.model_validate(filled | table.given() | {"kind": kind, "n": n})
 
 
@@ -61,7 +50,7 @@ def generate(given: Topology, rng: np.random.Generator) -> tuple[Graph, Topology
         return graph, table.model_copy(update={"radius": radius})
     sources, targets = _edges(table, n, rng)
     graph = Graph.from_edges(n, sources, targets)
-    # A small ring or torus meets itself; that is no fault in the user's input.
+    # A small ring or torus repeats edges. The user made no mistake, so drop the count of them.
     return Graph(n, offsets=graph.offsets, targets=graph.targets), table
 
 

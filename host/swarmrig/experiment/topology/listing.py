@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from swarmrig.errors import InputError, some_of
+from swarmrig.experiment.tables.rows import first_true
 from swarmrig.experiment.topology.names import in_order
 from swarmrig.model.graph import Graph, unfit
 from swarmrig.support.arrays import Flags, Floats, Ints
@@ -13,6 +14,8 @@ from swarmrig.support.arrays import Flags, Floats, Ints
 
 @dataclass(frozen=True)
 class Listing:
+    """Edge i goes from robot `sources[i]` to `targets[i]`, numbered in the order of the file."""
+
     robots: int
     sources: Ints
     targets: Ints
@@ -21,20 +24,22 @@ class Listing:
     weights: Floats | None = None
     positions: Floats | None = None
     has_unused_weights: bool = False
-    spare_columns: Sequence[str] = ()  # of numbers, which might be weights
+    spare_columns: Sequence[str] = ()  # the titles of unused columns that might be weights
 
     def oriented(self, one_way: Flags, wanted: bool | None, origin: object) -> "Listing":
-        """As the file says of each edge. Among arcs, an undirected edge makes two."""
+        """Directs each edge as the file says, unless `wanted`, the user's `directed`, is False.
+
+        An arc is a one-way edge. Among arcs, a two-way edge becomes one in each direction.
+        """
         has_arcs = bool(one_way.any()) if len(one_way) else self.directed
         if wanted and not has_arcs:
             raise InputError(
                 f"topology.directed: {origin} says that its edges have no direction. "
                 "Remove the key."
             )
-        if not has_arcs or wanted is False:
-            return replace(self, directed=False)
-        if one_way.all():
-            return replace(self, directed=True)
+        directed = has_arcs and wanted is not False
+        if not directed or one_way.all():
+            return replace(self, directed=directed)
         copies = np.where(one_way | (self.sources == self.targets), 1, 2)
         arcs = self._only(np.repeat(np.arange(len(copies)), copies))
         back = copies.cumsum()[copies == 2] - 1
@@ -42,12 +47,13 @@ class Listing:
         return replace(arcs, directed=True)
 
     def graph(self, origin: object) -> Graph:
-        """`origin` is the file or key to name in an error."""
+        """Numbers the robots in the order of their names. `origin` is what an error names."""
         if not self.robots:
             raise InputError(f"{origin} holds no robots. Add some.")
         if self.weights is not None and not self.weights.all():  # 0 is no edge, as in a matrix
             return self._only(np.flatnonzero(self.weights)).graph(origin)
-        self._check_weights(origin)
+        if self.weights is not None:
+            self._check_weights(self.weights, origin)
         sources, targets, names, positions = self.sources, self.targets, self.names, self.positions
         if names is not None:
             order = in_order(names)
@@ -70,17 +76,14 @@ class Listing:
 
     def _only(self, edges: Ints) -> "Listing":
         weights = None if self.weights is None else self.weights[edges]
-        return replace(
-            self, sources=self.sources[edges], targets=self.targets[edges], weights=weights
-        )
+        sources, targets = self.sources[edges], self.targets[edges]
+        return replace(self, sources=sources, targets=targets, weights=weights)
 
-    def _check_weights(self, origin: object) -> None:
-        if self.weights is None:
-            return
-        for edge in np.flatnonzero(unfit(self.weights) & (self.sources != self.targets))[:1]:
+    def _check_weights(self, weights: Floats, origin: object) -> None:
+        if (edge := first_true(unfit(weights) & (self.sources != self.targets))) is not None:
             ends = int(self.sources[edge]), int(self.targets[edge])
             source, target = (self.names[end] if self.names else end for end in ends)
             raise InputError(
                 f"{origin}: the edge from {source!r} to {target!r} has the weight "
-                f"{self.weights[edge]:g}. Give it a positive, finite one, or 0 for no edge."
+                f"{weights[edge]:g}. Give it a positive, finite one, or 0 for no edge."
             )

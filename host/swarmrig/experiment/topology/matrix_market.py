@@ -22,7 +22,7 @@ def read_matrix_market(path: Path, text: str, settings: Topology) -> Listing:
     content = (text + "\n").encode()
     try:
         height, width, entries, _, field, _ = mminfo(io.BytesIO(content))
-        # The reader sets memory aside on the size line's word.
+        # scipy sets aside as much memory as the size line asks for, so check that line first.
         if height != width or height > limits.ROBOTS or field == "complex":
             raise ValueError(
                 f"its size line gives a {field} matrix of {height:,} by {width:,}, which makes no "

@@ -1,5 +1,7 @@
 """Robots' names. Robots are numbered in their order, so the order of a file changes nothing."""
 
+from collections import Counter
+from pathlib import Path
 from unicodedata import normalize
 
 import numpy as np
@@ -7,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from swarmrig.errors import InputError
-from swarmrig.experiment.topology.rows import SPREADSHEET_ERROR, Texts, is_among, is_number, matches
+from swarmrig.experiment.tables.rows import SPREADSHEET_ERROR, Texts, is_among, is_number, matches
 from swarmrig.support.arrays import Ints
 
 _WHOLE = r"0|[1-9]\d{0,17}"
@@ -16,8 +18,9 @@ _WITH_THOUSANDS = r"[1-9]\d{0,2}[.,]000"
 _MISSING = r"(?i:nan|n/?a|null|none|-?inf|-|\?)"
 
 
-def canonical(spellings: Texts) -> list[str]:
-    """The robot 7 may be saved as 7.0 or 7e+00, and an accent as one character or two."""
+def canonical(cells: Texts | list[str]) -> list[str]:
+    """One spelling for each name: 7 may be saved as 7.0 or 7e+00, and an accent in two ways."""
+    spellings = pa.array(cells, pa.string())
     trimmed = pc.replace_substring_regex(spellings, rf"^(-?(?:{_WHOLE}))[.,]0+$", r"\1")
     if matches(spellings, _WHOLE).any():  # beside 999, 1,000 is a thousand and not 1
         trimmed = pc.if_else(matches(spellings, _WITH_THOUSANDS), spellings, trimmed)
@@ -33,7 +36,8 @@ def in_order(names: list[str]) -> Ints:
     texts = pa.array(names, pa.string())
     if matches(texts, _WHOLE).all():
         return np.argsort(texts.cast(pa.int64()).to_numpy())
-    # Names tend to share a stem, and padding a million of them by pattern would take seconds.
+    # Numbers are padded with zeros, so that they sort as text. A pattern would take seconds to pad
+    # a million names, so it sees only their distinct stems, and the last number is padded apart.
     stems = pc.ascii_rtrim(texts, "0123456789").dictionary_encode()
     padded = pc.replace_substring_regex(stems.dictionary, r"\d+", "\x01" + "0" * 17 + r"\0")
     padded = pc.replace_substring_regex(padded, r"\x010*(\d{18})", "\x01\\1")
@@ -61,7 +65,7 @@ def distinct(spellings: Texts, exact: bool) -> tuple[list[str], Ints]:
             )
     if matches(seen.dictionary, r"[ -~]*[a-df-zA-DF-Z][ -~]*|[eE]\d*").all():
         folded = pc.ascii_ltrim(pc.ascii_rtrim(pc.ascii_lower(seen.dictionary), ".,:;"), "#%")
-        if len(folded.unique()) == len(folded):  # nor do plain words that differ clearly
+        if len(folded.unique()) == len(folded):  # plain words that differ clearly need no more
             return seen.dictionary.to_pylist(), places
     names = canonical(seen.dictionary)
     if len(set(names)) < len(names):
@@ -72,8 +76,14 @@ def distinct(spellings: Texts, exact: bool) -> tuple[list[str], Ints]:
     return names, places
 
 
+def refuse_repeats(path: Path, names: list[str]) -> None:
+    if len(set(names)) < len(names):
+        twice = Counter(names).most_common(1)[0][0]
+        raise InputError(f"{path} names {twice!r} twice. Give each robot its own name.")
+
+
 def first_list(names: Texts) -> str | None:
-    """A name such as `bee, cow` or `[1, 2]`, which is made of the others."""
+    """Finds a name such as `bee, cow` or `[1, 2]`, which is made of the others."""
     odd = names.filter(pc.match_substring_regex(names, r"[\s,;\[\]]"))
     odd = odd.filter(~matches(odd, r"\d{1,3}(,\d{3})+|\d+,0+|[\s,;\[\]]*|[^\s,;\[\]]+[,;]"))
     if not len(odd):
@@ -90,7 +100,7 @@ def first_list(names: Texts) -> str | None:
 
 
 def _refuse_placeholders(names: Texts) -> None:
-    """NaN among numbers is a gap in the data. Among words it may well be a name."""
+    """NaN among numbers is a missing value. Among words it may well be a name."""
     odd = names.filter(matches(names, SPREADSHEET_ERROR))
     if not len(odd) and (missing := matches(names, _MISSING)).any():
         is_numbered = all(map(is_number, names.filter(~missing).to_pylist()))

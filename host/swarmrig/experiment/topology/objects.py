@@ -1,23 +1,36 @@
-"""Graphs and matrices from Python. Each is saved as a file and read like any other."""
+"""Graphs, matrices, data frames and positions from Python, as values for [topology].
+
+Each becomes an `UnsavedFile`. A graph or a matrix is planned as it is, and its text is made only
+for the run's folder. A data frame is read from its CSV, because the table reader works on cells of
+text, and its guesses and checks must be the same when the folder's copy runs.
+"""
 
 import csv
 import io
 import json
 from collections.abc import Iterator, Mapping, Set
-from functools import cache
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.sparse import coo_array, issparse
+from scipy.sparse import coo_array, csr_array, issparse
 
 from swarmrig.errors import InputError
-from swarmrig.support.files import short_digest
+from swarmrig.experiment.topology.network import NO_ATTRIBUTES, Edge, Network, by_id, parsing
+from swarmrig.experiment.unsaved import UnsavedFile
+from swarmrig.support import limits
 from swarmrig.support.garbage import not_collecting
 
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
 
-def as_settings(topology: Any) -> dict[str, Any]:
+_ENDS = {"source", "target"}  # in the saved file these keys of a link hold its ends
+_JSON_SCALARS = (float, int, str, type(None))
+
+
+def as_settings(topology: object) -> dict[str, Any]:
     """The [topology] table for an object, or for a mapping with one as `graph` or `positions`."""
     if isinstance(topology, Path):
         return {"file": topology}
@@ -28,28 +41,28 @@ def as_settings(topology: Any) -> dict[str, Any]:
         settings |= _graph_settings(settings.pop("graph"), settings)
     if isinstance(edges := settings.get("edges"), Set | Iterator):  # such as networkx's G.edges
         settings["edges"] = list(edges)
-    if not isinstance(settings.get("positions"), str | Path | int | float | None):
-        settings["positions"] = _saved("positions.csv", _positions_csv(settings["positions"]))
+    if not isinstance(settings.get("positions"), str | Path | UnsavedFile | int | float | None):
+        settings["positions"] = _positions_file(settings["positions"])
     return settings
 
 
-def _graph_settings(graph: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
+def _graph_settings(graph: object, settings: Mapping[str, Any]) -> dict[str, Any]:
     if hasattr(graph, "adj") and hasattr(graph, "is_directed"):
-        return {"file": _saved("graph.json", _node_link(graph))}
+        return {"file": _network_file(graph)}
     if hasattr(graph, "to_csv"):
         return _frame_settings(graph, settings)
     if issparse(graph) or isinstance(graph, np.ndarray):
-        return {"file": _saved("matrix.mtx", _matrix_market(graph))}
+        return {"file": _matrix_file(graph)}
     raise InputError(
         f"topology: a {type(graph).__name__} makes no graph. Give a mapping of keys, a networkx "
         "graph, a numpy or scipy matrix, or a data frame."
     )
 
 
-def _frame_settings(frame: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
+def _frame_settings(frame: "pd.DataFrame", settings: Mapping[str, Any]) -> dict[str, Any]:
     columns = set(map(str, getattr(frame, "columns", ())))
     if len(columns) == len(frame) and columns == set(map(str, frame.index)):
-        return {"file": _saved("matrix.csv", _csv(frame)), "format": "matrix", "header": True}
+        return {"file": _csv_file("matrix.csv", frame), "format": "matrix", "header": True}
     # An index of words, or with a name, holds robots. Any other only numbers the rows.
     has_index = any(frame.index.names) or frame.index.dtype.kind not in "iu"
     chosen = np.array(settings.get("columns"), object).ravel().tolist()
@@ -58,55 +71,84 @@ def _frame_settings(frame: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
     # Columns that pandas has numbered have no header, and 0,1 may well be an edge.
     is_numbered = list(getattr(frame, "columns", ())) == list(range(len(columns)))
     header = has_index or not is_numbered
-    text = _csv(frame, index=has_index, header=header)
-    return {"file": _saved("table.csv", text), "header": header}
+    return {"file": _csv_file("table.csv", frame, index=has_index, header=header), "header": header}
 
 
-def _csv(frame: Any, **options: Any) -> str:
-    text = str(frame.to_csv(**options))
-    if any(mark in text for mark in ("#", "%", "//")):  # a frame has no comments
-        return str(frame.to_csv(quoting=csv.QUOTE_ALL, **options))
-    return text
+def _csv_file(name: str, frame: "pd.DataFrame", **options: object) -> UnsavedFile:
+    text = frame.to_csv(**options)
+    if any(mark in text for mark in ("#", "%", "//")):  # quoted, these cannot begin a comment
+        text = frame.to_csv(quoting=csv.QUOTE_ALL, **options)
+    return UnsavedFile(name, text.encode)
 
 
 @not_collecting()
-def _node_link(graph: Any) -> str:
-    def plain(value: Any) -> Any:
-        return value.tolist() if hasattr(value, "tolist") else str(value)
-
-    def named(attributes: Mapping[Any, Any]) -> dict[str, Any]:
-        return {str(key): value for key, value in attributes.items()}
-
+def _network_file(graph: "nx.Graph") -> UnsavedFile:
+    """Copies what it needs, so that a later change to the graph changes no experiment."""
+    names = {node: str(node) for node in graph}
     # In Python the nodes are the names, so a `label` must not take their place.
-    nodes = [named(data) | dict.fromkeys(("id", "label"), str(n)) for n, data in graph.nodes.data()]
-    names = dict(zip(graph, map(str, graph), strict=True))
-    links = [
-        (data and named(data)) | {"source": names[source], "target": names[target]}
+    with parsing(Path("graph.json"), "json"):
+        nodes = by_id(
+            (names[node], _as_in_json(data) | {"id": names[node], "label": names[node]})
+            for node, data in graph.nodes.data()
+        )
+    edges: list[Edge] = [
+        (names[source], names[target], _as_in_json(data, _ENDS) if data else NO_ATTRIBUTES, None)
         for source, target, data in graph.edges(data=True)
     ]
-    data = {"directed": graph.is_directed(), "nodes": nodes, "links": links}
-    return json.dumps(data, default=plain, skipkeys=True)
+    network = Network(nodes, edges, graph.is_directed())
+    return UnsavedFile("graph.json", partial(_node_link, network), network)
 
 
-def _matrix_market(matrix: Any) -> str:
-    from scipy.io import mmwrite
+def _as_in_json(
+    attributes: Mapping[object, object], without: Set[str] = set()
+) -> dict[str, object]:
+    """The attributes as they will read from the saved file, so that a second run is the same."""
+    return {str(key): _json_value(value) for key, value in attributes.items() if key not in without}
 
+
+def _json_value(value: object) -> object:
+    if hasattr(value, "tolist"):  # a numpy array or number
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [_json_value(item) for item in value]
+    if isinstance(value, dict):
+        return _as_in_json(value)
+    return value if isinstance(value, _JSON_SCALARS) else str(value)
+
+
+@not_collecting()
+def _node_link(network: Network) -> bytes:
+    links = [{**data, "source": a, "target": b} for a, b, data, _ in network.edges]
+    nodes = list(network.nodes.values())
+    return json.dumps({"directed": network.directed, "nodes": nodes, "links": links}).encode()
+
+
+def _matrix_file(matrix: Any) -> UnsavedFile:
     if matrix.ndim != 2 or len(set(matrix.shape)) > 1 or matrix.dtype.kind not in "biuf":
         raise InputError(
             f"topology: an adjacency matrix is square and holds numbers, and this has the shape "
             f'{matrix.shape} and holds {matrix.dtype}. For edges, pass {{"edges": array}}.'
         )
-    buffer = io.BytesIO()
-    mmwrite(buffer, coo_array(matrix, dtype=float), symmetry="general")
-    return buffer.getvalue().decode()
+    entries = coo_array(matrix, dtype=float, copy=True)
+    # A matrix that makes no graph is left to the reader of the text, which says where it is wrong.
+    is_fit = np.isfinite(entries.data).all() and matrix.shape[0] <= limits.ROBOTS
+    parsed = csr_array(entries) if is_fit else None
+    return UnsavedFile("matrix.mtx", partial(_matrix_market, entries), parsed)
 
 
-def _positions_csv(positions: Any) -> str:
+def _matrix_market(entries: coo_array) -> bytes:
+    from scipy.io import mmwrite
+
+    mmwrite(buffer := io.BytesIO(), entries, symmetry="general")
+    return buffer.getvalue()
+
+
+def _positions_file(positions: Any) -> UnsavedFile:
     import pandas as pd
 
     if hasattr(positions, "to_csv"):
         is_named = not isinstance(positions.index, pd.RangeIndex)
-        return _csv(positions, index=is_named, index_label="name")
+        return _csv_file("positions.csv", positions, index=is_named, index_label="name")
     names = [*map(str, positions)] if isinstance(positions, Mapping) else None
     try:
         points = np.array([*positions.values()] if names else positions, float)
@@ -114,17 +156,4 @@ def _positions_csv(positions: Any) -> str:
         points = np.zeros(0)
     if points.shape[1:] not in ((2,), (3,)):
         raise InputError("topology.positions needs a file, or x, y and perhaps z for each robot.")
-    return _positions_csv(pd.DataFrame(points, names, [*"xyz"[: points.shape[1]]]))
-
-
-@cache
-def _scratch() -> TemporaryDirectory[str]:
-    """Removed when the interpreter ends. By then each run's folder has its own copy."""
-    return TemporaryDirectory(prefix="swarmrig-topologies-")
-
-
-def _saved(name: str, text: str) -> str:
-    path = Path(_scratch().name, short_digest(text), name)
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(text.encode())
-    return str(path)
+    return _positions_file(pd.DataFrame(points, names, [*"xyz"[: points.shape[1]]]))

@@ -7,10 +7,11 @@ import numpy as np
 
 from swarmrig.errors import InputError
 from swarmrig.experiment.schema import Topology
+from swarmrig.experiment.tables.columns import TextTable, as_table, refuse_total
+from swarmrig.experiment.tables.headers import plain
+from swarmrig.experiment.tables.rows import Rows, is_number, matches
 from swarmrig.experiment.topology.generate import within_radius
 from swarmrig.experiment.topology.names import canonical, in_order
-from swarmrig.experiment.topology.rows import Rows, is_number, matches
-from swarmrig.experiment.topology.tables import TextTable, as_table, plain, refuse_total
 from swarmrig.model.graph import Graph
 
 _NAME = re.compile(r"(\w+ ?)?id|name|label|robot|node").fullmatch

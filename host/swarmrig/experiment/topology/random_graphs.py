@@ -13,7 +13,7 @@ _MOST_INTERPRETED = 1_000_000  # ends of edges; with more, compiling pays for it
 
 def regular(n: int, degree: int, rng: np.random.Generator) -> Edges:
     """Pairs the ends of edges at random, then mends loops and repeats by switching ends."""
-    if 2 * degree >= n:
+    if 2 * degree >= n:  # a dense graph is hard to mend, so draw the edges that it lacks
         absent = np.zeros((n, n), bool)
         absent[regular(n, n - 1 - degree, rng)] = True
         sources, targets = np.nonzero(np.triu(~(absent | absent.T), 1))
@@ -22,7 +22,7 @@ def regular(n: int, degree: int, rng: np.random.Generator) -> Edges:
         ends = rng.permutation(np.repeat(np.arange(n, dtype=np.int32), degree))
         sources, targets = ends[: len(ends) // 2], ends[len(ends) // 2 :]
         for _ in range(_MENDING_ROUNDS):
-            present, bad = _faults(sources, targets)
+            present, bad = _loops_and_repeats(sources, targets)
             if not len(bad):
                 return sources, targets
             _switch_ends(sources, targets, present, bad, rng)
@@ -85,23 +85,20 @@ def _edge_keys(sources: Ints, targets: Ints) -> Ints:
 
 
 def _is_in(keys: Ints, ordered: Ints) -> Flags:
-    found: Flags = ordered.take(np.searchsorted(ordered, keys), mode="clip") == keys
-    return found
+    return np.equal(ordered.take(np.searchsorted(ordered, keys), mode="clip"), keys)
 
 
 def _only_once(values: Ints) -> Flags:
     _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    once: Flags = counts[places] == 1
-    return once
+    return np.equal(counts[places], 1)
 
 
 def _are_new(sources: Ints, targets: Ints, present: Ints) -> Flags:
     keys = _edge_keys(sources, targets)
-    new: Flags = (sources != targets) & ~_is_in(keys, present)
-    return new & _only_once(keys)
+    return ~np.equal(sources, targets) & ~_is_in(keys, present) & _only_once(keys)
 
 
-def _faults(sources: Ints, targets: Ints) -> tuple[Ints, Ints]:
+def _loops_and_repeats(sources: Ints, targets: Ints) -> tuple[Ints, Ints]:
     """The sorted keys of all edges, and the places of loops and of all but the first of repeats."""
     keys = _edge_keys(sources, targets)
     present = np.sort(keys)
@@ -114,6 +111,7 @@ def _faults(sources: Ints, targets: Ints) -> tuple[Ints, Ints]:
 def _switch_ends(
     sources: Ints, targets: Ints, present: Ints, bad: Ints, rng: np.random.Generator
 ) -> None:
+    """Each bad edge trades targets with a random other, where that makes two new edges."""
     other = rng.integers(len(sources), size=len(bad))
     alone = _only_once(np.concatenate([bad, other])).reshape(2, -1).all(axis=0)
     bad, other = bad[alone], other[alone]

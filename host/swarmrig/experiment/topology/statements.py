@@ -6,12 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from swarmrig.errors import InputError
+from swarmrig.experiment.schema import Topology
+from swarmrig.experiment.tables.columns import TextTable
+from swarmrig.experiment.tables.rows import Rows, first_true, is_among, matches
 from swarmrig.experiment.topology.listing import Listing
-from swarmrig.experiment.topology.rows import Rows, matches
-from swarmrig.experiment.topology.tables import TextTable
 from swarmrig.support import limits
 from swarmrig.support.arrays import Flags
 
+Counts = tuple[int, int]  # how many robots and edges a file says that it has
+
+# SNAP and KONECT are collections of networks, whose files describe themselves in comments.
 # KONECT's first line, such as "% asym unweighted"
 _KONECT = re.compile(r"% *(asym|sym|bip)(?: +\w*(?:weighted|positive|signed|dynamic))? *(?:\n|$)")
 # As SNAP's "# Directed graph (a remark): a name". Any other sentence may mean the opposite.
@@ -31,11 +35,12 @@ _YES = r"1([.,]0*)?([eE][+-]?0+)?|(?i:true|yes)"
 
 
 def is_bipartite(rows: Rows) -> bool:
-    """Each side of such a file numbers its robots from 1."""
+    """Each side of a bipartite file numbers its robots from 1, so their names would clash."""
     return _konect_kind(rows) == "bip"
 
 
 def with_stated_direction(listing: Listing, rows: Rows, wanted: bool | None) -> Listing:
+    """Follows what the comments say of direction, and asks the user if they only hint at it."""
     comments = _DENIAL.sub("", rows.comments)
     if (kind := _konect_kind(rows)) in ("asym", "sym"):
         is_directed = kind == "asym"
@@ -58,14 +63,12 @@ def directions_by_row(table: TextTable, spare: list[int]) -> Flags | None:
         one_way, two_way = (_YES, _NO) if is_flag else ("(?i)directed", "(?i)undirected|mutual")
         known = f"({one_way})|({two_way})"
         sign = known if is_flag else "(?i)(un)?directed"  # a friendship may be mutual too
-        cells = table.rows.column(place).dictionary_encode()
-        if not matches(cells.dictionary, sign).any():
+        cells = table.rows.column(place)
+        words = cells.unique()  # matching only these keeps a long column quick
+        if not matches(words, sign).any():
             continue
-        is_known = matches(cells.dictionary, known)[cells.indices.to_numpy()]
-        if is_known.all():
-            is_one_way: Flags = matches(cells.dictionary, one_way)[cells.indices.to_numpy()]
-            return is_one_way
-        row = int(is_known.argmin())
+        if (row := first_true(is_among(cells, words.filter(~matches(words, known))))) is None:
+            return is_among(cells, words.filter(matches(words, one_way)))
         raise table.rows.error(
             row,
             f"column {place + 1} gives a direction in other rows, but {cells[row].as_py()!r:.40} "
@@ -105,8 +108,7 @@ def ask_about_zeros(table: TextTable, spare: list[int], weights: list[int]) -> N
             )
 
 
-def counts_in_comments(rows: Rows) -> tuple[int, int] | None:
-    """Of robots and edges."""
+def _counts_in_comments(rows: Rows) -> Counts | None:
     if found := _SNAP_COUNTS.search(rows.comments):
         return int(found[1]), int(found[2])
     if _konect_kind(rows) and (found := _KONECT_COUNTS.match(rows.comments)):
@@ -115,14 +117,17 @@ def counts_in_comments(rows: Rows) -> tuple[int, int] | None:
     return None
 
 
-def counts_in_first_row(rows: Rows) -> tuple[int, int] | None:
+def first_row_numbers(rows: Rows) -> list[int]:
+    """The first row if it may be counts, which are up to three whole numbers. Otherwise empty."""
+    first = rows[0] if rows.widths[0] <= 3 else []
+    return [*map(int, first)] if all(cell.isdecimal() and len(cell) < 10 for cell in first) else []
+
+
+def counts_in_first_row(rows: Rows) -> Counts | None:
     """From `robots`, `robots edges` or `robots robots edges`, if the rows below bear it out."""
-    if len(rows) < 3 or rows.widths[0] > 3 or rows.widths[1] < 2:
+    if len(rows) < 3 or rows.widths[1] < 2 or not (numbers := first_row_numbers(rows)):
         return None
-    first, edges = rows[0], len(rows) - 1
-    if not all(cell.isdecimal() and len(cell) < 10 for cell in first):
-        return None
-    robots, *rest = map(int, first)
+    (robots, *rest), edges = numbers, len(rows) - 1
     if rest not in ([], [edges], [robots, edges]):
         return None
     for place in (0, 1):
@@ -140,8 +145,14 @@ def ask_about_counts(rows: Rows) -> InputError:
     )
 
 
-def as_counted(listing: Listing, rows: Rows, robots: int, edges: int) -> Listing:
-    """Adds any numbered robots that no edge names. An edge may be listed in both directions."""
+def as_counted(listing: Listing, rows: Rows, settings: Topology, counts: Counts | None) -> Listing:
+    """Checks the counts from the first row, or else from the comments, against the listing.
+
+    It adds any numbered robots that no edge names. An edge may be listed in both directions.
+    """
+    if settings.ignore_counts or not (counts := counts or _counts_in_comments(rows)):
+        return listing
+    robots, edges = counts
     names = listing.names or []
     loops = np.count_nonzero(listing.sources == listing.targets)  # these have but one direction
     are_edges_right = len(listing.sources) in (edges, 2 * edges, 2 * edges - loops)

@@ -5,20 +5,14 @@ import re
 from html.entities import html5
 from typing import Any
 
-from swarmrig.experiment.topology.parsers.network import (
-    NO_ATTRIBUTES,
-    Edge,
-    Network,
-    as_drawn,
-    by_id,
-)
+from swarmrig.experiment.topology.network import NO_ATTRIBUTES, Edge, Network, as_drawn, by_id
 
 # A key and its value, a closing bracket, a comment, or a stray character
 _ENTRY = re.compile(
     r'(?:([A-Za-z_][\w<>.]*+)\s*+(?:#.*+\s*+)*+(\[|"[^"]*+"|[^\s\[\]"#]++)|(\])|#.*|(\S))\s*'
 )
 _ENTITY = re.compile(r"&#?\w+;")
-_DEEPEST = 50
+_DEEPEST = 50  # levels of brackets
 
 
 def parse_gml(text: str) -> Network:
@@ -66,7 +60,7 @@ def _entries(text: str) -> dict[str, Any]:
     return block
 
 
-def _add_value(block: dict[str, Any], key: str, value: Any) -> None:
+def _add_value(block: dict[str, Any], key: str, value: object) -> None:
     """The values of a repeated key make a list."""
     if key not in block:
         block[key] = value
@@ -87,8 +81,8 @@ def _character(entity: re.Match[str]) -> str:
     return html.unescape(text) if text[1] == "#" else html5.get(text[1:], text)
 
 
-def _each(value: Any) -> list[Any]:
-    """Of a key that may come once or several times."""
+def _each(value: object) -> list[Any]:
+    """The values of a key that may come once or several times."""
     return value if isinstance(value, list) else [value]
 
 

@@ -1,22 +1,14 @@
 """GraphML and GEXF, read a node or an edge at a time, so that no tree of the file is held."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal
 from xml.etree.ElementTree import Element, XMLPullParser
 
-from swarmrig.experiment.topology.parsers.network import (
-    NO_ATTRIBUTES,
-    Attributes,
-    Changing,
-    Edge,
-    Network,
-    as_drawn,
-)
+from swarmrig.experiment.topology.network import NO_ATTRIBUTES, Changing, Network, as_drawn
 
 _PIECE = 1 << 14  # bytes
 _GRAPHML_DIRECTED = {"true": True, "1": True, "false": False, "0": False}
-_GEXF_DIRECTED = {"directed": True, "undirected": False, "mutual": False}  # or any word of a user's
+_GEXF_DIRECTED = {"directed": True, "undirected": False, "mutual": False}  # others say nothing
 _TIMES = {"start", "end", "startopen", "endopen", "timestamp", "timestamps", "intervals"}
 
 
@@ -28,70 +20,69 @@ class _Titles(dict[str, str]):
 
 
 def parse_graphml(content: bytes) -> Network:
-    nodes: dict[str, dict[str, Any]] = defaultdict(dict)
-    edges: list[Edge] = []
-    titles, defaults = _Titles(), {}
-    directions: list[str | None] = []  # of the graphs that hold edges
-    direction = None
+    network, titles = Network({}, [], may_omit_nodes=True), _Titles()
+    direction, directions = None, set()  # the latest edgedefault, and those of graphs with edges
     for tag, element in _elements(content, "graphml"):
         own = element.attrib
         if tag == "edge":
             is_directed = _GRAPHML_DIRECTED.get(own.get("directed", "").lower())
-            data = _data(element, titles)
+            data = _graphml_attributes(element, titles)
             if isinstance(arrows := data.get("arrows"), tuple):
-                edges.append(as_drawn(own["source"], own["target"], data, *arrows))
+                network.edges.append(as_drawn(own["source"], own["target"], data, *arrows))
             else:
-                edges.append((own["source"], own["target"], data, is_directed))
+                network.edges.append((own["source"], own["target"], data, is_directed))
         elif tag == "node":
-            nodes[own["id"]].update(_data(element, titles))
+            network.nodes.setdefault(own["id"], {}).update(_graphml_attributes(element, titles))
         elif tag == "key":
             titles[own["id"]] = own.get("attr.name", own["id"])
             default = element.findtext("{*}default")
             if default and own.get("for", "all") in ("edge", "all"):
-                defaults[titles[own["id"]]] = default
+                network.defaults[titles[own["id"]]] = default
         elif tag == "graph":  # the outermost comes last
             direction = own.get("edgedefault")
+            network.directed = direction == "directed"
             if element.find("{*}edge") is not None:
-                directions.append(direction)
+                directions.add(direction)
         elif tag == "hyperedge":
             raise ValueError("it has a hyperedge, and an edge joins just two robots")
-    if set(directions) - {None, direction}:
+    if directions - {None, direction}:
         raise ValueError("the graphs within it differ in their edgedefault")
-    return Network(dict(nodes), edges, direction == "directed", defaults, may_omit_nodes=True)
+    return network
 
 
 def parse_gexf(content: bytes) -> Network:
-    nodes: dict[str, dict[str, Any]] = defaultdict(dict)
-    edges: list[Edge] = []
+    network = Network({}, [], may_omit_nodes=True)
     titles = {"node": _Titles(), "edge": _Titles(weight="weight")}
-    defaults: dict[str, Any] = {}
-    direction, has_times = None, False
     for tag, element in _elements(content, "gexf"):
         own = element.attrib
         if not _TIMES.isdisjoint(own) and tag in ("node", "edge", "spell", "slice"):
-            has_times = True
+            network.has_times = True
         if tag == "edge":
-            values = _values(element, titles["edge"])
+            values = _gexf_attributes(element, titles["edge"])
             is_directed = _GEXF_DIRECTED.get(own.get("type", "").lower())
-            edges.append((own["source"], own["target"], values, is_directed))
+            network.edges.append((own["source"], own["target"], values, is_directed))
             if "weight" in own:  # Gephi leaves out a weight of 1
-                defaults.setdefault("weight", 1)
+                network.defaults.setdefault("weight", 1)
         elif tag == "node":
-            nodes[own["id"]].update(_values(element, titles["node"]))
+            network.nodes.setdefault(own["id"], {}).update(
+                _gexf_attributes(element, titles["node"])
+            )
         elif tag == "attributes":
             for attribute in element.iterfind("{*}attribute"):
                 key = attribute.attrib["id"]
                 title = titles[own["class"]][key] = attribute.get("title", key)
                 if (default := attribute.findtext("{*}default")) and own["class"] == "edge":
-                    defaults[title] = default
+                    network.defaults[title] = default
         elif tag == "graph":
-            direction = own.get("defaultedgetype")
-    directed = direction == "directed"
-    return Network(dict(nodes), edges, directed, defaults, may_omit_nodes=True, has_times=has_times)
+            network.directed = own.get("defaultedgetype") == "directed"
+    return network
 
 
 def _elements(content: bytes, kind: str) -> Iterator[tuple[str, Element]]:
-    """Each once it is whole, so children come first. Only a foreign tag keeps its namespace."""
+    """Each element with its tag, once it is whole, so children come before their parent.
+
+    Only a tag from another namespace than the root's keeps its namespace.
+    """
     if b"<!ENTITY" in content:  # each may stand for any amount of text
         raise ValueError("it defines entities. Write their text in their place")
     root = next(_parsed(content, "start")).tag
@@ -113,7 +104,8 @@ def _parsed(content: bytes, event: Literal["start", "end"]) -> Iterator[Element]
     while start < len(content):
         parser.feed(content[start : start + size])
         start += size
-        size *= 2  # until an element comes, because an unfinished tag is scanned again each time
+        # An unfinished tag is scanned again at each feed, so pieces grow until an element comes.
+        size *= 2
         for _, element in parser.read_events():
             size = _PIECE
             yield element
@@ -126,8 +118,8 @@ def _local(tag: str) -> str:
     return tag.rpartition("}")[2]
 
 
-def _data(element: Element, titles: _Titles) -> Attributes:
-    data: dict[str, Any] = {}
+def _graphml_attributes(element: Element, titles: _Titles) -> dict[str, object]:
+    data: dict[str, object] = {}
     for child in element:
         if _local(child.tag) != "data":
             continue
@@ -138,9 +130,9 @@ def _data(element: Element, titles: _Titles) -> Attributes:
     return data or NO_ATTRIBUTES
 
 
-def _drawing(data: Element) -> Attributes:
+def _drawing(data: Element) -> dict[str, object]:
     """yEd keeps labels and positions in its own markup. Of several, the first counts."""
-    drawn: dict[str, Any] = {}
+    drawn: dict[str, object] = {}
     for part in reversed([*data.iter()]):
         if _local(part.tag) in ("NodeLabel", "EdgeLabel"):
             drawn["label"] = part.text or ""
@@ -151,8 +143,8 @@ def _drawing(data: Element) -> Attributes:
     return drawn
 
 
-def _values(element: Element, titles: _Titles) -> Attributes:
-    values: dict[str, Any] = {}
+def _gexf_attributes(element: Element, titles: _Titles) -> dict[str, object]:
+    values: dict[str, object] = {}
     for child in element:
         if _local(child.tag) == "position":
             values["position"] = {axis: child.get(axis, 0) for axis in "xy"}

@@ -1,9 +1,8 @@
 """Node-link JSON, as networkx and D3 write it."""
 
 import json
-from typing import Any
 
-from swarmrig.experiment.topology.parsers.network import Edge, Network, by_id
+from swarmrig.experiment.topology.network import Edge, Network, by_id
 
 
 def parse_node_link(text: str) -> Network:
@@ -27,7 +26,7 @@ def parse_node_link(text: str) -> Network:
     return Network(nodes, edges, data.get("directed") in (True, "true"))
 
 
-def _key(node: Any) -> str:
+def _key(node: object) -> str:
     if isinstance(node, dict):  # D3 puts the node itself in a link once it has run
         return _key(node["id"])
     return str(tuple(node) if isinstance(node, list) else node)

@@ -4,13 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from swarmrig.experiment.topology.parsers.network import (
-    NO_ATTRIBUTES,
-    Attributes,
-    Edge,
-    Network,
-    by_id,
-)
+from swarmrig.experiment.topology.network import NO_ATTRIBUTES, Attributes, Edge, Network, by_id
 from swarmrig.support import limits
 
 _WORD = re.compile(r""""((?:\\.|[^"\\])*+)"|'([^']*+)'(?!\S)|(\S+)""", re.ASCII)
@@ -48,7 +42,7 @@ def parse_pajek(text: str) -> Network:
 
 
 def _vertices(section: _Section) -> dict[str, tuple[str, Attributes]]:
-    """By number. A vertex without a line of its own has its number for a label."""
+    """The label and attributes of each number. A vertex without a line is labelled by number."""
     if not (counted := re.match(r"\s+(\d+)(?!\S)", section.heading)):
         raise ValueError("*Vertices needs their number after it")
     count = int(counted[1])
@@ -56,16 +50,15 @@ def _vertices(section: _Section) -> dict[str, tuple[str, Attributes]]:
     for number, *rest in _rows(section.body):
         if number in vertices:
             raise ValueError(f"vertex {number} has two lines")
-        attributes = dict(zip("xy", rest[1:3], strict=False)) | _pairs(rest[4:])
+        attributes = {**dict(zip("xy", rest[1:3], strict=False)), **_pairs(rest[4:])}
         vertices[number] = rest[0] if rest else number, attributes
     if count - len(vertices) > limits.DECLARED_ROBOTS:
         raise ValueError(
             f"its vertices without a line are past the limit of {limits.DECLARED_ROBOTS:,}"
         )
     if len(vertices) < count:
-        vertices = {
-            number: (number, NO_ATTRIBUTES) for number in map(str, range(1, count + 1))
-        } | vertices
+        numbers = map(str, range(1, count + 1))
+        vertices = {number: (number, NO_ATTRIBUTES) for number in numbers} | vertices
     if len(vertices) != count:
         raise ValueError(f"its vertices are not numbered from 1 to {count:,}")
     return vertices
@@ -94,5 +87,5 @@ def _rows(body: str) -> Iterator[list[str]]:
             yield words
 
 
-def _pairs(words: list[str]) -> dict[str, str]:
+def _pairs(words: list[str]) -> Attributes:
     return dict(zip(words[::2], words[1::2], strict=False))

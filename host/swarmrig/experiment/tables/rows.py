@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,15 +16,19 @@ from swarmrig.errors import InputError
 from swarmrig.support import limits
 from swarmrig.support.arrays import Flags, Floats, Ints
 
-Texts = Any  # an Arrow array of strings
+Texts: TypeAlias = pa.StringArray
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 SAMPLE_ROWS = 200
-MOST_LEADING_ROWS = 20
+_SAMPLE_CHARACTERS = 100_000
+MOST_LEADING_ROWS = 20  # of a title and a header, above the data
 NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
 SPREADSHEET_ERROR = r"#(N/A|NAME\?|(DIV/0|REF|VALUE|NUM|NULL)!)"
+# Text in round brackets, which may hold one more level of them
+BRACKETED = r"\((?:[^()\n]|\([^()\n]*\))*+\)"
 
 _NUMBER = re.compile(NUMBER, re.ASCII)
+_LIKE_THOUSANDS = r"-?[1-9]\d{0,2}\.\d{3}"
 # A blank row, a comment, Markdown's fence or rule, or Excel's note of the separator
 _NO_DATA = r"""^[\s\v\pZ\x1c-\x1f\x85,;|"\x1a]*($|#|%|//|```|:?---[-:|+ ]*$|sep=.$)"""
 # A spreadsheet may quote a comment, but gives it no second value in quotes.
@@ -36,18 +40,17 @@ _NUMBERED = r'([^#%/"]|"[^"]*")([^#"]|"[^"]*")*\pL # (\d+\w?|[A-Z]\d*)([,;|\t].*
 # A comment, or else a whole value in quotes
 _QUOTED = re.compile(r'(?m)^[#%] .*|(?<![^\n\t;,| ])"(?:[^"]++|"")*+"(?![^\n\t;,| ])')
 # A name such as (0, 1) or ((0, 1), 2), which networkx writes without quotes
-_TUPLE = re.compile(r"(?<![^\s,;])\((?:[^(),\n]|\([^()\n]*\))*+,(?:[^()\n]|\([^()\n]*\))*+\)")
-_SAMPLE_CHARACTERS = 100_000
+_TUPLE = re.compile(rf"(?<![^\s,;])(?=\((?:[^(),\n]|\([^()\n]*\))*+,){BRACKETED}")
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Row i is `cells[starts[i] : starts[i + 1]]`, without empty cells at its end."""
+    """The rows of a file that hold something, each a list of cells with no empty one at its end."""
 
     path: Path
-    cells: Texts
-    starts: Ints
-    lines: Ints
+    section: str  # the experiment's table that names the file, whose keys an error may suggest
+    lists: pa.ListArray
+    lines: Ints  # the number of each row's line in the file
     spans: Ints  # how many cells each row has, counting the empty ones at its end
     separator: str
     comments: str = ""  # those above the first row
@@ -57,8 +60,16 @@ class Rows:
         return len(self.lines)
 
     def __getitem__(self, row: int) -> list[str]:
-        row %= len(self)
-        return list(self.cells[self.starts[row] : self.starts[row + 1]].to_pylist())
+        return list(self.lists[row].values.to_pylist())
+
+    @cached_property
+    def cells(self) -> Texts:
+        """Row after row. Row i is `cells[starts[i] : starts[i + 1]]`."""
+        return self.lists.flatten()
+
+    @cached_property
+    def starts(self) -> Ints:
+        return np.asarray(self.lists.offsets.to_numpy() - self.lists.offsets[0].as_py())
 
     @cached_property
     def widths(self) -> Ints:
@@ -72,61 +83,48 @@ class Rows:
         return [self[row] for row in range(min(len(self), MOST_LEADING_ROWS))]
 
     def below(self, first: int) -> "Rows":
-        start = self.starts[first]
-        return replace(
-            self,
-            cells=self.cells[start:],
-            starts=self.starts[first:] - start,
-            lines=self.lines[first:],
-            spans=self.spans[first:],
-        )
-
-    def sample(self) -> "Rows":
-        """The last rows, for a quick look at what a column holds."""
-        return self.below(max(len(self) - SAMPLE_ROWS, 0))
+        """The rows from `first` on."""
+        lines, spans = self.lines[first:], self.spans[first:]
+        return replace(self, lists=self.lists[first:], lines=lines, spans=spans)
 
     def with_marked(self, chosen: Flags) -> "Rows":
-        """Takes the chosen ones of the marked rows for data."""
+        """Takes the chosen ones of the marked rows for data, each in its place in the file."""
         if self.marked is None or not chosen.any():
             return self
-        parts = self, self.marked
-        both = pa.concat_arrays([pa.ListArray.from_arrays(p.starts, p.cells) for p in parts])
-        lines = np.concatenate([part.lines for part in parts])
-        spans = np.concatenate([part.spans for part in parts])
-        kept = np.flatnonzero(np.concatenate([np.ones(len(self), bool), chosen]))
-        kept = kept[np.argsort(lines[kept])]
-        rows = both.take(kept)
-        cells, starts = rows.flatten(), rows.offsets.to_numpy()
-        return replace(self, cells=cells, starts=starts, lines=lines[kept], spans=spans[kept])
+        lists = pa.concat_arrays([self.lists, self.marked.lists.filter(chosen)])
+        lines = np.append(self.lines, self.marked.lines[chosen])
+        spans = np.append(self.spans, self.marked.spans[chosen])
+        order = np.argsort(lines)
+        return replace(self, lists=lists.take(order), lines=lines[order], spans=spans[order])
 
-    def error(self, row: int, problem: str) -> InputError:
+    def error(self, row: int | np.integer, problem: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}: {problem}")
 
     def column(self, place: int) -> Texts:
-        """A row that is too short has an empty cell."""
+        """The cells at this place, counting from 0. A row that is too short has an empty one."""
         cells = self.cells.take(pa.array(self.starts[:-1] + place, mask=self.widths <= place))
         return cells.fill_null("")
 
     def numbers(self, cells: Texts, rows: Ints) -> Floats:
         """Cells as numbers, with a decimal point or comma. `rows` says where each came from."""
-        for place in np.flatnonzero(~matches(cells, NUMBER))[:1]:
+        if (place := first_true(~matches(cells, NUMBER))) is not None:
             problem = f"{cells[place].as_py()!r:.40} is not a number. Write one such as 21.5."
             raise self.error(rows[place], problem)
-        commas = np.flatnonzero(pc.match_substring(cells, ",").to_numpy(False))
+        commas = np.flatnonzero(pc.match_substring(cells, ","))
         if len(commas) and matches(cells.take(commas), r"-?[1-9]\d{0,2},\d{3}").all():
             raise self.error(
                 rows[commas[0]],
                 f"the comma in {cells[commas[0]]} may mark decimals or thousands. "
                 "Write a decimal point, and no mark for thousands.",
             )
-        if len(commas) and (grouped := matches(cells, r"-?[1-9]\d{0,2}\.\d{3}")).any():
+        if len(commas) and (place := first_true(matches(cells, _LIKE_THOUSANDS))) is not None:
             raise self.error(
-                rows[place := grouped.argmax()],
+                rows[place],
                 f"beside {cells[commas[0]]}, the point in {cells[place]} may mark thousands. "
                 "Write one mark for decimals, and none for thousands.",
             )
         values: Floats = pc.replace_substring(cells, ",", ".").cast(pa.float64()).to_numpy()
-        for place in np.flatnonzero(abs(values) > 1e100)[:1]:
+        if (place := first_true(abs(values) > 1e100)) is not None:
             raise self.error(rows[place], f"{cells[place]} is too large. Use another unit.")
         return values
 
@@ -136,22 +134,25 @@ def is_number(text: str) -> bool:
 
 
 def matches(cells: Texts, pattern: str) -> Flags:
-    found: Flags = pc.match_substring_regex(cells, f"^({pattern})$").to_numpy(False)
-    return found
+    """Whether the pattern fits the whole of each cell."""
+    return np.asarray(pc.match_substring_regex(cells, f"^({pattern})$"))
 
 
-def is_among(cells: Texts, others: Texts) -> Flags:
-    found: Flags = pc.is_in(cells, others).to_numpy(False)
-    return found
+def is_among(cells: Texts, others: Texts | list[str]) -> Flags:
+    return np.asarray(pc.is_in(cells, pa.array(others, pa.string())))
 
 
-def read_rows(path: Path, text: str, separator: str = "") -> Rows:
+def first_true(flags: Flags) -> int | None:
+    return int(flags.argmax()) if flags.any() else None
+
+
+def split_rows(path: Path, text: str, section: str, separator: str = "") -> Rows:
+    """Leaves out comments and blank rows. The separator is guessed unless it is given."""
     lines, numbers = _lines(path, text)
     is_data = ~pc.match_substring_regex(lines, _NO_DATA).to_numpy(False)
     is_marked = np.zeros(len(lines), bool)
     is_data[~is_data] = matches(lines.filter(~is_data), _QUOTED_VALUES)
-    if "#" in text or "%" in text:
-        is_marked[~is_data] = matches(lines.filter(~is_data), r'[\s"]*[#%][^\s,;|"#%].*')
+    is_marked[~is_data] = matches(lines.filter(~is_data), r'[\s"]*[#%][^\s,;|"#%].*')
     if not is_data.any():
         is_data, is_marked = is_marked, is_data
     if not is_data.any():
@@ -159,21 +160,22 @@ def read_rows(path: Path, text: str, separator: str = "") -> Rows:
     data = lines.filter(is_data)
     comments = "\n".join(lines[: min(int(is_data.argmax()), SAMPLE_ROWS)].to_pylist())
     try:
-        separator = separator or _separator(data)
-        rows = replace(_rows(path, data, numbers[is_data], separator), comments=comments)
+        separator = separator or _likely_separator(data)
+        rows = _rows(path, section, data, numbers[is_data], separator)
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as a table: {error}.") from None
+    rows = replace(rows, comments=comments)
     if not is_marked.any():
         return _without_margin(rows)
     try:
-        marked = _rows(path, lines.filter(is_marked), numbers[is_marked], separator)
+        marked = _rows(path, section, lines.filter(is_marked), numbers[is_marked], separator)
     except (csv.Error, InputError):  # a comment need not close its quotes
         return rows
     return replace(rows, marked=marked).with_marked(_begin_with_names(marked, rows))
 
 
 def _lines(path: Path, text: str) -> tuple[Texts, Ints]:
-    """Each with its number in the file. A line break within quotes ends no line."""
+    """The lines, and the number of each in the file. A line break within quotes ends no line."""
     if len(text) > limits.EDGES and text.count("\n") > limits.EDGES:
         raise InputError(f"{path} has more lines than the limit of {limits.EDGES:,} edges.")
     opening = text[:_SAMPLE_CHARACTERS]
@@ -188,81 +190,75 @@ def _lines(path: Path, text: str) -> tuple[Texts, Ints]:
         numbers = numbers[: len(lines)] + breaks.cumsum() - breaks
         lines = pc.replace_substring(lines, "\r", " ")
     if "# " in text or "#\t" in text or "{" in text:
-        _refuse_numbered_names(path, lines, numbers)
+        if _may_hold(lines, rb" # [\dA-Z]"):
+            _refuse_numbered_names(path, lines, numbers)
         lines = pc.replace_substring_regex(lines, _TRAILER, "")
     return lines, numbers
 
 
 def _refuse_numbered_names(path: Path, lines: Texts, numbers: Ints) -> None:
-    if not _may_hold(lines, rb" # [\dA-Z]"):
-        return
-    for row in np.flatnonzero(matches(lines, _NUMBERED) & matches(lines, ".*[,;|\t].*"))[:1]:
+    if (row := first_true(matches(lines, _NUMBERED) & matches(lines, ".*[,;|\t].*"))) is not None:
         raise InputError(
             f"{path}, line {numbers[row]}: the # may be part of a name, or begin a comment. "
             "Put the name in quotes, or begin the comment with a word."
         )
 
 
-def _separator(lines: Texts) -> str:
+def _likely_separator(lines: Texts) -> str:
+    """Judges by the last lines, because the first may be a title."""
     sample = lines[-SAMPLE_ROWS if len(lines[-1].as_py()) < 1000 else -5 :]
     sample = pc.utf8_slice_codeunits(sample, 0, _SAMPLE_CHARACTERS)
     sample = pc.replace_substring_regex(sample, '"[^"]*"', "quoted")
     return max(SEPARATORS, key=lambda separator: _fit(_split(sample, separator).to_pylist()))
 
 
-def _rows(path: Path, lines: Texts, numbers: Ints, separator: str) -> Rows:
+def _rows(path: Path, section: str, lines: Texts, numbers: Ints, separator: str) -> Rows:
     rows = _split(lines, separator)
     if len(rows) != len(lines):
         row = int(np.argmax(pc.count_substring(lines, '"').to_numpy() % 2))
         raise InputError(f"{path}, line {numbers[row]}: a quotation mark does not close. Add one.")
-    starts = rows.offsets.to_numpy()
-    spans = np.diff(starts)
+    spans = np.diff(rows.offsets)
     if separator != " " and spans.min() < spans.max():
         spans = np.maximum(spans, pc.count_substring(lines, separator).to_numpy() + 1)
-    return Rows(path, rows.flatten(), starts, numbers, spans, separator)
+    return Rows(path, section, rows, numbers, spans, separator)
 
 
 def with_corner(rows: Rows) -> Rows:
-    """R's write.table numbers the rows, and leaves that column out of its header."""
+    """R's write.table numbers the rows, and leaves that column out of its header.
+
+    This adds the empty heading that other programs write there.
+    """
     if len(rows) < 2 or rows.widths[0] < 2 or (rows.widths[1:] != rows.widths[0] + 1).any():
         return rows
     if not matches(rows.below(1).column(0), r"\d+").all():
         return rows
-    starts, spans = rows.starts + 1, rows.spans.copy()
-    starts[0] = 0
-    spans[0] += 1
-    cells = pa.concat_arrays([pa.array([""]), rows.cells])
-    return replace(rows, cells=cells, starts=starts, spans=spans)
+    lists = pa.concat_arrays([pa.array([["", *rows[0]]]), rows.lists[1:]])
+    return replace(rows, lists=lists, spans=np.append(rows.spans[0] + 1, rows.spans[1:]))
 
 
 def _without_margin(rows: Rows) -> Rows:
     """A spreadsheet's table need not begin in its first column."""
     if not len(rows.cells) or rows.cells[0].as_py() or rows.widths.max() > limits.COLUMNS:
         return rows
-    filled = np.flatnonzero(pc.not_equal(rows.cells, "").to_numpy(False))
-    places = np.arange(len(rows.cells)) - np.repeat(rows.starts[:-1], rows.widths)
-    margin = int(places[filled].min(initial=rows.widths.min()))
-    return replace(
-        rows,
-        cells=rows.cells.filter(places >= margin),
-        starts=rows.starts - margin * np.arange(len(rows) + 1, dtype=np.int32),
-        spans=rows.spans - margin,
-    )
+    margin = 0
+    while margin < rows.widths.min() and matches(rows.column(margin), "").all():
+        margin += 1
+    return replace(rows, lists=pc.list_slice(rows.lists, margin), spans=rows.spans - margin)
 
 
 def _begin_with_names(marked: Rows, rows: Rows) -> Flags:
     """A first cell such as #7 is a name if it also stands later in some row."""
     firsts = marked.column(0)
-    later = marked.cells.take(np.delete(np.arange(len(marked.cells)), marked.starts[:-1]))
+    later = pc.list_slice(marked.lists, 1).flatten()
     is_name = is_among(firsts, later) | matches(firsts, SPREADSHEET_ERROR)
     return is_name | is_among(firsts, rows.cells.filter(is_among(rows.cells, firsts)))
 
 
-def _split(lines: Texts, separator: str) -> Any:
+def _split(lines: Texts, separator: str) -> pa.ListArray:
     """A list of trimmed cells for each line."""
     lines = pc.utf8_rtrim(lines, separator + " \t\xa0")
     has_quotes = _may_hold(lines, b'"')
-    if has_quotes and _any(pc.ends_with(lines, '""')):
+    if has_quotes and pc.any(pc.ends_with(lines, '""')).as_py():
         lines = pc.replace_substring_regex(lines, f'([{separator}] *("")?)+$', "")
     if separator == " ":
         if _may_hold(lines, b"\t"):
@@ -272,13 +268,12 @@ def _split(lines: Texts, separator: str) -> Any:
     else:
         rows = pc.split_pattern(lines, separator)
     cells = rows.flatten()
-    if has_quotes:
-        if matches(cells, '[^"]*|"[^"]*"').all():
-            cells = pc.ascii_trim(cells, '"')
-        else:  # quotes hold a separator or more quotes, which takes the slower parser
-            reader = csv.reader(lines.to_pylist(), delimiter=separator, skipinitialspace=True)
-            rows = pa.array(list(map(tuple, reader)), pa.list_(pa.string()))
-            cells = rows.flatten()
+    if has_quotes and matches(cells, '[^"]*|"[^"]*"').all():
+        cells = pc.ascii_trim(cells, '"')
+    elif has_quotes:  # quotes hold a separator or more quotes, which takes the slower parser
+        reader = csv.reader(lines.to_pylist(), delimiter=separator, skipinitialspace=True)
+        rows = pa.array(list(map(tuple, reader)), pa.list_(pa.string()))
+        cells = rows.flatten()
     return pa.ListArray.from_arrays(rows.offsets, pc.utf8_trim_whitespace(cells))
 
 
@@ -287,13 +282,9 @@ def _may_hold(lines: Texts, pattern: bytes) -> bool:
     return re.search(pattern, lines.buffers()[2]) is not None
 
 
-def _any(flags: Any) -> bool:
-    return bool(pc.any(flags).as_py())
-
-
 def _fit(rows: list[list[str]]) -> tuple[int, int]:
-    """How well a separator did: rows of one width, then cells with no space left in a number."""
+    """Scores a separator by its rows of one width, then by how few cells it left like `1 2`."""
     widths = Counter(len(row) for row in rows if len(row) > 1)
     parts = (cell.split() for row in rows for cell in row)
-    torn = sum(len(words) > 1 and all(map(is_number, words)) for words in parts)
-    return max(widths.values(), default=0), -torn
+    unsplit = sum(len(words) > 1 and all(map(is_number, words)) for words in parts)
+    return max(widths.values(), default=0), -unsplit
