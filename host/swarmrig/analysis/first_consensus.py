@@ -2,43 +2,25 @@
 
 import numpy as np
 
-from swarmrig.model.graph import Graph
-from swarmrig.record.manifest import Manifest
-from swarmrig.record.rows import START
-from swarmrig.support.arrays import Rows
-
-_CHANGE = np.dtype([("time", "f8"), ("before", "u1"), ("opinion", "u1")])
+from swarmrig.record.rows import is_change
+from swarmrig.record.timeline import Timeline
 
 
-class FirstConsensus:
-    """Rows come in the order in which they arrived, so changes are kept and sorted at the end."""
-
-    def __init__(self, manifest: Manifest, robots: Graph) -> None:
-        faults = manifest.experiment.faults
-        self._robots = robots.robots
-        self._replaces_earlier = np.array(manifest.at_consensus.replaces_earlier)
-        self._rebooted = robots.indices(name for fault in faults for name in fault.reboot)
-        self._faults_end = max((fault.at for fault in faults), default=0.0)
-        self._changes = [np.zeros(1, _CHANGE)]  # all are undecided until their first rows
-
-    def add(self, rows: Rows) -> None:
-        returns = rows["time"][(rows["event"] == START) & np.isin(rows["robot"], self._rebooted)]
-        self._faults_end = float(returns.max(initial=self._faults_end))
-        changed = rows[rows["before"] != rows["opinion"]]
-        self._changes.append(changed[["time", "before", "opinion"]].astype(_CHANGE))
-
-    def find(self, end: float) -> tuple[int, float]:
-        """The option and the time, or 0 and NaN. One that outlasts the faults counts from then."""
-        changes = np.concatenate(self._changes)
-        changes = changes[np.argsort(changes["time"], kind="stable")]
-        after, before = changes["opinion"].astype(np.int64), changes["before"].astype(np.int64)
-        # All robots agree exactly when their opinions have no variance.
-        total, squares = np.cumsum(after - before), np.cumsum(after**2 - before**2)
-        agreed = np.where(squares * self._robots == total**2, after, 0)
-        standing = int(np.searchsorted(changes["time"], self._faults_end, "right")) - 1
-        places = standing + np.flatnonzero(agreed[standing:])
-        if not len(places) or self._faults_end > end:
-            return 0, np.nan
-        replacing = places[self._replaces_earlier[agreed[places]]]
-        place = replacing[-1] if len(replacing) else places[0]
-        return int(agreed[place]), max(float(changes["time"][place]), self._faults_end)
+def first_consensus(timeline: Timeline) -> tuple[int, float]:
+    """The option and the time, or 0 and NaN. One that outlasts the faults counts from their end."""
+    changes = timeline.spells("time")
+    changes = changes.compress(is_change(changes) & timeline.is_in_time(changes))
+    after, before = changes["opinion"].astype(np.int64), changes["before"].astype(np.int64)
+    # All robots agree exactly when their opinions have no variance.
+    total, squares = np.cumsum(after - before), np.cumsum(after**2 - before**2)
+    agreed = np.where(squares * timeline.graph.robots == total**2, after, 0)
+    faults_over = timeline.outages.faults_over(timeline.end)
+    # The search begins at the change that was the latest when the faults were over.
+    first = max(int(np.searchsorted(changes["time"], faults_over, "right")) - 1, 0)
+    places = first + np.flatnonzero(agreed[first:])
+    if not len(places) or faults_over > timeline.duration:
+        return 0, np.nan
+    replaces_earlier = np.array(timeline.manifest.at_consensus.replaces_earlier)
+    replacing = places[replaces_earlier[agreed[places]]]
+    place = replacing[-1] if len(replacing) else places[0]
+    return int(agreed[place]), max(float(changes["time"][place]), faults_over)

@@ -5,16 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from swarmrig.analysis.outages import Outages
 from swarmrig.engines.descriptor import ENGINES
-from swarmrig.model.graph import Graph
-from swarmrig.record.ending import Ending
 from swarmrig.record.manifest import Manifest
-from swarmrig.record.rows import END, START
+from swarmrig.record.timeline import Timeline, declared_wake_rate, waking_robots
 from swarmrig.support.arrays import Flags, Floats, Rows
-from swarmrig_protocol.messages import TIMEOUT, TURN
+from swarmrig_protocol.messages import TURN
 
-# Latencies from a microsecond to hours, in steps of about 2%
+_STALLED = 0.25  # a turn has stalled if it took this share of the mean time between wakes
+
+# Latencies are counted in bins about 2% wide, from a microsecond up to hours.
 _BINS_AN_OCTAVE = 32
 _LATENCY_BINS = 36 * _BINS_AN_OCTAVE
 
@@ -38,14 +37,14 @@ class Health:
     turns: int = 0
     missed: int = 0
     timeouts: int = 0
-    log_gaps: int = 0
+    log_gaps: int = 0  # reports that were never recovered
     reboots: int = 0
     deaths: int = 0  # robots that fell silent or rebooted, each once a replicate
     replicates: int = 0
-    stalled_turns: int = 0  # those that took a good part of the time between wakes
-    late_turns: int = 0  # those that ended after the replicate had
+    stalled_turns: int = 0
+    late_turns: int = 0  # turns that ended after their replicate did
     planned_timeouts: int = 0  # of asks to robots that the experiment had taken out
-    planned_waiting: float = 0.0  # model seconds spent in those
+    planned_waiting: float = 0.0  # model seconds spent in those asks
     turn_time: float = 0.0  # model seconds spent in turns
     model_time: float = 0.0
     wall_time: float = 0.0
@@ -77,7 +76,7 @@ class Health:
     def wake_rate(self, manifest: Manifest) -> float:
         """Of an average robot. It has to be measured where the rule sets its own waits."""
         if manifest.total_speed is None and self.wakes and self.model_time:
-            return self.wakes / (self.model_time * _waking_robots(manifest))
+            return self.wakes / (self.model_time * waking_robots(manifest))
         return declared_wake_rate(manifest)
 
     def turn_share(self, manifest: Manifest) -> float:
@@ -91,13 +90,25 @@ class Health:
         place = np.searchsorted(self.latencies.cumsum(), quantile * self.latencies.sum())
         return float(2 ** ((place + 0.5) / _BINS_AN_OCTAVE) * 1e-6) if place else 0.0
 
-    def add(self, rows: Rows) -> None:
-        events = rows["event"]
-        is_turn = events == TURN
+    def add(self, rows: Rows, timeline: Timeline) -> None:
+        """`timeline` must have had these rows already."""
+        manifest = timeline.manifest
+        is_turn, is_timeout = rows["event"] == TURN, timeline.is_timeout(rows)
         self.turns += int(is_turn.sum())
+        self.late_turns += int((is_turn & ~timeline.is_in_time(rows)).sum())
+        self.timeouts += int(is_timeout.sum())
+        self.missed += int(timeline.missed_wakes(rows).sum())
         self.log_gaps += int(rows["lost"].sum())
-        self.reboots += int(((events == START) & (rows["time"] > 0)).sum())
-        self.turn_time += float(rows["duration"][is_turn].sum(dtype=float))
+        self.asks.add(rows["asked"] >= 0, is_timeout & (rows["answer"] < 0))
+        self.pull_requests.add(rows["arm"] > 0, is_timeout)
+        # Only a real transport is judged on its time-outs, so only there do faults excuse any.
+        if timeline.outages.planned and ENGINES[manifest.experiment.engine].keeps_wall_time:
+            planned = planned_timeouts(rows, timeline)
+            self.planned_timeouts += len(planned)
+            self.planned_waiting += float(planned["duration"].sum(dtype=float))
+        durations = rows["duration"][is_turn]
+        self.turn_time += float(durations.sum(dtype=float))
+        self.stalled_turns += int((durations * declared_wake_rate(manifest) > _STALLED).sum())
         octaves = np.log2(np.fmax(rows["latency"][is_turn] * 1e6, 1))
         bins = np.minimum(octaves * _BINS_AN_OCTAVE, _LATENCY_BINS - 1).astype(int)
         self.latencies += np.bincount(bins, minlength=_LATENCY_BINS)
@@ -106,80 +117,33 @@ class Health:
         self.pulls += np.bincount(arms, minlength=len(self.pulls))
         self.rewards += np.bincount(arms, rows["reward"][is_paid], len(self.pulls))
 
+    def end_replicate(self, timeline: Timeline, last_wall: float) -> None:
+        """`last_wall` is the latest wall time in its rows, which stands in for a missing ending."""
+        ending, outages, graph = timeline.ending, timeline.outages, timeline.graph
+        self.replicates += 1
+        self.model_time += timeline.duration
+        self.wall_time += ending.wall if ending else last_wall
+        self.longest_replicate = max(self.longest_replicate, timeline.duration)
+        self.time_held += timeline.time_held()
+        self.dropped.update(ending.dropped if ending else {})
+        self.reboots += sum(map(len, outages.returns.values()))
+        self.deaths += len({*outages.returns, *outages.silent})
+        self.silent.update(outages.silent)
+        vanished = self.silent.difference(outages.crashed)
+        self.vanished = [
+            graph.name(robot) for robot in sorted(vanished) if 0 <= robot < graph.robots
+        ]
 
-def declared_wake_rate(manifest: Manifest) -> float:
-    """Of an average robot: `rate`, times what the weights of its edges add up to."""
-    speed = manifest.total_speed / _waking_robots(manifest) if manifest.total_speed else 1
-    return manifest.experiment.rate * speed
 
-
-def _waking_robots(manifest: Manifest) -> int:
-    return manifest.graph.robots - len(manifest.cast.stubborn)
-
-
-class ReplicateHealth:
-    """Adds one replicate's rows to `health`. Rows later than `end` are no part of the run."""
-
-    def __init__(self, health: Health, manifest: Manifest, robots: Graph, end: float) -> None:
-        self._health, self._manifest, self._robots, self._end = health, manifest, robots, end
-        self._last_wall = 0.0
-        self._wake_rate = declared_wake_rate(manifest)
-        self._rebooted: set[int] = set()
-        self._holders = np.zeros(manifest.options + 1)
-        self._holders[0] = robots.robots
-        experiment = manifest.experiment
-        # Only a real transport is judged on its time-outs, so only there do faults excuse any.
-        needs_excuses = experiment.faults and ENGINES[experiment.engine].keeps_wall_time
-        self._outages = Outages(experiment, robots) if needs_excuses else None
-
-    def add(self, rows: Rows) -> None:
-        health = self._health
-        health.add(rows)
-        times, is_turn = rows["time"], rows["event"] == TURN
-        in_time = times <= self._end
-        health.late_turns += int((is_turn & ~in_time).sum())
-        # A robot that misses the signal to stop goes on waking, which is no part of the run.
-        began = times - rows["duration"]
-        began_in_time = began <= self._end
-        timed_out = (rows["event"] == TIMEOUT) & began_in_time
-        health.timeouts += int(timed_out.sum())
-        health.asks.add(rows["asked"] >= 0, timed_out & (rows["answer"] < 0))
-        health.pull_requests.add(rows["arm"] > 0, timed_out)
-        self._rebooted.update(rows["robot"][(rows["event"] == START) & (times > 0)].tolist())
-        self._add_changes(rows[(rows["before"] != rows["opinion"]) & in_time])
-        if self._outages:
-            planned = self._outages.explained(rows[began_in_time])
-            health.planned_timeouts += len(planned)
-            health.planned_waiting += float(planned["duration"].sum(dtype=float))
-        wakes_left = np.ceil((self._end - began).clip(0) * self._wake_rate)
-        is_last_word = rows["event"] == END
-        health.missed += int(
-            np.where(
-                in_time | is_last_word, rows["missed"], np.minimum(rows["missed"], wakes_left)
-            ).sum()
-        )
-        self._last_wall = max(self._last_wall, float(rows["wall"].max()))
-        health.stalled_turns += int((is_turn & (rows["duration"] * self._wake_rate > 0.25)).sum())
-
-    def _add_changes(self, changes: Rows) -> None:
-        """`close` credits the last holders with the whole replicate. This corrects for that."""
-        opinions = len(self._holders)
-        for column, sign in ("opinion", 1), ("before", -1):
-            self._holders += sign * np.bincount(changes[column], minlength=opinions)
-            self._health.time_held -= sign * np.bincount(changes[column], changes["time"], opinions)
-
-    def close(self, ending: Ending | None, duration: float) -> None:
-        health, robots = self._health, self._robots
-        health.replicates += 1
-        health.model_time += duration
-        health.longest_replicate = max(health.longest_replicate, duration)
-        health.time_held += self._holders * duration
-        health.deaths += len(self._rebooted.union(ending.silent if ending else []))
-        health.wall_time += ending.wall if ending else self._last_wall
-        if ending:
-            health.dropped.update(ending.dropped)
-            health.silent.update(ending.silent)
-        faults = self._manifest.experiment.faults
-        crashed = robots.indices(name for fault in faults for name in fault.crash)
-        silent = health.silent.difference(crashed).intersection(range(robots.robots))
-        health.vanished = [robots.name(robot) for robot in sorted(silent)]
+def planned_timeouts(rows: Rows, timeline: Timeline) -> Rows:
+    """The asks that timed out because a fault had taken the other robot out."""
+    outages = timeline.outages
+    is_unanswered = timeline.is_timeout(rows) & (rows["answer"] < 0)
+    asks = rows[is_unanswered & np.isin(rows["asked"], [*outages.planned])]
+    # A robot that is back from a reboot is given one mean wait to set itself up.
+    setting_up = 1 / timeline.manifest.experiment.rate
+    were_out = [
+        outages.was_out(robot, ended - took - setting_up, ended)
+        for robot, ended, took in asks[["asked", "time", "duration"]].tolist()
+    ]
+    return np.compress(were_out, asks)

@@ -1,4 +1,4 @@
-"""A record's rows, refused unless they fit the experiment and the endings that vouch for them."""
+"""Reads a record's rows, and refuses them unless they fit the experiment and the endings."""
 
 from collections.abc import Iterator
 
@@ -16,11 +16,12 @@ def checked_rows(folder: RunFolder) -> Iterator[Rows]:
     with reading(folder / TURNS):
         if endings and (seal := endings[-1].seal) and not holds_seal(folder / TURNS, *seal):
             raise _mismatch(folder)
-    last_words = sum(folder.manifest.graph.robots - len(ending.silent) for ending in endings)
+    # Every robot that was not silent has an END row in each replicate that ended.
+    ends_due = sum(folder.manifest.graph.robots - len(ending.silent) for ending in endings)
     for rows in filter(len, read_rows(folder / TURNS)):
-        last_words -= int((rows["event"] == END).sum())
+        ends_due -= int((rows["event"] == END).sum())
         yield checked(rows, folder)
-    if last_words > 0:
+    if ends_due > 0:
         raise _mismatch(folder)
 
 

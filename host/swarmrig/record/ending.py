@@ -23,5 +23,8 @@ class Ending(BaseModel, frozen=True):
 
 
 def counted_until(ending: Ending | None, horizon: float) -> float:
-    """The model time after which a replicate's rows are no part of the run."""
+    """The model time after which a replicate's rows are no part of the run.
+
+    The clock stands still from a stop at consensus, so no row of such a replicate is late.
+    """
     return ending.time if ending and ending.reason != "consensus" else horizon

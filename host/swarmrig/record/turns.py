@@ -17,17 +17,18 @@ from swarmrig.record.rows import COLUMNS, EVENTS, ROW
 from swarmrig.support.arrays import Rows
 
 BATCH_ROWS = 1 << 15
-_LEAST_PACKED = 100  # rows; fewer would gain little, and be several times slower to read
-_MOST_JOINED = 1000
+# Compressing a batch of fewer rows would gain little, and make it several times slower to read.
+_LEAST_COMPRESSED = 100
+_MOST_JOINED = 1000  # batches
 
 
-def _array(values: NDArray[Any]) -> Any:
+def _array(values: NDArray[np.generic]) -> pa.Array:
     """`pa.array` imports pandas on its first call, which would stall a run as it starts."""
     buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
-def _event_names() -> Any:
+def _event_names() -> pa.StringArray:
     names = [EVENTS[event].encode() for event in range(len(EVENTS))]
     offsets = np.cumsum([0, *map(len, names)], dtype=np.int32)
     return pa.StringArray.from_buffers(
@@ -35,7 +36,7 @@ def _event_names() -> Any:
     )
 
 
-def _batch(rows: Rows) -> Any:
+def _batch(rows: Rows) -> pa.RecordBatch:
     columns = {name: _array(rows[name]) for name in COLUMNS}
     columns["event"] = pa.DictionaryArray.from_arrays(columns["event"], _event_names())
     return pa.RecordBatch.from_arrays([*columns.values()], [*columns])
@@ -51,6 +52,8 @@ class Sink(Protocol):
 
 
 class _SealedFile(io.BufferedWriter):
+    """Keeps the CRC-32 of all that it has written, for the seals of endings."""
+
     checksum = 0
 
     def write(self, content: Any) -> int:
@@ -81,7 +84,7 @@ class TurnWriter:
                 self.flush()
 
     def end(self, ending: Ending) -> None:
-        """Written after the replicate's rows, so an ending on disk vouches for them."""
+        """It is written after the replicate's rows, so an ending on disk proves them whole."""
         self._ended.append(ending)
 
     def flush(self) -> None:
@@ -89,7 +92,7 @@ class TurnWriter:
         ended, self._ended = self._ended, []
         if self._is_torn:  # whatever followed a failed write would be read as damage
             return
-        self._is_torn = True
+        self._is_torn = True  # and it stays so if a write below fails
         if count:
             self._write_batch(_batch(self._rows[:count]))
             self._turns.flush()
@@ -101,9 +104,9 @@ class TurnWriter:
             self._endings.flush()
         self._is_torn = False
 
-    def _write_batch(self, batch: Any) -> None:
-        # The first goes through the stream, which puts the schema and the events' names before it.
-        if batch.num_rows < _LEAST_PACKED and self._stream.stats.num_record_batches:
+    def _write_batch(self, batch: pa.RecordBatch) -> None:
+        # The first batch must go through the stream, which writes the schema and events' names.
+        if batch.num_rows < _LEAST_COMPRESSED and self._stream.stats.num_record_batches:
             self._turns.write(batch.serialize())
         else:
             self._stream.write_batch(batch)
@@ -116,6 +119,7 @@ class TurnWriter:
 
 
 def holds_seal(path: Path, size: int, checksum: int) -> bool:
+    """Whether the file begins with `size` bytes that have this CRC-32."""
     found = 0
     with path.open("rb") as file:
         while size > 0 and (piece := file.read(min(size, 1 << 20))):
@@ -123,8 +127,8 @@ def holds_seal(path: Path, size: int, checksum: int) -> bool:
     return not size and found == checksum
 
 
-def read_batches(path: Path, offset: int = 0) -> Iterator[tuple[Any, int]]:
-    """Every whole batch from `offset` on, and where it ends. A killed run may end in a part."""
+def read_batches(path: Path, offset: int = 0) -> Iterator[tuple[pa.RecordBatch, int]]:
+    """Every whole batch from `offset` on, and where it ends. A killed run's last may be cut."""
     if not path.is_file() or (size := path.stat().st_size) <= offset:
         return
     with path.open("rb") as file:
@@ -143,7 +147,7 @@ def read_batches(path: Path, offset: int = 0) -> Iterator[tuple[Any, int]]:
                 raise InputError(f"{path} is damaged: {error}") from None
 
 
-def as_rows(batch: Any) -> Rows:
+def as_rows(batch: pa.RecordBatch) -> Rows:
     rows = np.empty(batch.num_rows, ROW)
     for name in COLUMNS:
         column = batch[name].indices if name == "event" else batch[name]

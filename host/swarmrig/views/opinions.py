@@ -3,9 +3,8 @@
 import numpy as np
 
 from swarmrig.engines.descriptor import ENGINES
-from swarmrig.record.checking import checked_rows
 from swarmrig.record.folder import RunFolder
-from swarmrig.record.rows import first_samples
+from swarmrig.record.timeline import read_replicates
 from swarmrig.support.arrays import Floats, Opinions
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart
@@ -31,15 +30,8 @@ def opinions_at(folder: RunFolder, times: Floats) -> Opinions | None:
     """[time, robot] in the first replicate. The kernel records no single robots."""
     if not ENGINES[folder.manifest.experiment.engine].keeps_turns:
         return None
-    held = np.full((len(times), folder.manifest.graph.robots), -1, np.int16)
-    held[0], first = 0, None
-    for rows in checked_rows(folder):
-        first = rows["replicate"][0] if first is None else first
-        changes = rows[(rows["before"] != rows["opinion"]) & (rows["replicate"] == first)]
-        changes = changes[first_samples(times, changes) < len(times)]
-        held[first_samples(times, changes), changes["robot"]] = changes["opinion"]
-        if rows["replicate"][-1] != first:
-            break
-    for now in range(1, len(times)):
-        np.copyto(held[now], held[now - 1], where=held[now] < 0)
-    return held.astype(np.uint8)
+    for timeline, pieces in read_replicates(folder, times, keeps="opinions"):
+        for rows in pieces:
+            timeline.add(rows)
+        return timeline.opinions()
+    return np.zeros((len(times), folder.manifest.graph.robots), np.uint8)

@@ -11,9 +11,9 @@ from swarmrig.support.arrays import Floats
 from swarmrig_protocol.messages import STEP, TURN
 
 _TOLERANCE = 0.02  # for a crystal's error, and for starting and stopping a little late
-_YOUNG = 0.5
-_WAITS_COMPARED = (3, 6, 12)
-_RESOLUTION = 1e-5
+_SOON = 0.5  # of the mean wait, after a robot's last turn
+_WAITS_COMPARED = (3, 6, 12)  # how many first waits are compared between robots
+_RESOLUTION = 1e-5  # waits that differ by less cannot be told apart
 
 
 class LastReport:
@@ -26,7 +26,7 @@ class LastReport:
 
     def add(self, history: History) -> None:
         self._replicates += 1
-        self._silences += np.isin(np.arange(len(self._silences)), history.silent)
+        self._silences += np.isin(np.arange(len(self._silences)), history.timeline.outages.silent)
 
     def p_values(self) -> Floats:
         return np.where(self._silences, 0.0, 1.0)
@@ -49,11 +49,7 @@ class WakeRate:
         self._subject = subject
 
     def add(self, history: History) -> None:
-        count = self._subject.count
-        self.wakes += count(
-            history, history.is_wake & (history.time - history.duration <= history.end)
-        )
-        self.wakes += count(history, history.missed > 0, history.missed)
+        self.wakes += history.wakes
         self.expected += history.end * self._speeds
 
     def p_values(self) -> Floats:
@@ -96,12 +92,13 @@ class PoissonSpacing:
 
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
-        self._wakes, self._young_wakes, self._time, self._young_time = (
+        self._wakes, self._soon_wakes, self._time, self._soon_time = (
             subject.zeros() for _ in range(4)
         )
 
     def add(self, history: History) -> None:
         count = self._subject.count
+        # A turn can take several rows, and only its first follows a wait.
         is_first_part = history.follows_on & (np.roll(history.event, 1) != STEP)
         is_first_part &= history.event != LOST
         woke = history.time - history.duration
@@ -112,23 +109,23 @@ class PoissonSpacing:
         idle -= np.roll(history.time, 1)
         idle.clip(0, out=idle)
         self._wakes += count(history, is_wake)
-        self._young_wakes += count(history, is_wake & (idle < _YOUNG))
+        self._soon_wakes += count(history, is_wake & (idle < _SOON))
         self._time += count(history, is_first_part, idle)
-        self._young_time += count(history, is_first_part, idle.clip(0, _YOUNG, out=idle))
+        self._soon_time += count(history, is_first_part, idle.clip(0, _SOON, out=idle))
 
     def p_values(self) -> Floats:
-        return binomial_p(self._young_wakes, self._wakes, self._due_share(), _TOLERANCE)
+        return binomial_p(self._soon_wakes, self._wakes, self._due_share(), _TOLERANCE)
 
     def explain(self, robot: int) -> str:
         return (
-            f"{self._young_wakes[robot] / self._wakes[robot]:.0%} of its wakes came within half a "
+            f"{self._soon_wakes[robot] / self._wakes[robot]:.0%} of its wakes came within half a "
             "mean wait of its last turn, "
             f"where a Poisson clock gives {self._due_share()[robot]:.0%}"
         )
 
     def _due_share(self) -> Floats:
         return np.divide(
-            self._young_time, self._time, out=self._subject.zeros() + 1, where=self._time > 0
+            self._soon_time, self._time, out=self._subject.zeros() + 1, where=self._time > 0
         )
 
 
@@ -176,8 +173,9 @@ class SharedStream:
             chosen = rows[firsts[robots, None] + np.arange(size)]
             waits = np.diff(history.time[chosen] - history.duration[chosen], prepend=0)
             distances, nearest = map(np.asarray, KDTree(waits).query(waits, 2, p=np.inf))
-            # Two independent waits lie within d with chance below d. A robot that had to wake so
-            # often by the end has shorter ones, which comes to at most the second factor.
+            # The chance that two independent waits lie within d of each other is below d. Only
+            # robots that woke `size` times are compared, and in a short run their waits are shorter
+            # than usual. That raises the chance by at most the second factor.
             width = np.maximum(distances[:, 1], _RESOLUTION) * max(1, 2 * size / history.end)
             p_values = np.minimum(width, 1) ** size * (len(robots) - 1)
             others = np.where(nearest[:, 0] == np.arange(len(robots)), nearest[:, 1], nearest[:, 0])

@@ -6,7 +6,7 @@ from scipy.stats import binom
 from swarmrig.analysis.audit.checks import Subject
 from swarmrig.analysis.audit.histories import History
 from swarmrig.model.graph import pair_keys
-from swarmrig.record.rows import LOST, START
+from swarmrig.record.rows import LOST
 from swarmrig.support.arrays import Flags, Floats, Ints
 
 _STRAY_ANSWERS = 0.002  # the share that late reports may make look false
@@ -38,7 +38,7 @@ class NeighbourChoice:
         self._unmerged = [pairs]
         self._favourite_asks, self._strangers = np.zeros((2, graph.robots), int)
         self._pairs = pairs
-        # Whole robots at a time, to bound the memory
+        # To bound the memory, the pairs are counted in parts, which are cut between robots.
         cuts = np.searchsorted(pairs, pairs[::_ROWS_AT_A_TIME] >> 32 << 32)
         for part in np.split(pairs, cuts):
             distinct, counts = np.unique(part, return_counts=True)
@@ -88,22 +88,26 @@ class Answers:
 
     def add(self, history: History) -> None:
         subject = self._subject
-        # Reports are stamped on arrival, so each may be late by about a slow turn.
-        # Weights, or a rule's own waits, can make robots wake far more often than `rate`.
+        # Reports are stamped on arrival, so each may be late by about a slow turn. The slack also
+        # allows a little of the mean wait, which is measured because weights, or a rule's own
+        # waits, can make robots wake far more often than `rate`.
         mean_wait = history.end * subject.graph.robots / max(int(history.is_wake.sum()), 1)
         slack = 0.02 * min(mean_wait or 1, 1) + 2 * float(np.quantile(history.duration, 0.999))
         span = float(history.time.max()) + 4 * slack + float(history.duration.max())
         opinions = subject.manifest.options + 1
 
         def on_one_line(robots: Ints, held: Ints, times: Floats) -> Floats:
+            """Gives each robot and opinion its own stretch of one axis, to search all at once."""
             places: Floats = (robots.astype(float) * opinions + held) * span + times
             return places
 
-        spells = np.flatnonzero((history.event == START) | (history.opinion != history.before))
-        robots, held, began = history.robot[spells], history.opinion[spells], history.time[spells]
+        spells = history.timeline.spells("robot")
+        robots, held, began = spells["robot"], spells["opinion"], spells["time"]
+        began *= history.rate
         ended = np.where(robots == np.roll(robots, -1), np.roll(began, -1), span - 2 * slack)
         ended[-1:] = span - 2 * slack
         starts, stops = (np.sort(on_one_line(robots, held, times)) for times in (began, ended))
+        # A robot whose reports were lost may have held opinions that the record does not show.
         is_known = subject.count(history, history.event == LOST) == 0
         for first in range(0, len(history.time), _ROWS_AT_A_TIME):
             rows = first + np.flatnonzero(history.answer[first:][:_ROWS_AT_A_TIME] >= 0)

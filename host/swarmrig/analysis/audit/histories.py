@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
-from typing import Any
 
 import numpy as np
 
-from swarmrig.record.checking import checked_rows
 from swarmrig.record.folder import RunFolder
 from swarmrig.record.rows import LOST, ROW
-from swarmrig.support.arrays import Flags, Floats, Ints, Rows
+from swarmrig.record.timeline import Timeline, read_replicates
+from swarmrig.support.arrays import Flags, Floats, Ints
 from swarmrig_protocol.messages import TIMEOUT, TURN
 
 _COLUMNS = (
@@ -24,16 +22,17 @@ _COLUMNS = (
     "arm",
     "reward",
     "opinion",
-    "missed",
 )
 
 
 @dataclass(frozen=True)
 class History:
-    """Times are multiplied by `rate`."""
+    """Times are multiplied by `rate`, so that the mean wait is 1. The timeline's own are not."""
 
+    timeline: Timeline
+    rate: float
     end: float
-    silent: list[int]  # robots that gave no last report
+    wakes: Floats  # by robot, with those that it missed and one for each report that was lost
     robot: Ints
     event: Ints
     time: Floats
@@ -44,12 +43,10 @@ class History:
     arm: Ints
     reward: Floats
     opinion: Ints
-    missed: Ints  # and reports lost, each of which stood for a wake
 
     @property
     def is_wake(self) -> Flags:
-        flags: Flags = (self.event == TURN) | (self.event == TIMEOUT)
-        return flags
+        return _is_wake(self.event)
 
     @property
     def follows_on(self) -> Flags:
@@ -61,26 +58,26 @@ class History:
 
 def histories(folder: RunFolder) -> Iterator[History]:
     rate = folder.manifest.experiment.rate
-    endings = {ending.replicate: ending for ending in folder.endings()}
-    for number, pieces in groupby(_pieces(folder), lambda rows: int(rows["replicate"][0])):
-        # One growing buffer a column: many small pieces would never go back to the system.
+    for timeline, pieces in read_replicates(folder, keeps="spells"):
+        # Each column grows in one buffer, because the memory of many small pieces would never go
+        # back to the system.
         parts = {name: bytearray() for name in _COLUMNS}
+        wakes = np.zeros(timeline.graph.robots)
         for rows in pieces:
-            rows["missed"] += rows["lost"]
+            timeline.add(rows)
+            woke = _is_wake(rows["event"]) & timeline.began_in_time(rows)
+            counts = timeline.missed_wakes(rows) + rows["lost"] + woke
+            wakes += np.bincount(rows["robot"], counts, len(wakes))
             for name in _COLUMNS:
                 parts[name] += rows[name].tobytes()
         order = np.argsort(np.frombuffer(parts["robot"], ROW["robot"]), kind="stable")
-        columns: dict[str, Any] = {
-            name: np.frombuffer(parts.pop(name), ROW[name])[order] for name in _COLUMNS
-        }
+        columns = {name: np.frombuffer(parts.pop(name), ROW[name])[order] for name in _COLUMNS}
         del order
-        ending = endings.get(number)
-        end = ending.time if ending else float(columns["time"].max())
         columns["time"] *= rate
         columns["duration"] *= rate
-        yield History(end * rate, ending.silent if ending else [], **columns)
+        yield History(timeline, rate, timeline.duration * rate, wakes, **columns)
 
 
-def _pieces(folder: RunFolder) -> Iterator[Rows]:
-    for rows in checked_rows(folder):
-        yield from np.split(rows, np.flatnonzero(np.diff(rows["replicate"])) + 1)
+def _is_wake(events: Ints) -> Flags:
+    flags: Flags = (events == TURN) | (events == TIMEOUT)
+    return flags

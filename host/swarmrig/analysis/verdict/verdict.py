@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import BaseModel, model_validator
 
-from swarmrig.analysis.health import Health, declared_wake_rate
+from swarmrig.analysis.health import Health
 from swarmrig.analysis.reading import Reading, read_run
 from swarmrig.analysis.verdict.band import band_around
 from swarmrig.analysis.verdict.distortion import distortion
@@ -26,6 +26,7 @@ from swarmrig.experiment.times import sample_times
 from swarmrig.record import folder as folders
 from swarmrig.record.folder import VERDICT, RunFolder
 from swarmrig.record.manifest import Manifest, describe
+from swarmrig.record.timeline import declared_wake_rate
 from swarmrig.support.budget import STEPS, Budget, OverBudget
 from swarmrig.theory.mean_field import mean_field
 

@@ -1,8 +1,7 @@
-"""How far a run has got, by its record. A summary proves no end: a killed run can have one."""
+"""How far a run has got. Its record tells, since even a killed run can have a summary."""
 
 import time
 from collections.abc import Sequence
-from typing import Any
 
 from swarmrig.analysis.reading import Reading
 from swarmrig.record.ending import Ending
@@ -12,10 +11,10 @@ from swarmrig.record.folder import MANIFEST, SUMMARY, TALLY, TURNS, RunFolder
 class Progress:
     def __init__(self, folder: RunFolder) -> None:
         self._folder = folder
-        # From the time of each summary that was seen, to the time of the record then
+        # For each summary seen, by its file's time: when the record had last been written.
         self._summarised: dict[float, float] = {}
 
-    def of_record(self, endings: Sequence[Ending]) -> dict[str, Any]:
+    def of_record(self, endings: Sequence[Ending]) -> dict[str, object]:
         turns = self._folder / TURNS
         size = turns.stat().st_size if turns.exists() else 0
         # A folder that was copied in part may have an ending without its rows.
@@ -24,12 +23,12 @@ class Progress:
         reason = next((ending.reason for ending in endings if not ending.is_whole), None)
         return self._news(whole, reason)
 
-    def of_tally(self, reading: Reading | None) -> dict[str, Any]:
+    def of_tally(self, reading: Reading | None) -> dict[str, object]:
         if reading is None or reading.tally.samples < len(self._folder.manifest.times):
             return self._news(0, None)
         return self._news(reading.tally.replicates, None)
 
-    def _news(self, whole: int, reason: str | None) -> dict[str, Any]:
+    def _news(self, whole: int, reason: str | None) -> dict[str, object]:
         """`stopped` is why an unfinished run has ended, and None while it may be going on."""
         is_finished = whole == self._folder.manifest.experiment.replicates
         written = max(map(self._time_of, (MANIFEST, TURNS, TALLY)))
@@ -43,7 +42,7 @@ class Progress:
         }
 
     def _is_summarised(self, written: float) -> bool:
-        """False again once the record grows, as `swarmrig report` also works on a running run."""
+        """Whether the record has not grown since its summary. A running run can have one too."""
         reported = self._time_of(SUMMARY)
         return bool(reported) and self._summarised.setdefault(reported, written) == written
 

@@ -59,7 +59,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._answer(name, dict(parse_qsl(query)))
 
-    def log_message(self, *_: Any) -> None:
+    def log_message(self, *_: object) -> None:
         pass
 
     def _is_from_our_page(self) -> bool:

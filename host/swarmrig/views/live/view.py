@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import Lock, Thread
-from typing import Any
 
 import numpy as np
 
@@ -15,15 +14,14 @@ from swarmrig.errors import SwarmrigError
 from swarmrig.model.graph import Graph
 from swarmrig.record.ending import Ending, counted_until
 from swarmrig.record.folder import MANIFEST, SUMMARY, VERDICT, RunFolder, open_folder
+from swarmrig.record.timeline import Timeline
 from swarmrig.support.budget import OverBudget
-from swarmrig.views.live.expecting import Curves, can_draw_band, drawn_band, stored_band
-from swarmrig.views.live.histories import HealthCounter, RobotHistory, SwarmHistory
+from swarmrig.views.live.band import Curves, can_draw_band, drawn_band, stored_band
+from swarmrig.views.live.histories import Answer, RobotHistory, SwarmHistory
 from swarmrig.views.live.progress import Progress
-from swarmrig.views.live.tailing import Tail
+from swarmrig.views.live.reader import RecordReader
 from swarmrig.views.opinions import COLOURS, UNDECIDED
 from swarmrig.views.placing import place
-
-Answer = dict[str, Any]
 
 _MOST_ROBOTS = 20_000
 _MOST_EDGES = 30_000
@@ -83,8 +81,8 @@ class _Run:
         self._times = np.take(folder.manifest.times, self._samples)
         self._progress = Progress(folder)
         self._endings: dict[int, Ending] = {}
-        self._scout = Tail(folder)
         self._offsets: dict[int, int] = {}  # where each replicate's first batch begins
+        self._offset_reader = RecordReader(folder)  # goes through the whole record to find them
         self._drawing: Thread | None = None
         self._drawn: Curves | None = None
         self._swarms = lru_cache(4)(self._new_swarm)
@@ -121,7 +119,7 @@ class _Run:
 
     def news(self, replicate: int, first: int) -> Answer:
         if self._has_turns:
-            # Looked at first: if the run had ended by now, the history is the whole of it.
+            # Endings are read before rows, so a run that is called ended has all of its rows.
             endings = self._folder.endings()
             self._endings = {ending.replicate: ending for ending in endings}
             progress, history = self._progress.of_record(endings), self._history(replicate, first)
@@ -133,7 +131,7 @@ class _Run:
         verdict = self._folder.read_json(VERDICT)
         return progress | {
             "history": history,
-            "behind": self._scout.is_behind or bool(history and history["behind"]),
+            "behind": self._offset_reader.is_behind or bool(history and history["behind"]),
             "recorded": max(self._offsets, default=-1) + 1,
             "ending": ending and ending.model_dump(),
             "verdict": verdict.get("sentence") if isinstance(verdict, dict) else None,
@@ -150,11 +148,7 @@ class _Run:
         neighbours = graph.targets[:0]
         if not graph.complete:
             neighbours = graph.targets[graph.offsets[robot] : graph.offsets[robot + 1]]
-        end = self._end(replicate)
-        if time >= end:  # as in the swarm's health
-            time = np.inf
-        counter = HealthCounter(self._manifest, graph, end)
-        return self._robots(replicate, robot).until(time, counter) | {
+        return self._robots(replicate, robot).until(time, self._new_timeline(replicate)) | {
             "degree": int(graph.degrees[robot]),
             "neighbours": neighbours[:_MOST_NEIGHBOURS].tolist(),
         }
@@ -173,17 +167,15 @@ class _Run:
             edges = pairs[graph.directed | (sources < graph.targets)].tolist()
         return {"places": place(graph).round(4).tolist(), "edges": edges, "names": graph.names}
 
-    def _end(self, replicate: int) -> float:
-        return counted_until(self._endings.get(replicate), self._manifest.times[-1])
-
     def _history(self, replicate: int, first: int) -> Answer | None:
-        for rows in self._scout.more():
+        for rows in self._offset_reader.new_rows():
             for number in np.unique(rows["replicate"]).tolist():
-                self._offsets.setdefault(number, self._scout.offset)
+                self._offsets.setdefault(number, self._offset_reader.offset)
         if replicate not in self._offsets:
             return None
         # An early end changes what counts, so such a replicate is read again once that is known.
-        return self._swarms(replicate, self._end(replicate)).since(first)
+        end = counted_until(self._endings.get(replicate), self._manifest.times[-1])
+        return self._swarms(replicate, end).since(first)
 
     def _kernel_reading(self) -> Reading | None:
         try:
@@ -200,14 +192,18 @@ class _Run:
         return {"shares": shares[samples].round(5).tolist(), "now": now, "behind": False}
 
     def _draw_band(self) -> None:
-        with suppress(SwarmrigError, OverBudget):  # the page does without
+        with suppress(SwarmrigError, OverBudget):  # the page then shows no band
             self._drawn = drawn_band(self._folder)
 
     def _new_swarm(self, replicate: int, end: float) -> SwarmHistory:
-        return SwarmHistory(self._tail(replicate), self._times, self._manifest, self._graph, end)
+        """`end` serves only as part of the cache's key."""
+        return SwarmHistory(self._new_reader(replicate), self._new_timeline(replicate))
 
     def _new_robot(self, replicate: int, robot: int) -> RobotHistory:
-        return RobotHistory(self._tail(replicate), robot)
+        return RobotHistory(self._new_reader(replicate), robot)
 
-    def _tail(self, replicate: int) -> Tail:
-        return Tail(self._folder, self._offsets[replicate], replicate)
+    def _new_reader(self, replicate: int) -> RecordReader:
+        return RecordReader(self._folder, self._offsets[replicate], replicate)
+
+    def _new_timeline(self, replicate: int) -> Timeline:
+        return Timeline(self._manifest, self._graph, self._endings.get(replicate), self._times)

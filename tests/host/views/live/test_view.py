@@ -59,12 +59,14 @@ def test_a_built_in_rule_gets_a_band_before_any_verdict():
     assert (low <= ode + 1e-3).all() and (ode <= high + 1e-3).all() and (high - low).mean() < 0.4
 
 
-def test_a_rule_in_the_folder_is_never_executed(monkeypatch):
-    rule = write("mine.py", "async def tick(me, p, world):\n    me.opinion = 1")
-    view = View(run("virtual", rule={"file": rule}, topology={"n": 4}).folder)
-    monkeypatch.setattr("swarmrig.model.rules.rule._execute", lambda *_: pytest.fail("executed"))
+def test_a_rule_in_the_folder_is_never_executed(capsys):
+    source = 'print("executed")\nasync def tick(me, p, world):\n    me.opinion = 1'
+    folder = run("virtual", rule={"file": write("mine.py", source)}, topology={"n": 4}).folder
+    assert "executed" in capsys.readouterr().out
+    view = View(folder)
     assert view.answer("setting", {})["rule"] == "mine" and news(view)["finished"]
     assert view.answer("band", {}) == {"band": None, "may_come": False}
+    assert "executed" not in capsys.readouterr().out
 
 
 def test_a_damaged_record_is_named():

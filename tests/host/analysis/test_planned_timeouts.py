@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from support.running import ENDLESS, run
-from swarmrig.analysis.outages import Outages
-from swarmrig.model.graph import Graph
+from swarmrig.analysis.health import planned_timeouts
+from swarmrig.record.timeline import read_replicates
 from swarmrig_protocol.messages import TIMEOUT
 
 FAULTS = [{"at": 20, "crash": [0]}, {"at": 40, "reboot": [0]}, {"at": 80, "crash": [0]}]
@@ -11,9 +11,12 @@ FAULTS = [{"at": 20, "crash": [0]}, {"at": 40, "reboot": [0]}, {"at": 80, "crash
 
 def timeouts_and_those_explained(faults=FAULTS, **settings):
     result = run("virtual", **ENDLESS, topology={"n": 5}, horizon=100, faults=faults, **settings)
-    rows, outages = result.turns(), Outages(result.stored.manifest.experiment, Graph(5))
-    explained = np.concatenate([outages.explained(piece) for piece in np.array_split(rows, 50)])
-    return rows[rows["event"] == TIMEOUT], explained
+    timeline, _ = next(read_replicates(result.stored))
+    rows, explained = result.turns(), []
+    for piece in np.array_split(rows, 50):
+        timeline.add(piece)
+        explained.append(planned_timeouts(piece, timeline))
+    return rows[rows["event"] == TIMEOUT], np.concatenate(explained)
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,17 @@
-"""The ideal model's band, for a run that has no verdict yet or whose verdict is of a mean."""
-
-from typing import Any
+"""The band in which the ideal model's shares lie, which the page draws behind the run's own."""
 
 from swarmrig.analysis.verdict.verdict import Verdict
 from swarmrig.engines.descriptor import ENGINES
 from swarmrig.engines.planning import plan_run
 from swarmrig.record.folder import RunFolder
 
-Curves = dict[str, Any]
+Curves = dict[str, object]
 
-_MOST_WAKES = 1e7  # of one replicate; the band takes hundreds
+_MOST_WAKES = 1e7  # in one replicate, since drawing a band takes hundreds of them
 
 
 def stored_band(folder: RunFolder) -> Curves | None:
-    """The verdict's own, where it is of the same curves as the page shows."""
+    """The verdict's band, unless that is for a mean of replicates while the page shows one."""
     experiment = folder.manifest.experiment
     if experiment.replicates > 1 and ENGINES[experiment.engine].keeps_turns:
         return None
@@ -24,7 +22,7 @@ def stored_band(folder: RunFolder) -> Curves | None:
 
 
 def can_draw_band(folder: RunFolder) -> bool:
-    """Never for a user's rule: that would execute code from the folder."""
+    """A user's rule gets no band, because drawing one would execute code from the folder."""
     experiment = folder.manifest.experiment
     wakes = folder.manifest.graph.robots * experiment.rate * experiment.horizon
     keeps_turns = ENGINES[experiment.engine].keeps_turns
