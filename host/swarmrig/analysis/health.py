@@ -129,10 +129,7 @@ class Health:
         self.reboots += sum(map(len, outages.returns.values()))
         self.deaths += len({*outages.returns, *outages.silent})
         self.silent.update(outages.silent)
-        vanished = self.silent.difference(outages.crashed)
-        self.vanished = [
-            graph.name(robot) for robot in sorted(vanished) if 0 <= robot < graph.robots
-        ]
+        self.vanished = [graph.name(robot) for robot in sorted(self.silent - {*outages.crashed})]
 
 
 def planned_timeouts(rows: Rows, timeline: Timeline) -> Rows:

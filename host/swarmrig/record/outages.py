@@ -14,7 +14,9 @@ class Outages:
     """A crash takes a robot out. So does a reboot, until the record shows its next life."""
 
     def __init__(self, faults: Sequence[Fault], graph: Graph, ending: Ending | None) -> None:
-        self.silent = ending.silent if ending else []
+        # A damaged ending may list robots that are not in the run.
+        listed = ending.silent if ending else []
+        self.silent = [robot for robot in listed if 0 <= robot < graph.robots]
         self.crashed = graph.indices(name for fault in faults for name in fault.crash)
         # By robot, the times at which it came back from a reboot, planned or not.
         self.returns: dict[int, list[float]] = {}
@@ -27,8 +29,8 @@ class Outages:
                     self.planned[robot].append((fault.at, reboots))
 
     def add(self, rows: Rows) -> None:
-        for robot, time in rows[is_reboot(rows)][["robot", "time"]].tolist():
-            self.returns.setdefault(robot, []).append(time)
+        for row in rows.compress(is_reboot(rows)):
+            self.returns.setdefault(int(row["robot"]), []).append(float(row["time"]))
 
     def was_out(self, robot: int, since: float, until: float) -> bool:
         """Whether a fault kept the robot out at any time from `since` to `until`."""

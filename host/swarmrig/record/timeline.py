@@ -22,6 +22,7 @@ Detail = Literal["counts", "opinions", "spells"]
 
 # A spell is a stretch of time in which a robot holds one opinion. This is how one begins.
 _SPELL = np.dtype([("time", "f8"), ("robot", "u4"), ("before", "u1"), ("opinion", "u1")])
+_SPELL_COLUMNS = list(_SPELL.names or ())
 
 
 class Timeline:
@@ -55,12 +56,12 @@ class Timeline:
         self._spells = bytearray() if keeps == "spells" else None
 
     def add(self, rows: Rows) -> None:
-        self.outages.add(rows)
         self.reached = min(float(rows["time"].max(initial=self.reached)), self.end)
+        firsts = rows.compress(is_change(rows) | (rows["event"] == START))  # of their spells
+        self.outages.add(firsts)
         if self._spells is not None:
-            firsts = rows.compress(is_change(rows) | (rows["event"] == START))
-            self._spells += firsts[list(_SPELL.names or ())].astype(_SPELL).tobytes()
-        changes = rows.compress(is_change(rows) & self.is_in_time(rows))
+            self._spells += firsts[_SPELL_COLUMNS].astype(_SPELL).tobytes()
+        changes = firsts.compress(is_change(firsts) & self.is_in_time(firsts))
         self.last_change = float(changes["time"].max(initial=self.last_change))
         samples, size = self.first_samples(changes), len(self._gain_times)
         for opinions, sign in (changes["opinion"], 1), (changes["before"], -1):
@@ -87,6 +88,8 @@ class Timeline:
     def missed_wakes(self, rows: Rows) -> Ints:
         """How many of the wakes that each row reports as missed were due by the end."""
         missed = rows["missed"].copy()
+        if not missed.any():
+            return missed
         # A late row does not say when it missed them, so it counts as many as had time to be due.
         is_late = ~self.is_in_time(rows) & (rows["event"] != END)
         time_left = self.end - (rows["time"][is_late] - rows["duration"][is_late])

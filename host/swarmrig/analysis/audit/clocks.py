@@ -26,7 +26,7 @@ class LastReport:
 
     def add(self, history: History) -> None:
         self._replicates += 1
-        self._silences += np.isin(np.arange(len(self._silences)), history.timeline.outages.silent)
+        self._silences[history.timeline.outages.silent] += 1
 
     def p_values(self) -> Floats:
         return np.where(self._silences, 0.0, 1.0)

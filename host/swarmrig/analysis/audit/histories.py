@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -44,11 +45,11 @@ class History:
     reward: Floats
     opinion: Ints
 
-    @property
+    @cached_property
     def is_wake(self) -> Flags:
         return _is_wake(self.event)
 
-    @property
+    @cached_property
     def follows_on(self) -> Flags:
         """Whether the row before is the same robot's, with nothing lost in between."""
         flags: Flags = (self.robot == np.roll(self.robot, 1)) & (np.roll(self.event, 1) != LOST)
@@ -69,7 +70,7 @@ def histories(folder: RunFolder) -> Iterator[History]:
             counts = timeline.missed_wakes(rows) + rows["lost"] + woke
             wakes += np.bincount(rows["robot"], counts, len(wakes))
             for name in _COLUMNS:
-                parts[name] += rows[name].tobytes()
+                parts[name] += rows[name].copy().data  # which is quicker than tobytes()
         order = np.argsort(np.frombuffer(parts["robot"], ROW["robot"]), kind="stable")
         columns = {name: np.frombuffer(parts.pop(name), ROW[name])[order] for name in _COLUMNS}
         del order
