@@ -51,6 +51,27 @@ def test_one_seed_gives_one_record_whatever_the_workers():
     assert record_bytes(run("virtual", seed=2)) != record_bytes(run("virtual"))
 
 
+def test_a_rule_that_fails_late_leaves_one_record_whatever_the_workers():
+    rule = """
+        def start(me, p):
+            me.turns = 0
+
+        async def tick(me, p, world):
+            me.turns += 1
+            me.opinion = 1 // int(me.turns < 1105)  # few robots have so many by the horizon
+    """
+    settings = {"rule": {"file": write("late.py", rule)}, "topology": {"n": 10}}
+    settings |= {"horizon": 1024, "replicates": 24}
+    errors = []
+    for workers in (1, 3):
+        with pytest.raises(RunError, match="ZeroDivisionError") as caught:
+            run("virtual", workers=workers, stop_at_consensus=False, **settings)
+        errors.append(caught.value)
+    one, three = (rows_of(error.folder) for error in errors)
+    assert errors[0].args == errors[1].args and one.tobytes() == three.tobytes()
+    assert one["replicate"].max() >= 4  # past the first chunk, which the host runs itself
+
+
 def test_workers_start_from_a_script_with_no_main_guard():
     call = "swarmrig.run(engine='virtual', replicates=40, workers=2, report=False)"
     script = write("script.py", f"import swarmrig; print({call}.summary['replicates'])")

@@ -16,9 +16,9 @@ from swarmrig.support.processes import scratch_folder
 from swarmrig.support.workers import worker_pool
 
 _WAKES_A_WORKER = 50_000  # fewer are done before a process has started
-_CHUNK_WAKES = 10_000  # with fewer, handing a chunk over would cost too large a share of its time
+_CHUNK_WAKES = 100_000  # about two seconds of work
 _SETUP_WAKES = 100  # setting up a replicate takes about as long as this many
-_CHUNKS_A_WORKER = 100  # enough for all to finish at nearly the same time
+_CHUNKS_A_WORKER = 25
 
 
 def run(job: Job) -> None:
@@ -32,16 +32,14 @@ def run(job: Job) -> None:
 
 def record(job: Job, sink: Sink) -> None:
     """Replicates reach the sink in order, whoever ran them."""
-    plan = job.plan
-    chunks = _chunks(plan, job.workers)
-    worthwhile = int(plan.experiment.replicates * plan.wakes / _WAKES_A_WORKER)
-    others = min(job.workers, len(chunks), worthwhile) - 1  # this process plays as well
-    if others < 1:
-        _play_here(job, range(plan.experiment.replicates), sink)
+    plan, count = job.plan, job.plan.experiment.replicates
+    workers = min(job.workers, count, int(count * plan.wakes / _WAKES_A_WORKER))
+    if workers < 2:
+        _play_here(job, range(count), sink)
         return
     with scratch_folder() as folder:
-        spool = Spool(plan, folder)
-        with worker_pool(spool.fill, chunks, others) as futures:
+        spool, chunks = Spool(plan, folder), list(_chunks(plan, workers))
+        with worker_pool(spool.fill, chunks, workers - 1) as futures:  # this process is one too
             # This process takes a chunk by cancelling it, which fails once a worker has begun it.
             tasks = list(zip(chunks, futures, strict=True))
             unclaimed = (chunk for chunk, future in tasks if not future.done() and future.cancel())
@@ -55,12 +53,19 @@ def record(job: Job, sink: Sink) -> None:
                     _play_here(job, chunk, sink)
 
 
-def _chunks(plan: Plan, workers: int) -> list[range]:
-    """Short replicates are handed out several at a time."""
-    count = plan.experiment.replicates
-    least = int(_CHUNK_WAKES / (plan.wakes + _SETUP_WAKES))
-    size = max(1, least, count // (_CHUNKS_A_WORKER * workers))
-    return [range(first, min(first + size, count)) for first in range(0, count, size)]
+def _chunks(plan: Plan, workers: int) -> Iterator[range]:
+    """A worker idles for some milliseconds between chunks, so a chunk has several replicates.
+
+    Chunks shrink towards the end, so that all workers finish at nearly the same time.
+    """
+    first, count = 0, plan.experiment.replicates
+    by_wakes = int(_CHUNK_WAKES / (plan.wakes + _SETUP_WAKES))
+    # Replicates that stop at consensus may be far shorter than their wakes suggest.
+    largest = max(by_wakes, count // (_CHUNKS_A_WORKER * workers))
+    while first < count:
+        size = max(1, min(largest, (count - first) // (2 * workers)))
+        yield range(first, first + size)
+        first += size
 
 
 def _play_here(job: Job, replicates: range, sink: Sink) -> None:
