@@ -240,10 +240,11 @@ def _without_margin(rows: Rows) -> Rows:
     """A spreadsheet's table need not begin in its first column."""
     if not len(rows.cells) or rows.cells[0].as_py() or rows.widths.max() > limits.COLUMNS:
         return rows
-    margin = 0
-    while margin < rows.widths.min() and matches(rows.column(margin), "").all():
+    margin, first, narrowest = 0, rows[0], rows.widths.min()
+    while margin < narrowest and not first[margin] and not pc.max(rows.column(margin)).as_py():
         margin += 1
-    return replace(rows, lists=pc.list_slice(rows.lists, margin), spans=rows.spans - margin)
+    lists = pc.list_slice(rows.lists, margin) if margin else rows.lists
+    return replace(rows, lists=lists, spans=rows.spans - margin)
 
 
 def _begin_with_names(marked: Rows, rows: Rows) -> Flags:

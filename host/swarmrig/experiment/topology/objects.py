@@ -99,11 +99,9 @@ def _network_file(graph: "nx.Graph") -> UnsavedFile:
     return UnsavedFile("graph.json", partial(_node_link, network), network)
 
 
-def _as_in_json(
-    attributes: Mapping[object, object], without: Set[str] = set()
-) -> dict[str, object]:
+def _as_in_json(attributes: dict[object, object], skip: Set[str] = set()) -> dict[str, object]:
     """The attributes as they will read from the saved file, so that a second run is the same."""
-    return {str(key): _json_value(value) for key, value in attributes.items() if key not in without}
+    return {str(key): _json_value(value) for key, value in attributes.items() if key not in skip}
 
 
 def _json_value(value: object) -> object:

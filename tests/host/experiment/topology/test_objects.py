@@ -14,6 +14,7 @@ from support.running import run
 from swarmrig.experiment.loading import load_experiment
 from swarmrig.experiment.topology import build_graph
 from swarmrig.support import limits
+from swarmrig.sweep import run_sweep
 from swarmrig.theory import ideal_plan
 
 MATRIX = np.array([[0, 2, 0], [2, 0, 0.1], [0, 0.1, 0]])
@@ -87,6 +88,15 @@ def test_an_experiment_keeps_an_object_as_it_was_given(is_pickled):
         assert build_graph(experiment.topology, 1, 10)[0].weights is None
         weighted = ideal_plan(experiment, topology={"weight": True}).graph
         assert weights_of(weighted) == {("0", "1"): 2, ("1", "2"): 0.1}
+
+
+def test_a_sweep_knows_an_equal_object_again():
+    def sweep():
+        vary = {"topology.weight": [True, False]}
+        experiment = {"engine": "virtual", "horizon": 1, "topology": nx.from_numpy_array(MATRIX)}
+        return run_sweep(experiment, vary, out="out", workers=1)
+
+    assert [sweep().reused, sweep().reused] == [0, 2]
 
 
 @pytest.mark.parametrize(
