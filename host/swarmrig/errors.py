@@ -69,14 +69,6 @@ class Halted(RunError):
 class WorkerDied(RunError):
     """A worker process ended in the middle of a task, as when the system is short of memory."""
 
-    def __init__(self, status: int) -> None:
-        super().__init__(status)  # pickle makes an error again from these arguments
-        self.status = status
-
-    @property
-    def pieces(self) -> tuple[object, ...]:
-        return (f"a worker process died, with status {self.status}.",)
-
 
 @contextmanager
 def needing_extra(name: str) -> Iterator[None]:

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from subprocess import Popen
 from threading import Lock, Thread
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from swarmrig.errors import WorkerDied
 from swarmrig.support.processes import start_python
@@ -46,10 +46,7 @@ class Worker(Generic[Task, Result]):
 
     def call(self, task: Task) -> Result:
         """Raises what the function raises, or `WorkerDied`."""
-        result, error = self._exchange(self.start(), pickle.dumps(task))
-        if error:
-            raise error
-        return result  # type: ignore[no-any-return]
+        return self._exchange(self.start(), pickle.dumps(task))
 
     def close(self) -> None:
         """Does not wait for a call that is under way."""
@@ -58,15 +55,18 @@ class Worker(Generic[Task, Result]):
             if process := self._process:
                 _end(process)
 
-    def _exchange(self, process: Popen[bytes], request: bytes) -> Any:
+    def _exchange(self, process: Popen[bytes], request: bytes) -> Result:
         assert process.stdin and process.stdout
         try:
             process.stdin.write(request)
             process.stdin.flush()
-            return pickle.load(process.stdout)
+            result, error = pickle.load(process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             self._process = None
-            raise WorkerDied(_end(process)) from None
+            error = WorkerDied(f"its worker died, with status {_end(process)}. Is memory short?")
+        if error:
+            raise error
+        return cast(Result, result)
 
 
 @contextmanager

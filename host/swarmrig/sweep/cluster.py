@@ -38,7 +38,7 @@ def run_on_cluster(
                     f"the scheduler at {address} has gone. Run the same sweep again to resume."
                 ) from None
             except Exception as error:  # such as a cell that killed every worker that tried it
-                result = CellResult(error=RunError(f"{type(error).__name__}: {error}"))
+                result = RunError(f"{type(error).__name__}: {error}")
             yield waiting[future], result
 
 

@@ -4,7 +4,7 @@ from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import as_completed
 from functools import partial
 
-from swarmrig.errors import Halted, RunError, WorkerDied
+from swarmrig.errors import Halted, WorkerDied
 from swarmrig.support.processes import scratch_folder
 from swarmrig.support.workers import worker_pool
 from swarmrig.sweep.cells import Cell
@@ -32,10 +32,9 @@ def run_here(
             cell_of = dict(zip(futures, cells, strict=True))
             for future in as_completed(futures):
                 try:
-                    result = future.result()
-                except WorkerDied as death:
-                    text = f"its worker died twice, with status {death.status}. Is memory short?"
-                    result = CellResult(error=RunError(text))
+                    result: CellResult = future.result()
+                except WorkerDied as error:
+                    result = error
                 except Halted:  # the pool has begun no further cell, which would move the boards
                     raise Halted(" The same command resumes the sweep.") from None
                 yield cell_of[future], result

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,21 +15,13 @@ from swarmrig.engines.supervisor import Supervisor
 from swarmrig.errors import Argument, Halted, InputError, RunError, SwarmrigError
 from swarmrig.experiment.loading import file_keys
 from swarmrig.experiment.schema import Arms
-from swarmrig.record.folder import open_folder
 from swarmrig.sweep.cells import Cell
 
 Row = dict[str, Any]
+CellResult = Row | SwarmrigError  # the cell's row of the table, or why it has none
 
 _SETTING = ("engine", "rule", "seed", "replicates", "robots", "edges", "components")
 _CHECKS = ("ode_distance", "turns", "asks", "missed", "timeouts", "log_gaps", "verdict")
-
-
-@dataclass(frozen=True)
-class CellResult:
-    """The cell's row of the table, or why it has none."""
-
-    row: Row = field(default_factory=dict)
-    error: SwarmrigError | None = None
 
 
 def run_cell(
@@ -52,12 +43,11 @@ def run_cell(
             result = api.run_supervised(
                 settings, {}, supervisor, out, broker, workers, report=False
             )
-            arms = open_folder(result.folder).manifest.experiment.arms
-            return CellResult(_row(result.summary, arms))
+            return _row(result.summary, result.stored.manifest.experiment.arms)
     except Halted:
         raise
     except Exception as error:
-        return CellResult(error=_for_the_user(error, cell, folder))
+        return _for_the_user(error, cell, folder)
 
 
 def _for_the_user(error: Exception, cell: Cell, folder: Path) -> SwarmrigError:

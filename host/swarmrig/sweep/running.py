@@ -32,7 +32,6 @@ from swarmrig.sweep.grid import Grid
 from swarmrig.sweep.inputs import Inputs
 from swarmrig.sweep.journal import Journal
 from swarmrig.sweep.local import run_here
-from swarmrig.sweep.measuring import CellResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -150,57 +149,42 @@ def sweep_supervised(
         # The rest run here, one at a time: they keep wall time, and may need this lab's boards.
         run_here([cell for cell in left if cell.keeps_wall_time], contents, 1, broker, halt),
     ]
-    failed: dict[str, CellResult] = {}
+    failed: dict[str, SwarmrigError] = {}
     progress = _Progress(supervisor, len(wanted), len(left))
     try:
         for stage in stages:
             with closing(stage):
                 for cell, result in stage:
-                    if result.error is not None:
+                    if isinstance(result, SwarmrigError):
                         failed[cell.key] = result
                     elif cell.was_reflashed():
-                        failed[cell.key] = CellResult(error=RunError(_REFLASHED))
+                        failed[cell.key] = RunError(_REFLASHED)
                     else:
                         keep_grid()
-                        journal.add(cell, result.row)
+                        journal.add(cell, result)
                     progress.count(len(failed))
     finally:
         journal.discard_if_empty()
-
-    def result_of(cell: Cell) -> CellResult:
-        if cell.refusal:
-            return CellResult(error=cell.refusal)
-        return failed.get(cell.key) or CellResult(journal.rows[cell.key])
-
-    results = list(map(result_of, cells))
+    errors = [cell.refusal or failed.get(cell.key) for cell in cells]
     with naming(file):
-        _raise_if_all_failed([result.error for result in results])
+        _raise_if_all_failed(errors)
     supervisor.show("writing the table and the plots")
-    return _conclude(folder, grid.axes, cells, results, reused, outdated)
-
-
-def _conclude(
-    folder: Path,
-    axes: list[Axis],
-    cells: Sequence[Cell],
-    results: Sequence[CellResult],
-    reused: int,
-    outdated: int,
-) -> Sweep:
     from swarmrig.sweep.table import make_table, write_table  # workers have no use for pandas
 
-    errors = [
-        type(result.error)(f"{cell.name}: ", *result.error.pieces)
-        for cell, result in zip(cells, results, strict=True)
-        if result.error
-    ]
-    sweep = Sweep(folder, make_table(cells, results), axes, errors, reused, outdated)
-    write_table(sweep.table, folder)
-    sweep.plot().savefig(folder / LINES, dpi=150)
-    (folder / HEAT_MAP).unlink(missing_ok=True)
-    if len(axes) > 1:
-        sweep.heat_map().savefig(folder / HEAT_MAP, dpi=150)
+    pairs = list(zip(cells, errors, strict=True))
+    table = make_table(cells, [error or journal.rows[cell.key] for cell, error in pairs])
+    write_table(table, folder)
+    named = [type(error)(f"{cell.name}: ", *error.pieces) for cell, error in pairs if error]
+    sweep = Sweep(folder, table, grid.axes, named, reused, outdated)
+    _write_plots(sweep)
     return sweep
+
+
+def _write_plots(sweep: Sweep) -> None:
+    sweep.plot().savefig(sweep.folder / LINES, dpi=150)
+    (sweep.folder / HEAT_MAP).unlink(missing_ok=True)
+    if len(sweep.axes) > 1:
+        sweep.heat_map().savefig(sweep.folder / HEAT_MAP, dpi=150)
 
 
 def _given_seed(cells: Sequence[Cell]) -> int | None:

@@ -17,11 +17,11 @@ _TEXT = ("engine", "rule", "verdict", "error")
 
 def make_table(cells: Sequence[Cell], results: Sequence[CellResult]) -> Any:
     varied = {key: _column([cell.varied[key] for cell in cells]) for key in cells[0].varied}
+    rows = [result if isinstance(result, dict) else {} for result in results]
     # The row with the most options orders the columns, so that consensus_3 follows consensus_2.
-    rows = sorted((result.row for result in results), key=len, reverse=True)
-    names = dict.fromkeys(name for row in rows for name in row if name not in varied)
-    measured = {name: [result.row.get(name) for result in results] for name in names}
-    measured["error"] = [str(result.error) if result.error else None for result in results]
+    names = dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row)
+    measured = {name: [row.get(name) for row in rows] for name in names if name not in varied}
+    measured["error"] = [None if isinstance(result, dict) else str(result) for result in results]
     return pd.DataFrame(varied | {name: _typed(name, each) for name, each in measured.items()})
 
 
