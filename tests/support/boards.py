@@ -22,22 +22,8 @@ def make_image(chip, name=None):
     payload, checksum = random.Random(chip).randbytes(60_000), 0xEF
     for byte in payload:
         checksum ^= byte
-    header = struct.pack(
-        "<BBBBIB3sHBHH4sB",
-        0xE9,
-        1,
-        2,
-        0x20,
-        0x40080000,
-        0xEE,
-        b"",
-        CHIPS[chip].id,
-        0,
-        0,
-        0xFFFF,
-        b"",
-        1,
-    )
+    header = struct.pack("<BBBBI", 0xE9, 1, 2, 0x20, 0x40080000)
+    header += struct.pack("<B3sHBHH4sB", 0xEE, b"", CHIPS[chip].id, 0, 0, 0xFFFF, b"", 1)
     image = header + struct.pack("<II", 0x3FFF0000, len(payload)) + payload
     image += bytes(15 - len(image) % 16) + bytes([checksum])
     path = Path(name or f"{chip}.bin")

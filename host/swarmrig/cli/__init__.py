@@ -62,16 +62,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _invoke(arguments: list[str]) -> int:
     # Help is plain text, because loading rich to draw it would take longer than all the rest.
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
-    app.callback()(_swarmrig)
     # Reading signatures takes time, so all are read only to list the commands or to suggest one.
     named = [function for function in COMMANDS if function.__name__ in arguments[:1]]
     for function in named or COMMANDS:
         app.command(cls=StrictCommand, short_help=function.__doc__)(function)
-    group = typer.main.get_command(app)
+    name = "swarmrig"
+    if named:  # An app of one command is that command, and does not expect its name.
+        name += f" {arguments.pop(0)}"
+    else:
+        app.callback()(_swarmrig)
+    command = typer.main.get_command(app)
     # Calling the app itself would hide Ctrl-C and a broken pipe from `main`.
     try:
-        with group.make_context("swarmrig", arguments, help_option_names=["-h", "--help"]) as line:
-            return int(group.invoke(line) or 0)
+        with command.make_context(name, arguments, help_option_names=["-h", "--help"]) as context:
+            return int(command.invoke(context) or 0)
     except typer.Exit as finished:
         return finished.exit_code
 
@@ -82,7 +86,9 @@ def _print_version(is_asked_for: bool) -> None:
         raise typer.Exit
 
 
-_VERSION = typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+_VERSION = typer.Option(
+    "--version", callback=_print_version, is_eager=True, help="Show it and exit."
+)
 
 
 def _swarmrig(version: Annotated[bool, _VERSION] = False) -> None:

@@ -76,11 +76,12 @@ def _compiled_firmware() -> dict[str, bytes]:
 
 
 def compile_module(name: str, source: str) -> bytes:
-    """Through files, because on Windows mpy-cross's standard streams translate line endings."""
-    level = "-O3" if name.startswith("chumicro_") else "-O0"  # line numbers take heap
+    """It uses files, because on Windows the standard streams of mpy-cross alter line endings."""
+    # Line numbers take up heap, so only our own code and the user's keep them.
+    level = "-O3" if name.startswith("chumicro_") else "-O0"
     with TemporaryDirectory(prefix="swarmrig-") as folder:
         Path(folder, "in.py").write_bytes(source.encode())
-        # Relative paths, since it cannot open every folder's name on Windows.
+        # The paths are relative, since mpy-cross cannot open every folder's name on Windows.
         arguments = level, "-s", name, "-o", "out.mpy", "in.py"
         process = mpy_cross.run(*arguments, cwd=folder, stderr=subprocess.PIPE)
         _, errors = process.communicate()

@@ -5,7 +5,7 @@ import tomllib
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Protocol, Self
+from typing import Self
 
 import pytest
 from pydantic import Field, ValidationError
@@ -18,7 +18,7 @@ from swarmrig.lab.ports import Port
 from swarmrig.lab.settings import FOLDER_VARIABLE, Lab
 from swarmrig.support.files import read_text
 
-_READ_EVERY_SECONDS = 0.05  # a port's buffer of 4 KiB fills in 0.35 s
+_READ_EVERY_SECONDS = 0.05  # A port's buffer of 4 KiB fills in 0.35 s.
 
 
 class BoardEntry(Table):
@@ -34,16 +34,11 @@ class BenchFile(Table):
     body: str | None = None
 
 
-class HasLog(Protocol):
-    @property
-    def log(self) -> str: ...
-
-
 class Bench(ExitStack):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.file = _read(path)
-        self.consoles: dict[str, HasLog] = {}
+        self.consoles: dict[str, FakeBoard | SerialLog] = {}
         self.boards = [board.id for board in self.file.board]
         self._broker = self.enter_context(ExitStack())
         try:
@@ -62,7 +57,8 @@ class Bench(ExitStack):
         self.broker = self._broker.enter_context(open_broker(self.file.broker, for_lab=True))
 
     def _flash_fake_boards(self, folder: Path) -> None:
-        from swarmrig.lab.flashing.fleet import flash_fleet  # needs the `boards` extra
+        # These need the `boards` extra, which a bench of real boards can do without.
+        from swarmrig.lab.flashing.fleet import flash_fleet
         from swarmrig.lab.flashing.keeping import Wishes
         from swarmrig.lab.flashing.kit import Kit, read_body, read_rule
 

@@ -54,7 +54,7 @@ def test_help_loads_no_heavy_library():
         import sys
         from swarmrig.cli import COMMANDS, main
         assert main(["--help"]) == 0 and not any(main([c.__name__, "-h"]) for c in COMMANDS)
-        assert not {"numpy", "rich", "swarmrig.lab", "swarmrig.experiment"} & sys.modules.keys()
+        assert not {"numpy", "pydantic", "rich", "swarmrig.lab"} & sys.modules.keys()
     """
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)
     for name in (command.__name__ for command in COMMANDS):

@@ -87,6 +87,7 @@ def make_certificates(host: str, dates: tuple[datetime, datetime] = _ALWAYS) -> 
             builder.sign(ca_key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM).decode()
         )
 
+    # Of a key's nine uses, the sixth is to sign certificates.
     only_signs_certificates = x509.KeyUsage(*(place == 5 for place in range(9)))
     private = key.private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()

@@ -84,7 +84,7 @@ class FakeBoard:
         self._loader_until = self._watchdog_at = float("inf")
         self._power_cut = threading.Event()
         self._closing = threading.Event()
-        self._relaying = threading.Condition()  # notified when the board's output has been read
+        self._relaying = threading.Condition()  # It is notified when output has been read.
         self._thread = threading.Thread(target=self._relay, daemon=True)
         self._thread.start()
 
@@ -158,8 +158,10 @@ class FakeBoard:
         text = _MARKS.sub(b"", printed)
         for pin, level in _PIN_LEVELS.findall(text):
             self._pins[pin.decode()] = level == b"1"
+        # The later of the two greetings tells which REPL the board is in.
         raw, friendly = text.rfind(b"raw REPL; CTRL-B"), text.rfind(b"MicroPython ")
-        if text and not self._is_raw:  # feeding the watchdog must not push lines out of the log
+        # Feeding the watchdog prints only marks, and empty pieces would push lines out of the log.
+        if text and not self._is_raw:
             self._console.append(text)
         if raw != friendly and not (self._is_starting and raw < 0):
             self._is_raw = raw > friendly
@@ -194,7 +196,8 @@ class FakeBoard:
         self._halt()
         self._loader_until = float("inf")
         self._watchdog_at = watchdog_at if cause == SOFT_RESET else float("inf")
-        if cause in (POWER_ON, DEEP_SLEEP):  # other resets restart only an ESP32's processor
+        # Other resets restart only an ESP32's processor, so its pins keep their levels.
+        if cause in (POWER_ON, DEEP_SLEEP):
             self._release_pins()
         if self.rom.erasures > self._erasures:
             self._erasures, self._has_first_image = self.rom.erasures, False
@@ -239,7 +242,7 @@ class FakeBoard:
                 self._process.stdin.write(keys)
 
     def _to_host(self, data: bytes) -> None:
-        with suppress(BlockingIOError):  # as on a wire, what no one reads is lost
+        with suppress(BlockingIOError):  # As on a wire, what no one reads is lost.
             os.write(self._master, data)
 
 

@@ -20,12 +20,12 @@ with needing_extra("boards"):
     from mpremote.transport_serial import SerialTransport
 
 _REPLY_SECONDS = 2
-_BOOT_SCRIPT_SECONDS = 10  # a soft reset runs any boot.py
+_BOOT_SCRIPT_SECONDS = 10  # A soft reset runs any boot.py, which may take this long.
 _CHUNK_BYTES = 1024
 
 
 class NoPrompt(RunError):
-    pass
+    """The port opens, but no MicroPython answers on it."""
 
 
 class _Transport(SerialTransport):  # type: ignore[misc]
@@ -53,7 +53,7 @@ class Console:
         return bool(self._transport.fs_exists(path))
 
     def holds(self, path: str, content: bytes) -> bool:
-        """By a hash that the board works out itself."""
+        """Whether the file has this content, by a hash that the board works out itself."""
         try:
             return bool(self._transport.fs_hashfile(path, "sha256") == sha256(content).digest())
         except (OSError, TransportExecError):

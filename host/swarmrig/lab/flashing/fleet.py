@@ -35,7 +35,7 @@ class BoardResult:
     board_id: str | None
     is_ok: bool
     text: str
-    contents: Contents | None = None  # what it holds now
+    contents: Contents | None = None  # This is what the board holds now.
 
 
 def refuse_boards_in_a_run(
@@ -129,7 +129,7 @@ def _remember(lab: Lab, port: Port, board_id: str, broker: Address | None) -> No
     lab.boards[board_id] = port.mark
     lab.outdated = [name for name in lab.outdated if name != board_id]
     if broker and broker.exposes_password and str(broker) not in lab.plain_brokers:
-        lab.plain_brokers.append(str(broker))  # the user has agreed, or it would not be flashed
+        lab.plain_brokers.append(str(broker))  # The user has agreed to it by flashing.
     lab.save()
 
 

@@ -42,7 +42,8 @@ class Guard:
         printed, answers = self._overhear(doubtful)
         for port, text in printed.items():
             if port in occupied and _prints_its_id(answers.get(occupied[port])):
-                del occupied[port]  # unless its id is in the text, it answered from elsewhere
+                # The board has moved to another port, unless the loop below finds its id here.
+                del occupied[port]
             for board in self.busy:
                 if f"called as {BOARDS}/{board}".encode() in text:
                     occupied[port] = board
@@ -61,7 +62,7 @@ class Guard:
         busy = {}
 
         def note(sightings: dict[str, Sighting]) -> bool:
-            """At every answer, since a board is idle for a moment between two replicates."""
+            """This looks at every answer, since a board is briefly idle between two replicates."""
             for name, sighting in sightings.items():
                 if sighting.hello.is_busy:
                     busy[name.partition("/")[2]] = sighting.hello
@@ -74,5 +75,5 @@ class Guard:
 
 
 def _prints_its_id(answer: Hello | None) -> bool:
-    """Other firmware may not."""
+    """Firmware of another version may stay silent on its port when it is called."""
     return answer is not None and answer.facts.get("firmware") == firmware_digest()

@@ -90,6 +90,6 @@ def _esptool(device: str, *arguments: str) -> str:
     if done.returncode:
         printed = done.stdout + done.stderr
         cause = re.findall(r"(?i)error[^:\n]*: (.*)", printed) or printed.strip().splitlines()[-1:]
-        advice = " Hold BOOT while you plug it in." * ("connect" in cause[-1])
+        advice = " Hold BOOT while you plug it in." if "connect" in cause[-1] else ""
         raise RunError(f"esptool: {cause[-1].removeprefix('A fatal error occurred: ')}{advice}")
     return done.stdout

@@ -11,7 +11,7 @@ from swarmrig.lab.broker.local import is_listening, open_broker
 from swarmrig.lab.contents import Contents
 from swarmrig.lab.flashing.console import Console
 
-_DIALLING_SECONDS = 90  # three attempts, each with a look-up, a connection and a handshake
+_DIALLING_SECONDS = 90  # This allows three attempts at look-up, connection and handshake.
 _MOVING_SECONDS = 10
 
 
@@ -44,9 +44,9 @@ class LabBroker(ExitStack):
 
 
 def prove(console: Console, login: Address, contents: Contents, wifi_seconds: int) -> str:
-    """Empty if the board got in."""
+    """Returns what kept the board from logging in, or nothing if it got in."""
     setup = "from swarmrig_robot.self_test import self_test"
-    console.clear_heap()  # copying has left it in pieces
+    console.clear_heap()  # Copying has fragmented the heap, and TLS needs large blocks.
     try:
         cause, said = console.evaluate(
             f"self_test({wifi_seconds})", setup, wifi_seconds + _DIALLING_SECONDS

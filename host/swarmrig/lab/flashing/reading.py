@@ -23,7 +23,7 @@ def read_contents(console: Console, board_id: str) -> Contents:
 
 
 def _from_files(console: Console, board_id: str) -> Contents | None:
-    """As swarmrig 0.1 left them. An interrupted flash left no settings."""
+    """Reads a board that swarmrig 0.1 flashed. If that was interrupted, it has no settings."""
     settings, rule, body = _read_settings(console), console.read(RULE), console.read(BODY)
     if not (settings or rule or body):
         return None
