@@ -12,6 +12,7 @@ from subprocess import PIPE
 import psutil
 import pytest
 
+from support.platforms import needs_posix
 from support.running import have_ended, wait_until, write
 from swarmrig.errors import BROKER, Halted, RunError, WorkerDied
 from swarmrig.support.workers import Worker, worker_pool
@@ -57,7 +58,8 @@ def test_a_file_in_the_current_folder_is_not_taken_for_a_library():
         assert worker.call("__import__('random').randrange(1)") == 0
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+@needs_posix
+@pytest.mark.parametrize("ending", ["SIGKILL", "SIGINT"])
 def test_a_host_leaves_nothing_behind_and_keeps_ctrl_c_to_itself(ending):
     command = [sys.executable, write("host.py", HOST)]
     with psutil.Popen(command, stdout=PIPE, text=True, start_new_session=True) as host:
@@ -68,8 +70,8 @@ def test_a_host_leaves_nothing_behind_and_keeps_ctrl_c_to_itself(ending):
             assert len(family) == 3 and folder.is_dir()
             Path("began").write_text("once")  # a worker that died and began again would empty it
         finally:
-            os.killpg(host.pid, ending)
-        assert host.stdout.read() == ("True once\n" if ending == signal.SIGINT else "")
+            os.killpg(host.pid, signal.Signals[ending])
+        assert host.stdout.read() == ("True once\n" if ending == "SIGINT" else "")
     wait_until(lambda: have_ended(family) and not folder.exists())
 
 
