@@ -57,7 +57,7 @@ class Timeline:
 
     def add(self, rows: Rows) -> None:
         self.reached = min(float(rows["time"].max(initial=self.reached)), self.end)
-        firsts = rows.compress(is_change(rows) | (rows["event"] == START))  # of their spells
+        firsts = rows.compress(is_change(rows) | (rows["event"] == START))  # each begins a spell
         self.outages.add(firsts)
         if self._spells is not None:
             self._spells += firsts[_SPELL_COLUMNS].astype(_SPELL).tobytes()

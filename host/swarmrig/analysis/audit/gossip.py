@@ -10,7 +10,8 @@ from swarmrig.record.rows import LOST
 from swarmrig.support.arrays import Flags, Floats, Ints
 
 _STRAY_ANSWERS = 0.002  # the share that late reports may make look false
-_ROWS_AT_A_TIME = 1 << 20
+_PAIRS_AT_A_TIME = 1 << 20
+_ROWS_AT_A_TIME = 1 << 18
 
 
 class NeighbourChoice:
@@ -39,7 +40,7 @@ class NeighbourChoice:
         self._favourite_asks, self._strangers = np.zeros((2, graph.robots), int)
         self._pairs = pairs
         # To bound the memory, the pairs are counted in parts, which are cut between robots.
-        cuts = np.searchsorted(pairs, pairs[::_ROWS_AT_A_TIME] >> 32 << 32)
+        cuts = np.searchsorted(pairs, pairs[::_PAIRS_AT_A_TIME] >> 32 << 32)
         for part in np.split(pairs, cuts):
             distinct, counts = np.unique(part, return_counts=True)
             np.maximum.at(self._favourite_asks, distinct >> 32, counts)
@@ -104,8 +105,8 @@ class Answers:
         spells = history.timeline.spells("robot")
         robots, held, began = spells["robot"], spells["opinion"], spells["time"]
         began *= history.rate
-        ended = np.where(robots == np.roll(robots, -1), np.roll(began, -1), span - 2 * slack)
-        ended[-1:] = span - 2 * slack
+        ended = np.full(len(began), span - 2 * slack)  # a robot's last spell outlasts every row
+        np.copyto(ended[:-1], began[1:], where=robots[1:] == robots[:-1])
         starts, stops = (np.sort(on_one_line(robots, held, times)) for times in (began, ended))
         # A robot whose reports were lost may have held opinions that the record does not show.
         is_known = subject.count(history, history.event == LOST) == 0
@@ -113,6 +114,8 @@ class Answers:
             rows = first + np.flatnonzero(history.answer[first:][:_ROWS_AT_A_TIME] >= 0)
             rows = rows[is_known[history.asked[rows]]]
             heard = on_one_line(history.asked[rows], history.answer[rows], history.time[rows])
+            order = np.argsort(heard)  # searching for them in order is much quicker
+            rows, heard = rows[order], heard[order]
             spell = np.searchsorted(starts, heard + slack) - 1
             is_false = (spell < 0) | (stops[spell] < heard - history.duration[rows] - slack)
             self._answers += np.bincount(history.asked[rows], minlength=len(is_known))

@@ -1,29 +1,16 @@
 """One replicate's rows, robot by robot, with only the columns that an audit needs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
 
 from swarmrig.record.folder import RunFolder
-from swarmrig.record.rows import LOST, ROW
+from swarmrig.record.rows import COLUMNS, LOST, ROW
 from swarmrig.record.timeline import Timeline, read_replicates
 from swarmrig.support.arrays import Flags, Floats, Ints
 from swarmrig_protocol.messages import TIMEOUT, TURN
-
-_COLUMNS = (
-    "robot",
-    "event",
-    "time",
-    "duration",
-    "before",
-    "asked",
-    "answer",
-    "arm",
-    "reward",
-    "opinion",
-)
 
 
 @dataclass(frozen=True)
@@ -52,9 +39,10 @@ class History:
     @cached_property
     def follows_on(self) -> Flags:
         """Whether the row before is the same robot's, with nothing lost in between."""
-        flags: Flags = (self.robot == np.roll(self.robot, 1)) & (np.roll(self.event, 1) != LOST)
-        flags[0] = False
-        return flags
+        return np.append(False, (self.robot[1:] == self.robot[:-1]) & (self.event[:-1] != LOST))
+
+
+_COLUMNS = [field.name for field in fields(History) if field.name in COLUMNS]
 
 
 def histories(folder: RunFolder) -> Iterator[History]:
