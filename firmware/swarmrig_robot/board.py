@@ -49,7 +49,7 @@ class Board(Node):
         self.wifi = Wifi(settings["wifi"], settings["wifi_password"])
         self._reset = _why_reset()
         settings["id"] = BOARDS + "/" + self.wifi.address()
-        super().__init__(settings, body)
+        super().__init__(settings, body, "online as " + settings["id"])
         gc.collect()
         gc.threshold(gc.mem_free() // 4)  # less often now, since a collection delays a turn
 

@@ -1,5 +1,7 @@
 """The user's hooks: `show(opinion)`, `act(arm)`, `reward(arm)` and `stop()`."""
 
+from array import array
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -39,7 +41,8 @@ class Body:
         """After the action. Returns the sensor's reward, if there is a sensor."""
         reward = float(self._module.reward(arm)) if "reward" in self.hooks else None
         self._is_acting, self._steps = False, None
-        return reward
+        # The rule must see what the record holds, which is single precision.
+        return None if reward is None else array("f", [reward])[0]
 
     def stop(self) -> None:
         """Ends the action, so that its `finally` runs, and calls `stop` even if that fails."""

@@ -1,20 +1,14 @@
 """Moves the body for each pull, beside the gossip, and stops it whenever the run has lost it."""
 
-from swarmrig_protocol.messages import (
-    BLINK,
-    COMMAND,
-    FAULT,
-    HALT,
-    MAX_SIZE,
-    PERMIT,
-    PULL,
-    REWARD,
-    STOP,
-)
+from math import isfinite
+
+from swarmrig_protocol.messages import BLINK, COMMAND, HALT, MAX_SIZE, PERMIT, STOP
 from swarmrig_robot.body import Body
+from swarmrig_robot.clock import NEVER
 from swarmrig_robot.permit import RENEW_US, Permit
-from swarmrig_robot.player import NEVER, Player
+from swarmrig_robot.player import Player
 from swarmrig_robot.robot import Robot
+from swarmrig_robot.turn import Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,28 +25,18 @@ class Driver:
         self, body: Body, robot: Robot, send: "Callable[[bytes], None]", now: "Callable[[], int]"
     ) -> None:
         self._body, self._robot, self._send, self._now = body, robot, send, now
-        self._handles_pulls = "act" in body.hooks or "reward" in body.hooks
+        if "act" in body.hooks or "reward" in body.hooks:
+            robot.take_rewards_from(self._on_pull)
         self._can_move = "act" in body.hooks or "stop" in body.hooks
         self._permit = Permit()
         self._player: Player | None = None
-        self._abandoned = 0  # the player's last abandoned turn that the body has stopped for
+        # The turn's `abandoned` and `errors` when the body last stopped. A change calls for a stop.
+        self._abandoned = self._errors = 0
         self._halted_run = 0
-        self._must_stop = False
-        self._pull = b""  # whose action is waiting for a permit, or is under way
+        self._request: int | None = None  # the pull whose action awaits a permit, or is under way
         self._step_due = NEVER  # of the action under way
-        self._excused_until = 0
+        self._excused_until = 0  # a permit does not lapse before this
         self._blinks, self._blink_due = 0, NEVER
-
-    def takes_over(self, payload: bytes) -> bool:
-        """Sees all that goes to the host. A pull waits for its action."""
-        if payload[0] == FAULT.tag:
-            self._must_stop = True
-        elif payload[0] == PULL.tag and self._handles_pulls:
-            self._pull = payload
-            if not self._permit.until:
-                self._permit.ask_due = 0
-            return True
-        return False
 
     def on_order(self, payload: bytes) -> bool:
         """Sees what the host sends to this robot. Returns whether it was for the body."""
@@ -78,8 +62,9 @@ class Driver:
         self._permit.revoke(self._now())
         if self._step_due != NEVER and self._player is self._robot.player:
             self._robot.abandon_turn(self._now())
-        self._pull, self._step_due, self._must_stop = b"", NEVER, False
-        self._abandoned = self._player.abandoned if self._player else 0
+        self._request, self._step_due = None, NEVER
+        if self._player:
+            self._abandoned, self._errors = self._player.turn.abandoned, self._player.turn.errors
         return trouble
 
     def halt(self) -> None:
@@ -97,30 +82,37 @@ class Driver:
             self._stop_if_due()
             if self._can_move:
                 due = self._renew_permit()
-            if self._pull and self._player:
-                due = min(due, self._act(self._player))
+            if self._request is not None and self._player:
+                due = min(due, self._act(self._player, self._request))
             self._show()
         except Exception as error:
             self._report(error)
             self.stop()
         return min(due, self._blink_due)
 
+    def _on_pull(self, turn: Turn, now: int) -> None:
+        """The turn's source of rewards. The action begins in `step`, once there is a permit."""
+        self._request = turn.request
+        if not self._permit.until:
+            self._permit.ask_at_once()
+
     def _stop_if_due(self) -> None:
         player, until = self._robot.player, self._permit.until
         if player is not self._player:
             if self._player is not None:
                 self.stop()
-            self._player, self._abandoned = player, 0
-        if self._must_stop or (until and self._now() >= max(until, self._excused_until)):
+            self._player, self._abandoned, self._errors = player, 0, 0
+        has_lapsed = until and self._now() >= max(until, self._excused_until)
+        if has_lapsed or (player is not None and player.turn.errors != self._errors):
             self.stop()
-        elif player is not None and player.abandoned != self._abandoned:
-            self._abandoned = player.abandoned
+        elif player is not None and player.turn.abandoned != self._abandoned:
+            self._abandoned = player.turn.abandoned
             self._body.stop()  # the host is still there, and the next turn may have begun
 
     def _renew_permit(self) -> int:
         permit, player, now = self._permit, self._player, self._now()
         lapses = max(permit.until, self._excused_until) if permit.until else NEVER
-        if player is None or not self._robot.is_running(now):
+        if player is None or not player.is_running or now > player.host_lost_at:
             return lapses
         if now >= permit.ask_due:
             request = permit.request(player.run, player.life, now)
@@ -130,31 +122,32 @@ class Driver:
                 self._send(request)
         return min(lapses, permit.ask_due)
 
-    def _act(self, player: Player) -> int:
-        _, run, life, request, arm = PULL.unpack(self._pull)
-        began = self._now()
-        if not player.awaits(run, life, request, began):  # it has waited in vain for a permit
-            self._pull = b""
+    def _act(self, player: Player, request: int) -> int:
+        turn, began = player.turn, self._now()
+        if not turn.awaits(player.run, player.life, request, began):
+            self._request = None  # it has waited in vain for a permit
             return NEVER
         if "act" in self._body.hooks and began >= self._permit.until:
             return NEVER
         if began < self._step_due < NEVER:
             return self._step_due
-        player.deadline, self._step_due = NEVER, began
-        wait = self._body.advance(arm)
-        reward = self._body.finish(arm) if wait is None else None
+        turn.lift_deadline()
+        self._step_due = began
+        wait = self._body.advance(turn.arm)
+        reward = self._body.finish(turn.arm) if wait is None else None
         now = self._now()
         # No permit can come in while a hook blocks, so the host gets time to catch up.
         self._excused_until = now + min(now - began, RENEW_US)
         if wait is not None:
             self._step_due = min(now + wait, NEVER - 1)
             return self._step_due
-        pull, self._pull, self._step_due = self._pull, b"", NEVER
-        player.deadline = now + player.timeout
+        self._request, self._step_due = None, NEVER
         if reward is None:
-            self._send(pull)
-        else:
-            self._robot.on_host(REWARD.pack(run, life, request, reward), now)
+            turn.pull_from_host(now)
+        elif isfinite(reward):
+            turn.resume(reward, now)
+        else:  # a sensor that gives no number costs the turn, and not the run
+            self._robot.abandon_turn(now)
         return now  # the turn may have gone on to another pull
 
     def _show(self) -> None:
@@ -165,12 +158,12 @@ class Driver:
         if self._blinks:
             self._body.show(self._blinks % 2)
         else:
-            self._body.show(self._player.opinion if self._player else 0)
+            self._body.show(self._player.turn.opinion if self._player else 0)
 
     def _report(self, error: Exception) -> str:
         print("swarmrig: the body failed:", repr(error))
         if self._robot.player is not None:
-            self._robot.player.fail(error, self._now())
+            self._robot.player.turn.fail(error, self._now())
         return repr(error)
 
     def _confirm_halt(self, trouble: str) -> None:

@@ -10,8 +10,7 @@ from swarmrig_robot.stream import Stream
 class Neighbours:
     """In a weighted graph each range is one neighbour, and its size is that neighbour's weight."""
 
-    def __init__(self, index: int, robots: int, ranges: int, is_weighted: bool = False) -> None:
-        self.index, self.robots = index, robots
+    def __init__(self, ranges: int, is_weighted: bool = False) -> None:
         self.missing = ranges
         self.degree = self._total = 0
         self._is_weighted = is_weighted

@@ -38,10 +38,16 @@ class Clock:
 
 
 class Node:
-    """`settings` holds `id`, `host` and `port`, and may hold `username`, `password` and `ca`."""
+    """`settings` holds `id`, `host` and `port`, and may hold `username`, `password` and `ca`.
 
-    def __init__(self, settings: "dict[str, Any]", body: Body | None = None) -> None:
-        self._settings = settings
+    `greeting` is printed each time that the robot comes online. A process has none, so that
+    whatever it prints is trouble, which the host can pass on.
+    """
+
+    def __init__(
+        self, settings: "dict[str, Any]", body: Body | None = None, greeting: str = ""
+    ) -> None:
+        self._settings, self._greeting = settings, greeting
         self._clock = Clock()
         self._up = topics.up(settings["id"])
         self._down = topics.down(settings["id"])
@@ -53,7 +59,7 @@ class Node:
         if self.body.hooks:  # a robot with no body saves the heap
             from swarmrig_robot import driver
 
-            self._driver = driver.Driver(self.body, self.robot, self._send_up, self._clock.now)
+            self._driver = driver.Driver(self.body, self.robot, self.to_host, self._clock.now)
         self.link = Link(
             self.dial,
             self._on_message,
@@ -64,8 +70,7 @@ class Node:
         self.link.follow([self._down, topics.ROLL_CALL])
 
     def to_host(self, payload: bytes) -> None:
-        if self._driver is None or not self._driver.takes_over(payload):
-            self._send_up(payload)
+        self.link.publish(self._up, payload)
 
     def to_peer(self, index: int, payload: bytes) -> None:
         self.link.publish(self._peers + str(index), payload)
@@ -116,9 +121,6 @@ class Node:
     def restart(self) -> None:
         self.robot.restart(self._clock.now())
 
-    def _send_up(self, payload: bytes) -> None:
-        self.link.publish(self._up, payload)
-
     def _on_message(self, topic: str, payload: bytes) -> None:
         action = payload[-1] if COMMAND.matches(payload) else None
         if topic == self._inbox:
@@ -135,7 +137,7 @@ class Node:
 
     def _on_change(self, online: bool) -> None:
         if online:
-            self._say("online as " + self._settings["id"])
+            self._say(self._greeting)
             self.robot.connected(self._clock.now())
         else:
             self.robot.disconnected()
@@ -149,12 +151,12 @@ class Node:
         if self._driver is not None:
             self._driver.halt()
         else:
-            self._send_up(COMMAND.pack(0, HALT))
+            self.to_host(COMMAND.pack(0, HALT))
 
     def _say(self, text: str) -> None:
-        if text != self._said:
-            self._said = text
+        if text and text != self._said:
             print("swarmrig:", text)
+        self._said = text
 
 
 def run_process() -> None:

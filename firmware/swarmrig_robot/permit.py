@@ -16,6 +16,9 @@ class Permit:
         self.ask_due = 0
         self._revoked = -1
 
+    def ask_at_once(self) -> None:
+        self.ask_due = 0
+
     def request(self, run: int, life: int, now: int) -> bytes:
         self.ask_due = now + RENEW_US
         return PERMIT.pack(run, life, now & MAX_COUNT)
@@ -26,5 +29,5 @@ class Permit:
             self.until = max(self.until, asked + _LASTS_US)
 
     def revoke(self, now: int) -> None:
-        """Also any permit that is on its way."""
+        """This also voids any permit that was asked for and has not come yet."""
         self.until, self._revoked = 0, now

@@ -1,10 +1,6 @@
-"""The robot's only way out. An engine or a board supplies it."""
+"""The robot's only way out. An engine or a board supplies it. Only type checkers import this."""
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Protocol
-else:
-    Protocol = object
+from typing import Protocol
 
 
 class Port(Protocol):

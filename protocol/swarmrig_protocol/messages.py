@@ -8,59 +8,59 @@ import struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
-try:
-    from struct import Struct
-except ImportError:  # MicroPython
-
-    class Struct:  # type: ignore[no-redef]
-        def __init__(self, codes: str) -> None:
-            self._codes = codes
-
-        def pack(self, *values: "Any") -> bytes:
-            return struct.pack(self._codes, *values)
-
-        def unpack_from(self, payload: bytes) -> "Any":
-            return struct.unpack_from(self._codes, payload)
-
-
-VERSION = 1
+VERSION = 2
 MAX_SIZE = 400
 MAX_COUNT = 0xFFFFFFFF
 
 
 class Layout:
-    """One kind of message. `unpack` gives the tag, the run and the fields, without the tail."""
+    """One kind of message. `unpack` gives the tag, the run and the fields, without the tail.
 
-    def __init__(self, kind: int, fields: str) -> None:
-        pairs = [field.split(":") for field in ("tag:B run:I " + fields).split()]
-        codes = "<" + "".join(code for _, code in pairs)
+    `version` is that of the protocol in which the message last changed. A `kind` from 16 to
+    255 does not fit in the first byte, which then holds kind 0, so its tag has a second.
+    """
+
+    def __init__(self, kind: int, fields: str, version: int = 1) -> None:
         self.fields = fields
-        self.tag = VERSION << 4 | kind
-        self.size = struct.calcsize(codes)
-        codec = Struct(codes)
-        self.pack_tagged: Callable[..., bytes] = codec.pack
-        self.unpack: Callable[[bytes], Any] = codec.unpack_from
+        self.tag = version << 4 | (kind if kind < 16 else kind << 8)
+        head = "<BI" if kind < 16 else "<HI"
+        self._codes = head + "".join(field.split(":")[1] for field in fields.split())
+        self.size = struct.calcsize(self._codes)
+        if hasattr(struct, "Struct"):  # CPython's is much faster than the two methods below
+            codec: Any = struct.Struct(self._codes)
+            self.pack_tagged, self.unpack = codec.pack, codec.unpack_from  # type: ignore
+
+    def pack_tagged(self, *values: "Any") -> bytes:
+        return struct.pack(self._codes, *values)
+
+    def unpack(self, payload: bytes) -> "Any":
+        return struct.unpack_from(self._codes, payload)
 
     def pack(self, *fields: "Any") -> bytes:
         return self.pack_tagged(self.tag, *fields)
 
     def matches(self, payload: bytes) -> bool:
-        return len(payload) == self.size and payload[0] == self.tag
+        return len(payload) == self.size and (payload[0] == self.tag or self.begins(payload))
 
     def begins(self, payload: bytes) -> bool:
-        return self.size <= len(payload) <= MAX_SIZE and payload[0] == self.tag
+        fits = self.size <= len(payload) <= MAX_SIZE
+        return fits and self.tag in (payload[0], payload[0] | payload[1] << 8)
 
 
 CALL = Layout(1, "")
-HELLO = Layout(2, "boot:I life:H busy:B")
+HELLO = Layout(2, "boot:I life:H busy:B", VERSION)  # its tag tells the robot's version
 SETUP = Layout(
     3, "life:H boot:I index:I options:B opinion:B periodic:B ranges:I patience_ms:I key:16s"
 )
 NEIGHBOURS = Layout(4, "life:H position:I")
-BEAT = Layout(5, "number:I phase:B period_us:f delay_us:I timeout_us:I")
+BEAT = Layout(
+    5,
+    "number:I phase:B period_us:f delay_us:I timeout_us:I "
+    "sent_us:Q time:d pace:d interval_us:I clock_speed:f",
+    version=2,
+)
 ASK = Layout(6, "life:H request:I asker:I")
 ANSWER = Layout(7, "life:H request:I answerer:I opinion:B")
 PULL = Layout(8, "life:H request:I arm:B")
@@ -73,7 +73,7 @@ STATUS = Layout(
     11, "life:H reports:I beat:I opinion:B missed:I malformed:I repeated:I late:I foreign:I"
 )
 RESEND = Layout(12, "life:H first:I count:H")
-FAULT = Layout(13, "life:H")
+ERROR = Layout(13, "life:H")
 COMMAND = Layout(14, "action:B")
 PERMIT = Layout(15, "life:H stamp_us:I")
 
@@ -113,7 +113,7 @@ DROP_REASONS = ("malformed", "repeated", "late", "foreign")
 
 
 def is_kind(payload: bytes, layout: Layout) -> bool:
-    """Ignores the version. CALL and HELLO keep their kinds, so a mismatch can be named."""
+    """Ignores the version. CALL and HELLO never change, so that a mismatch can be named."""
     return len(payload) >= CALL.size and payload[0] & 0x0F == layout.tag & 0x0F
 
 

@@ -1,4 +1,4 @@
-"""However a run ends or loses a board, its motor stops. The motor is pin 5 of a virtual board."""
+"""However a run ends or loses a board, its motor stops. The motor is pin 5 of a fake board."""
 
 import json
 import signal
@@ -197,13 +197,13 @@ def test_before_it_dials_a_lost_broker_again(rover, lab_broker):
 
 
 @pytest.mark.parametrize("arm, said", [(RAISES, "no sensor"), (YIELDS_TEXT, "ValueError")])
-def test_on_a_fault_in_the_body(arm, said, rover, lab_broker):
+def test_on_an_error_in_the_body(arm, said, rover, lab_broker):
     with pytest.raises(RunError, match=said):
         drive(rover, arm)
     assert rover.levels == "010"
 
 
-def test_on_a_fault_in_the_rule(micropython, tmp_path):
+def test_on_an_error_in_the_rule(micropython, tmp_path):
     rule = f"""
         async def tick(me, p, world):
             if me.opinion == 1 and await world.ask() == 2:

@@ -13,13 +13,15 @@ from swarmrig_robot.driver import Driver
 class BodyBench(Bench):
     """Its robot has pulled an arm, and asked for a permit to drive for ever."""
 
-    def __init__(self, now=0):
-        self.is_moving, self.driver = False, None
+    def __init__(self, now=0, hooks=None):
+        self.is_moving = False
+        self.body = Body(SimpleNamespace(act=self.act, stop=self.stop) if hooks is None else hooks)
         super().__init__()
-        body = Body(SimpleNamespace(act=self.act, stop=self.stop))
-        self.driver = Driver(body, self.robot, self.up.append, lambda: self.now)
         self.now = now
         self.pull()
+
+    def equip(self):
+        self.driver = Driver(self.body, self.robot, self.up.append, lambda: self.now)
 
     def act(self, arm):
         self.is_moving = True
@@ -28,10 +30,6 @@ class BodyBench(Bench):
 
     def stop(self):
         self.is_moving = False
-
-    def to_host(self, payload):
-        if not (self.driver and self.driver.takes_over(payload)):
-            self.up.append(payload)
 
     def pull(self):
         self.now += 1
@@ -80,3 +78,25 @@ def test_a_halted_robot_asks_no_more_and_keeps_telling_its_host():
     bench.up.clear()
     bench.pull()
     assert not bench.sent(m.PERMIT) and bench.sent(m.COMMAND) == [{"action": m.HALT}]
+
+
+def test_a_sensor_pays_the_turn_in_place_of_the_host():
+    bench = BodyBench(hooks=SimpleNamespace(reward=lambda arm: 1))
+    (report,) = bench.sent(m.REPORT)
+    assert (report["event"], report["reward"], report["opinion"]) == (m.TURN, 1, 1)
+    assert not bench.sent(m.PULL)
+
+
+def test_the_host_pays_after_an_action_that_has_no_sensor():
+    bench = BodyBench(hooks=SimpleNamespace(act=lambda arm: None))
+    assert not bench.sent(m.PULL)
+    bench.after(1000, bench.last_request())
+    bench.reward(1)
+    assert bench.sent(m.REPORT)[0]["opinion"] == 1
+
+
+@pytest.mark.parametrize("reading", [float("nan"), 1e39])
+def test_a_reading_that_no_report_can_hold_costs_only_the_turn(reading):
+    bench = BodyBench(hooks=SimpleNamespace(reward=lambda arm: reading))
+    assert [report["event"] for report in bench.sent(m.REPORT)] == [m.TIMEOUT]
+    assert not bench.sent(m.ERROR)

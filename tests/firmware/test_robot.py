@@ -6,7 +6,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from support.bench import BOOT, INDEX, PATIENCE_MS, PERIOD, RUN, TIMEOUT, Bench, setup_message
+from support.bench import (
+    BOOT,
+    INDEX,
+    PATIENCE_MS,
+    PERIOD,
+    RUN,
+    TIMEOUT,
+    Bench,
+    beat_message,
+    setup_message,
+)
 from swarmrig_protocol import messages as m
 
 
@@ -55,7 +65,7 @@ def test_the_rule_remembers_nothing_but_its_opinion():
     bench.wake()
     bench.answer(1)
     bench.reward(1)
-    assert vars(bench.player.me) == {"opinion": 1}
+    assert vars(bench.player.turn.me) == {"opinion": 1}
 
 
 def test_a_robot_answers_while_it_waits():
@@ -90,7 +100,7 @@ def test_a_time_out_leaves_no_half_updated_memory():
     assert m.ANSWER.unpack(bench.peers[-1][1])[-1] == 0
     bench.now += TIMEOUT + 1
     bench.beat(m.RUN)
-    assert vars(bench.player.me) == {"opinion": 0, "counts": [0, 0]}
+    assert vars(bench.player.turn.me) == {"opinion": 0, "counts": [0, 0]}
 
 
 def test_a_wake_inside_a_turn_is_counted_as_missed():
@@ -128,9 +138,9 @@ def test_a_wrong_reward_is_counted_and_dropped(reward, reason):
     bench.wake()
     bench.answer(2)
     bench.from_host(reward)
-    assert bench.dropped == {reason: 1} and bench.player.opinion == 0
+    assert bench.dropped == {reason: 1} and bench.player.turn.opinion == 0
     bench.reward(1)
-    assert bench.player.opinion == 2
+    assert bench.player.turn.opinion == 2
 
 
 @pytest.mark.parametrize("answerer, opinion", [(6, 1), (5, 3)])
@@ -146,8 +156,8 @@ def test_a_neighbour_cannot_grant_a_reward_or_end_the_run():
     bench.wake()
     bench.answer(2)
     bench.from_peer(m.REWARD.pack(RUN, 0, 2, 1))
-    bench.from_peer(m.BEAT.pack(RUN, 50, m.OVER, PERIOD, 0, 0))
-    assert bench.dropped == {"malformed": 2} and bench.player.opinion == 0
+    bench.from_peer(beat_message(50, m.OVER))
+    assert bench.dropped == {"malformed": 2} and bench.player.turn.opinion == 0
 
 
 def test_a_busy_robot_ignores_another_run_until_its_host_falls_silent():
@@ -192,7 +202,7 @@ def test_a_quiet_robot_sends_a_heartbeat():
 def waits(bench, count, lateness=0):
     dues = []
     for _ in range(count + 1):
-        dues.append(bench.player.due)
+        dues.append(bench.player.clock.due)
         bench.now = dues[-1] + lateness
         bench.beat(m.RUN)
         bench.wake()
@@ -212,11 +222,11 @@ def test_a_periodic_clock_is_even():
 
 def test_a_hold_stops_the_clock_and_a_new_pace_stretches_the_wait():
     bench = Bench()
-    remaining = bench.player.due
+    remaining = bench.player.clock.due
     bench.beat(m.HOLD)
     bench.now = 50 * PERIOD
     bench.beat(m.RUN, period=2 * PERIOD)
-    assert bench.player.due - bench.now == pytest.approx(2 * remaining, abs=3)
+    assert bench.player.clock.due - bench.now == pytest.approx(2 * remaining, abs=3)
 
 
 def test_a_failing_rule_is_reported_and_does_not_crash_the_robot():
@@ -225,7 +235,7 @@ def test_a_failing_rule_is_reported_and_does_not_crash_the_robot():
 
     bench = Bench(rules=SimpleNamespace(tick=tick))
     bench.wake()
-    assert b"me.opinion must be" in bench.up[-1] and bench.player.opinion == 0
+    assert b"me.opinion must be" in bench.up[-1] and bench.player.turn.opinion == 0
 
 
 LAYOUTS = [layout for layout in vars(m).values() if isinstance(layout, m.Layout)]
@@ -244,4 +254,4 @@ def test_no_bytes_crash_a_robot_or_change_its_opinion(arrivals):
     bench.wake()
     for is_from_host, payload in arrivals:
         (bench.from_host if is_from_host else bench.from_peer)(payload)
-    assert player.opinion == 1 and bench.player in (player, None)
+    assert player.turn.opinion == 1 and bench.player in (player, None)

@@ -27,7 +27,7 @@ def test_a_bound_that_does_not_divide_the_range_gives_no_bias(bound):
 
 
 def test_neighbours_are_chosen_evenly_across_ranges():
-    neighbours, stream = Neighbours(7, 12, 3), Stream(b"a")
+    neighbours, stream = Neighbours(3), Stream(b"a")
     assert neighbours.extend(0, struct.pack("<4I", 0, 2, 5, 1))
     assert not neighbours.extend(0, struct.pack("<2I", 9, 3))
     assert neighbours.extend(2, struct.pack("<2I", 9, 3))

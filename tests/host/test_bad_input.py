@@ -160,7 +160,7 @@ def test_any_bytes_to_the_host():
         for layout in rng.choices(layouts, k=30):
             robot = rng.randrange(20)
             # The right life and number, so that the other fields are looked at
-            number = swarm.seats[robot].robot.player.reports + (layout is m.PULL) * 10**6
+            number = swarm.ports[robot].robot.player.reports.count + (layout is m.PULL) * 10**6
             head = struct.pack("<BIHI", layout.tag, 1, 0, number)
             size = layout.size - len(head) + rng.choice([0, 0, 0, -1, 1])
             rest = bytes(rng.choice([0, 0, 0, 3, 255]) for _ in range(size))
@@ -190,9 +190,9 @@ def test_any_bytes_to_a_robot_on_micropython(micropython, bundle):
             robot.connected(0)
             robot.on_host(m.SETUP.pack(7, 0, 5, 3, 2, 1, 0, 1, 9000, b"k") + rule, 0)
             robot.on_host(m.NEIGHBOURS.pack(7, 0, 0) + struct.pack(m.RANGE, 0, 3), 0)
-            robot.on_host(m.BEAT.pack(7, 1, m.RUN, 1000, 0, 9000), 0)
+            robot.on_host(m.BEAT.pack(7, 1, m.RUN, 1000, 0, 9000, 0, 0, 1e-3, 5000, 1), 0)
             player = robot.player
-            now = player.due
+            now = player.clock.due
             robot.wake(now)
             for _ in range(40):
                 kind = random.choice(kinds)
@@ -200,7 +200,7 @@ def test_any_bytes_to_a_robot_on_micropython(micropython, bundle):
                 rest = bytes(random.choice([0, 255, random.getrandbits(8)]) for _ in range(size))
                 deliver = random.choice([robot.on_host, robot.on_peer])
                 deliver(bytes([kind.tag, 7, 0, 0, 0]) + rest, now)
-            changed += player.opinion != 1
+            changed += player.turn.opinion != 1
         print(changed)
     """
     assert on_micropython(micropython, bundle, code) == "0"

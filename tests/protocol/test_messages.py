@@ -14,7 +14,17 @@ EXAMPLES = {
     )
 }
 RUN = 0x0A0B0C0D
-TYPES = {"u8": "B", "u16": "H", "u32": "I", "i16": "h", "i32": "i", "f32": "f", "16": "16s"}
+TYPES = {
+    "u8": "B",
+    "u16": "H",
+    "u32": "I",
+    "i16": "h",
+    "i32": "i",
+    "f32": "f",
+    "u64": "Q",
+    "f64": "d",
+    "16": "16s",
+}
 
 
 def values_of(name):
@@ -34,7 +44,20 @@ def test_the_documented_table_gives_each_kind_and_field(name):
     kind, fields = re.search(rf"^\| (\d+) \| {name} \|(.*?)\|", PAGE, re.MULTILINE).groups()
     documented = [f"{field}:{TYPES[code]}" for field, code in re.findall(r"(\w+):(\w+)", fields)]
     assert documented == LAYOUTS[name].fields.split()
-    assert LAYOUTS[name].tag == messages.VERSION << 4 | int(kind)
+    assert LAYOUTS[name].tag == (2 if name in ("HELLO", "BEAT") else 1) << 4 | int(kind)
+
+
+def test_a_hello_tells_the_version():
+    assert messages.HELLO.tag >> 4 == messages.VERSION
+    assert PAGE.startswith(f"# Wire protocol, version {messages.VERSION}\n")
+
+
+def test_a_kind_above_15_takes_a_second_byte():
+    first, second = messages.Layout(16, "life:H"), messages.Layout(17, "life:H")
+    payload = second.pack(RUN, 5)
+    assert payload == bytes.fromhex("10 11 0d0c0b0a 0500")
+    assert second.matches(payload) and second.unpack(payload) == (second.tag, RUN, 5)
+    assert not any(other.begins(payload) for other in [first, *LAYOUTS.values()])
 
 
 def test_micropython_writes_the_same_bytes(micropython, bundle):

@@ -8,6 +8,7 @@ from swarmrig_robot.robot import Robot
 
 RUN, BOOT, INDEX = 7, 99, 3
 PERIOD, TIMEOUT, PATIENCE_MS = 1_000_000, 1000, 100_000
+INTERVAL = 5 * PERIOD  # between beats
 
 
 def setup_message(run=RUN, life=0, boot=BOOT, opinion=0, ranges=1, periodic=0, mu=0.0):
@@ -15,6 +16,14 @@ def setup_message(run=RUN, life=0, boot=BOOT, opinion=0, ranges=1, periodic=0, m
     return (
         m.SETUP.pack(run, life, boot, INDEX, 2, opinion, periodic, ranges, PATIENCE_MS, b"k") + rule
     )
+
+
+def beat_message(
+    number, phase, period=PERIOD, timeout=TIMEOUT, *, sent=0, time=0, delay=0, clock_speed=1
+):
+    """A model second lasts one period."""
+    timing = sent, time, 1 / period, INTERVAL, clock_speed
+    return m.BEAT.pack(RUN, number, phase, period, delay, timeout, *timing)
 
 
 def fields(layout, payload):
@@ -26,12 +35,16 @@ class Bench:
     def __init__(self, neighbours=((5, 1),), rules=None, **setup):
         self.up, self.peers, self.now, self.beats = [], [], 0, 0
         self.robot = Robot(BOOT, self, **({"rules": lambda name: rules} if rules else {}))
+        self.equip()
         self.robot.connected(0)
         self.from_host(setup_message(ranges=len(neighbours), **setup))
         if neighbours:
             ranges = b"".join(struct.pack(m.RANGE, *pair) for pair in neighbours)
             self.from_host(m.NEIGHBOURS.pack(RUN, 0, 0) + ranges)
         self.beat(m.RUN)
+
+    def equip(self):
+        """Called before the robot joins the run."""
 
     def to_host(self, payload):
         self.up.append(payload)
@@ -61,10 +74,10 @@ class Bench:
 
     def beat(self, phase, period=PERIOD, timeout=TIMEOUT):
         self.beats += 1
-        self.from_host(m.BEAT.pack(RUN, self.beats, phase, period, 0, timeout))
+        self.from_host(beat_message(self.beats, phase, period, timeout, sent=self.now))
 
     def wake(self):
-        self.now = max(self.now, self.player.due)
+        self.now = max(self.now, self.player.clock.due)
         self.robot.wake(self.now)
 
     def answer(self, opinion):

@@ -32,10 +32,12 @@ def heap():
 
 def take_turns(turns, ranges, first_count=0):
     from swarmrig_robot import node
+    from swarmrig_robot.robot import Robot
 
     node.time = clock = WrappingTime()
     robot_node = node.Node({"id": "boards/0", "host": "", "port": 0})
-    robot, now, outbox = robot_node.robot, robot_node._clock.now, []
+    robot = robot_node.robot = Robot(5, robot_node, first_count=first_count)
+    now, outbox = node.Clock().now, []
     robot_node.link.publish = lambda topic, payload: outbox.append(payload)
     robot.connected(now())
     rule = b'{"rule": "best-option", "robots": 10000, "parameters": {"mu": 0.2}}'
@@ -44,21 +46,21 @@ def take_turns(turns, ranges, first_count=0):
     pieces = b"".join(struct.pack(m.RANGE, *pair) for pair in ranges)
     robot.on_host(m.NEIGHBOURS.pack(1, 0, 0) + pieces, now())
     player = robot.player
-    player.request = player.reports = first_count
     heaps, reported, began = [], 0, real_time.ticks_us()
     for turn in range(turns):
         if turn % 100 == 0:
-            robot.on_host(m.BEAT.pack(1, 1 + turn, m.RUN, PERIOD, 0, 500_000), now())
+            timing = clock.now, clock.now / PERIOD, 1 / PERIOD, 100 * PERIOD, 1
+            robot.on_host(m.BEAT.pack(1, 1 + turn, m.RUN, PERIOD, 0, 500_000, *timing), now())
         if turn % (turns // 10) == turns // 20:
             heaps.append(heap())
-        clock.now = player.due
+        clock.now = player.clock.due
         robot.wake(time := now())
         while outbox:
             payload = outbox.pop()
             tag, request = payload[0], payload[7:11]
             if tag == m.ASK.tag:
                 robot.on_peer(payload[:11] + STRANGER, time)
-                answer = struct.pack("<IB", player.asked, 1 + turn % 2)
+                answer = struct.pack("<IB", player.turn.asked, 1 + turn % 2)
                 robot.on_peer(ANSWER_HEAD + request + answer, time)
             elif tag == m.PULL.tag:
                 robot.on_host(REWARD_HEAD + request + PAID, time)

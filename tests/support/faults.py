@@ -1,44 +1,50 @@
-"""Faults planted in the firmware of one robot, for the virtual engine in this process."""
+"""Bugs planted in the firmware of one robot, for the virtual engine in this process."""
 
+import json
+from types import SimpleNamespace
+
+from support.bench import fields
 from swarmrig.coordinator import roster
 from swarmrig_protocol import messages as m
+from swarmrig_robot import robot as firmware
 from swarmrig_robot.player import Player
 from swarmrig_robot.robot import Robot
-from swarmrig_robot.world import Parameters
 
 CULPRIT, TWIN = 17, 101
 
 
-def _on_the_culprit(patch, change):
-    build = Player.__init__
+def _on_the_culprit(patch, *, rule=None, choose=None, periodic=None, **described):
+    """It plays another rule, chooses neighbours otherwise, or misreads its SETUP."""
 
-    def build_with_a_fault(player, *arguments):
-        build(player, *arguments)
-        if player.index == CULPRIT:
-            change(player)
+    def build(setup, now, port, load_rule, *rest):
+        head = fields(m.SETUP, setup)
+        if head["index"] != CULPRIT:
+            return Player(setup, now, port, load_rule, *rest)
+        head["periodic"] = periodic or head["periodic"]
+        tail = json.dumps(json.loads(setup[m.SETUP.size :]) | described).encode()
+        setup = m.SETUP.pack(m.SETUP.unpack(setup)[1], *head.values()) + tail
+        player = Player(setup, now, port, lambda name: rule or load_rule(name), *rest)
+        if choose:
+            player.neighbours.choose = choose
+        return player
 
-    patch.setattr(Player, "__init__", build_with_a_fault)
+    patch.setattr(firmware, "Player", build)
 
 
 def fast_clock(patch):
-    set_period = Player.set_period
-
-    def halved(player, period, now):
-        set_period(player, period / (2 if player.index == CULPRIT else 1), now)
-
-    patch.setattr(Player, "set_period", halved)
+    _on_the_culprit(patch, speed=2)
 
 
 def even_clock(patch):
-    _on_the_culprit(patch, lambda player: setattr(player, "_periodic", 1))
+    _on_the_culprit(patch, periodic=1)
 
 
 def same_neighbour(patch):
-    _on_the_culprit(patch, lambda player: setattr(player.neighbours, "choose", lambda stream: 3))
+    _on_the_culprit(patch, choose=lambda stream: 3)
 
 
 def explores_too_much(patch):
-    _on_the_culprit(patch, lambda player: setattr(player, "_parameters", Parameters(2, {"mu": 1})))
+    _on_the_culprit(patch, parameters={"mu": 1})
 
 
 def adopts_on_no_reward(patch):
@@ -49,7 +55,7 @@ def adopts_on_no_reward(patch):
             await world.pull(arm)
             me.opinion = arm
 
-    _on_the_culprit(patch, lambda player: setattr(player, "_tick", tick))
+    _on_the_culprit(patch, rule=SimpleNamespace(tick=tick))
 
 
 def lies(patch):
@@ -59,9 +65,10 @@ def lies(patch):
         player = robot.player
         if player is None or player.index != CULPRIT or not m.ASK.matches(payload):
             return on_peer(robot, payload, now)
-        truth, player.opinion = player.opinion, 1 if player.opinion == 2 else 2
+        turn = player.turn
+        truth, turn.opinion = turn.opinion, 1 if turn.opinion == 2 else 2
         on_peer(robot, payload, now)
-        player.opinion = truth
+        turn.opinion = truth
 
     patch.setattr(Robot, "on_peer", answer_falsely)
 

@@ -1,4 +1,4 @@
-"""A virtual board whose motor is pin 5, and runs that set it going."""
+"""A fake board whose motor is pin 5, and runs that set it going."""
 
 import json
 import re

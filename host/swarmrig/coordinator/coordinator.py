@@ -1,16 +1,18 @@
-"""One replicate from the host's side: gather the robots, start them, and stop them."""
+"""One replicate from the host's side: gather the robots, start them, and stop them.
+
+This joins the parts of the package. What it does in each phase is in the table in phases.py.
+"""
 
 from collections.abc import Callable
-from enum import Enum, auto
 from math import inf
 
 from swarmrig.coordinator.bandit import Bandit
-from swarmrig.coordinator.canvass import Canvass
-from swarmrig.coordinator.clock import ModelClock
+from swarmrig.coordinator.beats import Beats
+from swarmrig.coordinator.drain import Drain
 from swarmrig.coordinator.faults import Faults
-from swarmrig.coordinator.lookout import Lookout
-from swarmrig.coordinator.pacer import Pacer, reply_timeout
+from swarmrig.coordinator.heartbeats import HeartbeatMonitor
 from swarmrig.coordinator.permits import Permits
+from swarmrig.coordinator.phases import PHASES, Event, Phase
 from swarmrig.coordinator.port import HostPort, Timing
 from swarmrig.coordinator.recorder import Recorder, Status
 from swarmrig.coordinator.roster import Roster
@@ -20,27 +22,10 @@ from swarmrig.experiment.plan import Plan
 from swarmrig.record.ending import Ending, Reason
 from swarmrig.record.turns import Sink
 from swarmrig_protocol import messages
-from swarmrig_protocol.messages import (
-    BEAT,
-    CALL,
-    COMMAND,
-    FAULT,
-    HELLO,
-    PERMIT,
-    PULL,
-    REPORT,
-    STATUS,
-)
+from swarmrig_protocol.messages import CALL, COMMAND, ERROR, HELLO, PERMIT, PULL, REPORT, STATUS
 
-_START_BEATS = 3  # a robot that loses one still starts with the others
-_DRAIN_WINDOW = 100
-
-
-class Phase(Enum):
-    JOINING = auto()
-    RUNNING = auto()
-    HOLDING = auto()  # clocks stand still while the last reports come in
-    DONE = auto()
+# Takes the robot, its message and the time. Returns true if an opinion may have changed.
+Handler = Callable[[int, bytes, int], bool | None]
 
 
 class Coordinator:
@@ -53,85 +38,64 @@ class Coordinator:
         timing: Timing,
         sink: Sink,
         earlier_run: int = 0,
+        first_count: int = 0,
     ) -> None:
-        """`earlier_run` is that of the last replicate on the same robots."""
-        self.phase = Phase.JOINING
-        self.period = timing.period
-        self.clock = ModelClock(0, 0.0)
+        """`earlier_run` is the last replicate's on these robots, and `first_count` is `Robot`'s."""
         self.failure: RunError | None = None
-        self._experiment, self._replicate, self._run = plan.experiment, replicate, run
+        self.blamed: set[int] = set()  # the robots that the failure is about
+        self._plan, self._replicate, self._run = plan, replicate, run
         self._port, self._timing, self._sink = port, timing, sink
-        self._robots = range(plan.graph.robots)
-        self._dropped = [0] * len(messages.DROP_REASONS)
+        self._dropped = dropped = [0] * len(messages.DROP_REASONS)
+        self._next_retry = self._next_flush = self._held = 0
+        self._reason: Reason = "horizon"
+
         self.roster = Roster(plan, replicate, run, port, timing.patience, earlier_run)
         lives = self.roster.lives
-        self.recorder = Recorder(run, plan.options, port, lives, self._dropped, timing.retry)
-        self._bandit = Bandit(plan, replicate, port, lives, self._dropped)
-        self._permits = Permits(port, lives, self._dropped)
-        self._pacer = Pacer(plan.graph.robots, timing.distant) if timing.adapts else None
-        # Edge weights make robots wake more often than the beat's period says.
-        self._speed = max(1.0, float(plan.cast.speeds(plan.graph).mean()))
-        self._draining = Canvass(self._ask_for_status, _DRAIN_WINDOW)
-        self._lookout = Lookout(self._call, self.recorder.stamps)
-        self._canvasses = self.roster.joining, self._draining, self._lookout.quiet
-        self._faults, rule = Faults(plan, port), plan.rule
+        self.recorder = Recorder(run, plan.options, port, lives, dropped, timing.retry, first_count)
+        self._bandit = Bandit(plan, replicate, port, lives, dropped)
+        self._permits = Permits(port, lives, dropped)
+        self._faults = Faults(plan, port)
+        self.beats = Beats(plan, run, port, timing, self._faults)
         self._consensus = ConsensusStop(plan, self.recorder, self._faults, timing.timeout or 0)
-        self._advice = (
-            "" if rule.is_built_in else f". `swarmrig check {rule.path}` may name the line."
-        )
-        self._statuses: dict[int, Status] = {}
-        self._beats = self._hold_beat = 0
-        self._next_beat = self._next_nudge = self._next_flush = self._held = 0
-        self._reason: Reason = "horizon"
-        # One look-up checks a message's version, kind and run.
-        prefix = CALL.pack(run)[1:]
-        self._handlers: dict[bytes, Callable[[int, bytes, int], object]] = {
-            bytes([STATUS.tag]) + prefix: self._on_status,
-            bytes([FAULT.tag]) + prefix: self._on_fault,
-            bytes([PERMIT.tag]) + prefix: self._on_permit,
-        }
-        self._turn_handlers: dict[bytes, Callable[[int, bytes, int], object]] = {
-            bytes([PULL.tag]) + prefix: self._bandit.on_pull,
-            bytes([REPORT.tag]) + prefix: self.recorder.on_report,
-        }
+        self._heartbeats = HeartbeatMonitor(self._call, self.recorder.stamps)
+        self._drain = Drain(self._ask_for_status, self.recorder, dropped)
+        self._polls = self.roster.joining, self._drain.poll, self._heartbeats.quiet
+        self._enter(Phase.JOINING)
+
+    # What an engine calls
 
     def start(self, now: int) -> None:
-        self.roster.joining.add(self._robots, now)
-        self.roster.joining.nudge()
-        self._next_beat = now + self._timing.beat
-        self._next_nudge = now + self._timing.retry
+        self.roster.joining.add(range(len(self.roster.lives)), now)
+        self.roster.joining.retry(now)
+        self.beats.due = now + self._timing.beat
+        self._next_retry = now + self._timing.retry
         self._set_alarm()
 
     def stop(self, reason: Reason, now: int) -> None:
         """Ends the run early, after collecting the last reports."""
-        if self.phase is Phase.JOINING:
-            self.abandon(now)
-        elif self.phase is Phase.RUNNING:
-            self._hold(reason, now)
+        self._on_event(reason, now)
         self._permits.revoke()
 
     def halt(self, now: int) -> None:
         """Ends the run for an emergency stop."""
-        self._fail(Halted(), now)
+        self.failure = self.failure or Halted()
+        self._on_event("halted", now)
+        self.stop("failed", now)
 
     def abandon(self, now: int) -> None:
         """Ends the run at once, keeping what has been reported."""
-        if self.phase is Phase.RUNNING:
-            self._hold("failed", now)
-        if self.phase is Phase.HOLDING:
-            self._finish(now)
-        elif self.phase is Phase.JOINING:
-            self._dismiss(now)
+        self._on_event("failed", now)
+        self._on_event("drained", now)
 
     def time_to_horizon(self, now: int) -> float:
         """In ticks, at the present pace."""
-        if self.phase is not Phase.RUNNING:
+        if "steer" not in self._row.duties:
             return inf
-        return self.clock.tick(self._experiment.horizon) - now
+        return self.beats.clock.tick(self._plan.experiment.horizon) - now
 
     def was_deaf(self, now: int) -> None:
         """The host could not listen until now, so no robot's silence counts against it."""
-        self.roster.joining.progressed = self._draining.progressed = now
+        self.roster.joining.progressed = self._drain.poll.progressed = now
 
     def on_message(self, robot: int, payload: bytes, now: int) -> None:
         handler = self._handlers.get(payload[:5], self._on_other)
@@ -139,232 +103,225 @@ class Coordinator:
             self._check_consensus(now)
 
     def on_alarm(self, now: int) -> None:
-        if self.phase is Phase.RUNNING:
-            while self._faults.coming and now >= self.clock.tick(self._faults.coming[0].at):
-                self._faults.inflict_next(now)
-                if self._timing.timeout is None:  # it depends on who has crashed
-                    self._next_beat = now
-                self._check_consensus(now)
-        if self.phase is Phase.RUNNING and now >= self.clock.tick(self._experiment.horizon):
-            self._hold("horizon", now)
-        if self.phase is Phase.RUNNING and self._consensus.is_proven():
-            self._hold("consensus", now)
-        if self.phase is not Phase.JOINING and now >= self._next_flush:
+        # Each duty may change the phase, and so the row that the next one finds.
+        if "steer" in self._row.duties:
+            self._inflict_faults(now)
+        if self.time_to_horizon(now) <= 0:
+            self._on_event("horizon", now)
+        elif self._consensus.is_proven():
+            self._on_event("consensus", now)
+        if "record" in self._row.duties and now >= self._next_flush:
             self._flush(now)
-        if now >= self._next_beat:
-            self._beat(now)
-            self._take_stock(now)
-        if now >= self._next_nudge:
-            self._nudge(now)
+        if now >= self.beats.due:
+            self.beats.send(now)
+            if "steer" in self._row.duties:
+                self._faults.repeat_orders(self._heartbeats.last_heard, self._timing.beat, now)
+                self._heartbeats.look(self._timing, self._faults.crashed, now)
+        if "retry" in self._row.duties and now >= self._next_retry:
+            self._retry(now)
         self._set_alarm()
 
-    def _on_other(self, robot: int, payload: bytes, now: int) -> bool:
-        if messages.is_halt(payload):  # also once it is done, or the next replicate would begin
-            if COMMAND.unpack(payload)[1] in (0, self._run):
-                self.halt(now)
-            return False
-        if self.phase is Phase.DONE:
-            return False
-        if not messages.is_kind(payload, HELLO):
-            is_ours = any(kind.begins(payload) for kind in (PULL, REPORT, STATUS, FAULT, PERMIT))
-            self._dropped[messages.FOREIGN if is_ours else messages.MALFORMED] += 1
-            return False
-        if refusal := self._port.vet(robot, payload):
-            self._fail(RunError(f"{self._port.label(robot)} is refused: {refusal}"), now)
-            return False
-        if not HELLO.begins(payload):
-            self._dropped[messages.MALFORMED] += 1
-            return False
-        self._lookout.hear(robot, now)
-        if robot in self._faults.crashed:  # a board may reset to stop its body, and stays out
-            return False
-        life, has_started = self.roster.lives[robot], self.phase is not Phase.JOINING
-        if not self.roster.on_hello(robot, payload, now, has_started) or not has_started:
-            return False
-        self._faults.on_return(robot)
-        self._retire(robot, life, None, now)
-        self.recorder.begin_life(robot, self.roster.opinions[robot], now)
-        self._bandit.on_reboot(robot)
-        if self.phase is Phase.HOLDING:
-            self._draining.add([robot], now)
+    # Changes of phase
+
+    def _enter(self, phase: Phase) -> None:
+        self.phase, self._row = phase, PHASES[phase]
+        handlers: dict[messages.Layout, Handler] = {
+            STATUS: self._on_status,
+            ERROR: self._on_error,
+            PERMIT: self._on_permit,
+            PULL: self._bandit.on_pull,
+            REPORT: self.recorder.on_report,
+        }
+        # A message's first five bytes are its tag and its run, so one look-up checks both.
+        run = CALL.pack(self._run)[1:]
+        self._handlers = {
+            bytes([kind.tag]) + run: handler if kind in self._row.messages else _ignore
+            for kind, handler in handlers.items()
+        }
+
+    def _on_event(self, event: Event, now: int) -> None:
+        before = self._row
+        if event not in before.next:
+            return
+        self._enter(before.next[event])
+        if event == "ready":
+            self._begin_record(now)
+        elif event == "dissent":
+            self._drain.cancel()
+        elif event == "drained":
+            self._end_record(now)
+        elif event != "halted" and before.beat == messages.RUN:
+            self._hold(event, now)
+        if self._row.beat != before.beat:
+            self.beats.announce(self._row.beat, now)
         self._set_alarm()
-        return True
-
-    def _on_status(self, robot: int, payload: bytes, now: int) -> bool:
-        status = Status(*STATUS.unpack(payload)[2:]) if STATUS.matches(payload) else None
-        if status is None or status.opinion >= len(self.recorder.holders):
-            self._dropped[messages.MALFORMED] += 1
-            return False
-        if status.life != self.roster.lives[robot]:
-            self._dropped[messages.LATE] += 1
-            return False
-        self._lookout.hear(robot, now)
-        if self.phase is not Phase.HOLDING or robot in self._draining.waiting:
-            self._statuses[robot] = status
-        if robot in self.roster.joining.waiting:
-            self._on_ready(robot, now)
-        elif self.phase is not Phase.JOINING:
-            is_final = self.phase is Phase.HOLDING and status.beat >= self._hold_beat
-            is_whole = self.recorder.expect(robot, status.reports, now, is_final)
-            self._check_consensus(now)
-            if is_whole and is_final and robot in self._draining.waiting:
-                self._draining.replied(robot, now)
-                if not self._draining.waiting:
-                    self._finish(now)
-        return False
-
-    def _on_permit(self, robot: int, payload: bytes, now: int) -> None:
-        if self.phase is Phase.RUNNING and robot not in self._faults.crashed:
-            self._permits.grant(robot, payload)
-            self._consensus.expect_actions()
-
-    def _on_fault(self, robot: int, payload: bytes, now: int) -> None:
-        if not FAULT.begins(payload):
-            self._dropped[messages.MALFORMED] += 1
-        else:
-            text = payload[FAULT.size :].decode(errors="replace")
-            message = f"{self._port.label(robot)} failed in its rule or body: {text}{self._advice}"
-            self._fail(RunError(message), now)
-
-    def _fail(self, error: RunError, now: int) -> None:
-        if self.failure is None:
-            self.failure = error
-            self.stop("failed", now)
-
-    def _on_ready(self, robot: int, now: int) -> None:
-        self.roster.joining.replied(robot, now)
-        if self.phase is not Phase.JOINING:
-            self._port.to_robot(robot, self._beat_message(now))
-        elif not self.roster.joining.waiting:
-            self.clock = ModelClock(now + self._timing.lead, 0.0)
-            self._handlers |= self._turn_handlers
-            for robot, opinion in enumerate(self.roster.opinions):
-                self.recorder.begin_life(robot, opinion, self.clock.start)
-            self._next_flush = now
-            self._resume(now)
-            self._check_consensus(now)
+        if "drained" in self._row.next and not self._drain.poll.waiting:  # all have crashed
+            self._on_event("drained", now)
 
     def _check_consensus(self, now: int) -> None:
-        if self.phase is Phase.RUNNING:
-            if self._consensus.is_due():
-                self._hold("consensus", now)
-        elif self.phase is Phase.HOLDING and self._reason == "consensus":  # noqa: SIM102
-            if not self.recorder.agreed:  # a turn that was under way has broken it
-                self._resume(now)
+        if self._consensus.is_due():
+            self._on_event("consensus", now)
+        elif "dissent" in self._row.next and not self.recorder.agreed:
+            self._on_event("dissent", now)
 
-    def _resume(self, now: int) -> None:
-        self.phase = Phase.RUNNING
-        self._draining.clear()
-        self._set_period(self.period, now)
-        for _ in range(_START_BEATS - 1):
-            self._beat(now)
-        self._set_alarm()
+    def _fail(self, error: RunError, blamed: set[int], now: int) -> None:
+        if self.failure is None:
+            self.failure, self.blamed = error, blamed
+            self.stop("failed", now)
 
-    def _set_period(self, period: float, now: int) -> None:
-        self.period = period
-        self.clock.set_speed(1 / (period * self._experiment.rate), now)
-        self._beat(now)
+    def _begin_record(self, now: int) -> None:
+        self.beats.start_clock(now)
+        for robot, opinion in enumerate(self.roster.opinions):
+            self.recorder.begin_life(robot, opinion, self.beats.clock.start)
+        self._next_flush = now
 
     def _hold(self, reason: Reason, now: int) -> None:
-        self.phase, self._reason, self._held = Phase.HOLDING, reason, now
-        if reason == "consensus":
-            self.clock.set_speed(0.0, now)
-        self._beat(now)
-        self._hold_beat = self._beats
-        self._lookout.quiet.clear()
-        crashed = self._faults.crashed
-        self._draining.add((robot for robot in self._robots if robot not in crashed), now)
-        self._next_nudge = now + self._timing.retry
-        self._set_alarm()
-        if not self._draining.waiting:
-            self._finish(now)
+        self._reason, self._held = reason, now
+        if reason == "consensus":  # the run may go on, and must then have lost no model time
+            self.beats.clock.set_speed(0.0, now)
+        self._heartbeats.quiet.clear()
+        alive = (n for n in range(len(self.roster.lives)) if n not in self._faults.crashed)
+        self._drain.begin(alive, self.beats.number + 1, now)  # the next beat announces the hold
+        self._next_retry = now + self._timing.retry
 
-    def _finish(self, now: int) -> None:
-        silent = self._draining.waiting | self._faults.crashed
+    def _end_record(self, now: int) -> None:
+        silent, clock = self._drain.poll.waiting | self._faults.crashed, self.beats.clock
         for robot, life in enumerate(self.roster.lives):
-            self._retire(robot, life, None if robot in silent else self._statuses[robot], now)
+            self._drain.end_life(robot, life, robot in silent, now)
         self._flush(now)
         ending = Ending(
             replicate=self._replicate,
             reason=self._reason if self.failure is None else "failed",
-            time=min(self.clock.time(self._held), self._experiment.horizon),
-            wall=max(self._held - self.clock.start, 0) * self._timing.tick_seconds,
+            time=min(clock.time(self._held), self._plan.experiment.horizon),
+            wall=max(self._held - clock.start, 0) * self._timing.tick_seconds,
             dropped=dict(zip(messages.DROP_REASONS, self._dropped, strict=True)),
             silent=sorted(silent),
         )
         self._sink.end(ending)
-        self._dismiss(now)
 
-    def _retire(self, robot: int, life: int, last_word: Status | None, now: int) -> None:
-        self.recorder.end_life(robot, life, last_word, now)
-        if status := self._statuses.pop(robot, None):
-            for reason, name in enumerate(messages.DROP_REASONS):
-                self._dropped[reason] += getattr(status, name)
+    # Messages
 
-    def _dismiss(self, now: int) -> None:
-        self.phase = Phase.DONE
-        self._handlers = {}
-        self._beat(now)
+    def _on_other(self, robot: int, payload: bytes, now: int) -> bool:
+        """A halt or a HELLO need not name this run. Anything else that does not is dropped."""
+        if messages.is_halt(payload):  # also once it is done, or the next replicate would begin
+            if COMMAND.unpack(payload)[1] in (0, self._run):
+                self.halt(now)
+        elif not messages.is_kind(payload, HELLO):
+            is_ours = any(kind.begins(payload) for kind in PHASES[Phase.RUNNING].messages)
+            self._dropped[messages.FOREIGN if is_ours else messages.MALFORMED] += 1
+        elif HELLO in self._row.messages:
+            return self._on_hello(robot, payload, now)
+        return False
+
+    def _on_hello(self, robot: int, payload: bytes, now: int) -> bool:
+        if refusal := self._port.vet(robot, payload):
+            self._fail(RunError(f"{self._port.label(robot)} is refused: {refusal}"), {robot}, now)
+            return False
+        if not HELLO.begins(payload):
+            self._dropped[messages.MALFORMED] += 1
+            return False
+        self._heartbeats.hear(robot, now)
+        if robot in self._faults.crashed:  # a board may reset to stop its body, and stays out
+            return False
+        life, has_started = self.roster.lives[robot], "record" in self._row.duties
+        if not self.roster.on_hello(robot, payload, now, has_started) or not has_started:
+            return False
+        self._faults.on_return(robot)
+        self._drain.on_reboot(robot, life, now)
+        self.recorder.begin_life(robot, self.roster.opinions[robot], now)
+        self._bandit.on_reboot(robot)
         self._set_alarm()
+        return True
+
+    def _on_status(self, robot: int, payload: bytes, now: int) -> None:
+        status = Status(*STATUS.unpack(payload)[2:]) if STATUS.matches(payload) else None
+        if status is None or status.opinion >= len(self.recorder.holders):
+            self._dropped[messages.MALFORMED] += 1
+            return
+        if status.life != self.roster.lives[robot]:
+            self._dropped[messages.LATE] += 1
+            return
+        self._heartbeats.hear(robot, now)
+        is_final, draining = self._drain.note(robot, status), self._drain.poll
+        if robot in self.roster.joining.waiting:
+            self._on_ready(robot, now)
+        elif "record" in self._row.duties:
+            is_whole = self.recorder.expect(robot, status.reports, now, is_final)
+            self._check_consensus(now)
+            if is_whole and is_final and robot in draining.waiting:
+                draining.replied(robot, now)
+                if not draining.waiting:
+                    self._on_event("drained", now)
+
+    def _on_ready(self, robot: int, now: int) -> None:
+        self.roster.joining.replied(robot, now)
+        if "ready" not in self._row.next:  # it is back from a reboot
+            self.beats.send_to(robot, now)
+        elif not self.roster.joining.waiting:
+            self._on_event("ready", now)
+            self._check_consensus(now)
+
+    def _on_permit(self, robot: int, payload: bytes, now: int) -> None:
+        if robot not in self._faults.crashed:
+            self._permits.grant(robot, payload)
+            self._consensus.expect_actions()
+
+    def _on_error(self, robot: int, payload: bytes, now: int) -> None:
+        if not ERROR.begins(payload):
+            self._dropped[messages.MALFORMED] += 1
+            return
+        rule, text = self._plan.rule, payload[ERROR.size :].decode(errors="replace")
+        advice = "" if rule.is_built_in else f". `swarmrig check {rule.path}` may name the line."
+        message = f"{self._port.label(robot)} failed in its rule or body: {text}{advice}"
+        self._fail(RunError(message), {robot}, now)
+
+    # Duties
+
+    def _inflict_faults(self, now: int) -> None:
+        while self._faults.coming and now >= self.beats.clock.tick(self._faults.coming[0].at):
+            self._faults.inflict_next(now)
+            if self._timing.timeout is None:  # the beat's time-out then depends on who has crashed
+                self.beats.due = now
+            self._check_consensus(now)
 
     def _flush(self, now: int) -> None:
         self._next_flush = now + self._timing.flush
-        rows = self.recorder.take_rows(self._replicate, self.clock, self._timing.tick_seconds)
+        rows = self.recorder.take_rows(self._replicate, self.beats.clock, self._timing.tick_seconds)
         self._sink.write(rows)
-        if self._pacer and self.phase is Phase.RUNNING:
-            absent = self._faults.crashed | self._lookout.quiet.waiting
-            between_wakes = self.period / self._speed
-            wanted = self._pacer.next_period(between_wakes, rows, absent)
-            if wanted != between_wakes:
-                self._set_period(wanted * self._speed, now)
+        if "steer" in self._row.duties:
+            self.beats.adapt_pace(rows, self._faults.crashed | self._heartbeats.quiet.waiting, now)
 
-    def _nudge(self, now: int) -> None:
-        timing, joining, draining = self._timing, self.roster.joining, self._draining
-        if self.phase is Phase.JOINING and now - joining.progressed > timing.join_limit:
-            self.failure = RunError(self.roster.explain_absence())
-            self.abandon(now)
-        elif self.phase is Phase.HOLDING and now - draining.progressed > timing.drain_limit:
-            self._finish(now)
-        for canvass in self._canvasses:
-            if self.phase is not Phase.DONE and now - canvass.progressed >= timing.retry:
-                canvass.nudge()
+    def _retry(self, now: int) -> None:
+        timing, joining = self._timing, self.roster.joining
+        if "ready" in self._row.next and now - joining.progressed > timing.join_limit:
+            self._fail(RunError(self.roster.explain_absence()), joining.waiting, now)
+        elif now - self._drain.poll.progressed > timing.drain_limit:
+            self._on_event("drained", now)
+        for poll in self._polls:
+            if "retry" in self._row.duties and now - poll.progressed >= timing.retry:
+                poll.retry(now)
         # Longer silence earns longer waits, so that a slow broker is not buried in repeats.
-        quiet = now - max(canvass.progressed for canvass in self._canvasses)
-        self._next_nudge = now + min(max(timing.retry, quiet // 8), timing.beat)
+        quiet = now - max(poll.progressed for poll in self._polls)
+        self._next_retry = now + min(max(timing.retry, quiet // 8), timing.beat)
 
-    def _take_stock(self, now: int) -> None:
-        if self.phase is Phase.RUNNING:
-            timing = self._timing
-            self._faults.insist(self._lookout.last_heard, timing.beat, now)
-            since = now - timing.patience // 4 - 2 * timing.beat
-            self._lookout.look(since, self._faults.crashed, now)
-
-    def _call(self, robot: int) -> None:
+    def _call(self, robot: int, now: int) -> None:
         self._port.to_robot(robot, CALL.pack(self._run))
 
-    def _ask_for_status(self, robot: int) -> None:
-        self._port.to_robot(robot, self._beat_message(self._held))
-        self._call(robot)
-
-    def _beat(self, now: int) -> None:
-        self._next_beat = now + self._timing.beat
-        self._port.to_all(self._beat_message(now))
-
-    def _beat_message(self, now: int) -> bytes:
-        phases = {Phase.RUNNING: messages.RUN, Phase.DONE: messages.OVER}
-        phase = phases.get(self.phase, messages.HOLD)
-        between_wakes = self.period / self._speed
-        timeout = self._timing.timeout or reply_timeout(between_wakes, bool(self._faults.crashed))
-        self._beats += 1
-        delay = max(self.clock.start - now, 0)
-        return BEAT.pack(self._run, self._beats, phase, self.period, delay, timeout)
+    def _ask_for_status(self, robot: int, now: int) -> None:
+        """The robot may have missed the beat that stopped the others."""
+        self.beats.send_to(robot, now)
+        self._call(robot, now)
 
     def _set_alarm(self) -> None:
-        times = [self._next_beat]
-        if any(canvass.waiting for canvass in self._canvasses):
-            times.append(self._next_nudge)
-        if self.phase is Phase.RUNNING:
+        times = [self.beats.due]
+        if any(poll.waiting for poll in self._polls):
+            times.append(self._next_retry)
+        if "steer" in self._row.duties:
             coming = self._faults.coming
-            next_event = coming[0].at if coming else self._experiment.horizon
-            times += [self._next_flush, self.clock.tick(next_event)]
-        self._port.alarm(0 if self.phase is Phase.DONE else min(times))
+            next_event = coming[0].at if coming else self._plan.experiment.horizon
+            times += [self._next_flush, self.beats.clock.tick(next_event)]
+        self._port.alarm(min(times) if self._row.duties else 0)
+
+
+def _ignore(robot: int, payload: bytes, now: int) -> None:
+    pass

@@ -12,7 +12,7 @@ class Faults:
         self.coming = sorted(plan.experiment.faults, key=lambda fault: fault.at)
         self.crashed: set[int] = set()
         self._graph, self._port = plan.graph, port
-        # The latest order to each robot, and when. One to reboot stands until the robot is back.
+        # The latest order to each robot, and when. An order to reboot goes once the robot is back.
         self._orders: dict[int, tuple[str, int]] = {}
 
     @property
@@ -26,8 +26,8 @@ class Faults:
         if robot in self._orders and self._orders[robot][0] == "reboot":
             del self._orders[robot]
 
-    def insist(self, last_heard: Callable[[int], int], grace: int, now: int) -> None:
-        """A robot that goes on talking has not had its order."""
+    def repeat_orders(self, last_heard: Callable[[int], int], grace: int, now: int) -> None:
+        """A robot that is still heard well after an order to crash or reboot has missed it."""
         for robot, (kind, at) in list(self._orders.items()):
             if last_heard(robot) > at + grace:
                 self._inflict(Fault.model_validate({"at": 0, kind: [self._graph.name(robot)]}), now)

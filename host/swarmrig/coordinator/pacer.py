@@ -25,10 +25,13 @@ def reply_timeout(period: float, some_are_crashed: bool) -> int:
 
 
 class Pacer:
+    """Chooses the period for `pace = "auto"`. `distant` robots have slower links than the rest."""
+
     def __init__(self, robots: int, distant: Sequence[int] = ()) -> None:
         self._robots, self._distant = robots, distant
         self._distant_latencies: deque[float] = deque(maxlen=_LEAST_TURNS)
-        # A larger swarm strays less by chance, so a smaller delay would show in it.
+        # The share of the period that a turn may take. A larger swarm has less noise to hide
+        # the effect of a delay, so it is allowed less.
         self._target = _TURN_SHARE * min(1, math.sqrt(200 / robots))
         self._floor = 0.0  # a little above the period that last proved too short
         self._turns = self._timeouts = 0

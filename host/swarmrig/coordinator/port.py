@@ -39,4 +39,5 @@ class Timing:
     drain_limit: int  # of no progress before the last reports are given up
     flush: int  # between writes to the record
     tick_seconds: float = 1e-6
+    clock_speed: float = 1.0  # of the robots' clocks, until each has measured its own
     distant: tuple[int, ...] = ()  # robots on slower links than the rest

@@ -53,18 +53,21 @@ class Recorder:
         lives: list[int],
         dropped: list[int],
         retry: int,
+        first_number: int,
     ) -> None:
         self.opinions = [0] * len(lives)
         self.holders = [len(lives)] + [0] * options
         self._run, self._options, self._port, self._retry = run, options, port, retry
         self._robots, self._lives, self._dropped = len(lives), lives, dropped
-        self._next = [0] * len(lives)
+        self._first_number = first_number
+        self._next = [first_number] * len(lives)  # the number of each robot's next report
         self.stamps = [0] * len(lives)  # of each robot's latest row
         self.turn_ends = [0] * len(lives)  # of its latest row that ended a turn
         self.last_change = 0  # the latest stamp of a row that changed an opinion
+        # Reports that came before an earlier one: by robot and number, with their stamps
         self._early: dict[int, dict[int, tuple[bytes, int]]] = {}
         self._sent: dict[int, int] = {}  # how many reports a robot is known to have made
-        self._asked_again: dict[int, int] = {}
+        self._asked_again: dict[int, int] = {}  # until when a RESEND is given time to work
         self._payloads = bytearray()
         self._notes = bytearray()  # robot, stamp and earlier opinion of each payload
 
@@ -94,20 +97,21 @@ class Recorder:
         elif number == self._next[robot] and robot not in self._sent:
             self._next[robot] = number + 1
             return self._keep(robot, payload, opinion, now - age)
-        elif (number := unwrap(number, self._next[robot])) < self._next[
-            robot
-        ] or number in self._early.get(robot, ()):
-            self._dropped[REPEATED] += 1
         else:
-            self._early.setdefault(robot, {})[number] = (payload, now - age)
-            self.expect(robot, number + 1, now)
-            return True
+            number = unwrap(number, self._next[robot])
+            if number >= self._next[robot] and number not in self._early.get(robot, ()):
+                self._early.setdefault(robot, {})[number] = (payload, now - age)
+                self.expect(robot, number + 1, now)
+                return True
+            self._dropped[REPEATED] += 1
         return False
 
     def expect(self, robot: int, reports: int, now: int, is_final: bool = False) -> bool:
         """Learns that a robot has made this many reports. Returns whether all are here."""
         sent = self._sent[robot] = max(unwrap(reports, self._next[robot]), self._sent.get(robot, 0))
-        # Twice what it keeps, because a copy that it has sent again may be on its way.
+        # A robot can resend only its latest reports, so older ones are given up. One that it
+        # resent just before forgetting it may still be on its way, so allow twice as many, until
+        # the robot has stopped and a RESEND has had its time.
         has_waited = is_final and now >= self._asked_again.get(robot, now + 1)
         hopeless = sent - KEPT_REPORTS * (1 if has_waited else 2)
         self._release(robot, self._lives[robot], give_up_before=hopeless)
@@ -122,7 +126,7 @@ class Recorder:
         return False
 
     def begin_life(self, robot: int, opinion: int, now: int) -> None:
-        self._next[robot] = 0
+        self._next[robot] = self._first_number
         self._note(robot, self._lives[robot], START, opinion, 0, now)
 
     def end_life(self, robot: int, life: int, status: Status | None, now: int) -> None:
@@ -168,22 +172,13 @@ class Recorder:
         return True
 
     def _note(self, robot: int, life: int, event: int, opinion: int, count: int, now: int) -> None:
-        fields = (
-            life,
-            self._next[robot] & MAX_COUNT,
-            event,
-            opinion,
-            NOBODY,
-            NOBODY,
-            0,
-            0.0,
-            min(count, MAX_COUNT),
-            0,
-            0,
-        )
+        """Adds a row that no robot sent. `count` is of missed wakes, or of lost reports."""
+        number, count = self._next[robot] & MAX_COUNT, min(count, MAX_COUNT)
+        fields = life, number, event, opinion, NOBODY, NOBODY, 0, 0.0, count, 0, 0
         self._keep(robot, REPORT.pack(self._run, *fields), opinion, now)
 
     def _release(self, robot: int, life: int, give_up_before: int) -> None:
+        """Records the early reports whose turn has come, and a LOST row for those given up."""
         early = self._early.pop(robot, {})
         while self._next[robot] in early or self._next[robot] < give_up_before:
             number = self._next[robot]

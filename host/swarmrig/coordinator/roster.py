@@ -4,7 +4,7 @@ import json
 import struct
 from collections import defaultdict
 
-from swarmrig.coordinator.canvass import Canvass
+from swarmrig.coordinator.poll import Poll
 from swarmrig.coordinator.port import HostPort
 from swarmrig.errors import InputError, some_of
 from swarmrig.experiment.plan import Plan
@@ -24,7 +24,7 @@ from swarmrig_protocol.messages import (
 )
 
 _RANGES_A_MESSAGE = (MAX_SIZE - NEIGHBOURS.size) // RANGE_SIZE
-_MESSAGES_IN_FLIGHT = 400
+_MESSAGES_IN_FLIGHT = 400  # a broker drops what it cannot queue
 _TOTAL_WEIGHT = 1 << 23
 _LAST_LIFE = 0xFFFF
 
@@ -39,6 +39,7 @@ class Roster:
         self._plan, self._replicate, self._run, self._port = plan, replicate, run, port
         self._earlier_run = earlier_run
         self._patience_ms = min(patience // 1000, MAX_COUNT)
+        # A robot draws a new `boot` number at each start, which is how a reboot shows.
         self._boots: list[int | None] = [None] * robots
         self._earlier_boots: dict[int, int | None] = {}
         self._invited: set[int] = set()
@@ -46,7 +47,7 @@ class Roster:
         self._speeds = plan.cast.speeds(plan.graph).tolist()
         self._liars, self._stubborn = set(plan.cast.liars), set(plan.cast.stubborn)
         pieces = 1 if plan.graph.complete else int(plan.graph.degrees.max()) // _RANGES_A_MESSAGE
-        self.joining = Canvass(self._call, max(1, _MESSAGES_IN_FLIGHT // (3 + pieces)))
+        self.joining = Poll(self._call, max(1, _MESSAGES_IN_FLIGHT // (3 + pieces)))
 
     def on_hello(self, robot: int, payload: bytes, now: int, has_started: bool) -> bool:
         """Whether the robot has begun a new life."""
@@ -55,7 +56,7 @@ class Roster:
         if is_ready and boot in (self._boots[robot], self._earlier_boots.get(robot)):
             return False
         if busy and run == self._earlier_run:  # it has missed the end of the last replicate
-            self._port.to_robot(robot, BEAT.pack(run, MAX_COUNT, OVER, 1, 0, 0))
+            self._port.to_robot(robot, BEAT.pack(run, MAX_COUNT, OVER, 1, 0, 0, now, 0, 0, 0, 1))
         elif busy and run != self._run:
             self._troubles[robot] = "answered from another run, which must end first"
             return False
@@ -78,7 +79,7 @@ class Roster:
         causes = "; ".join(f"{some_of(labels)} {trouble}" for trouble, labels in absent.items())
         return f"{len(self.joining.waiting)} of {len(self.lives)} robots did not join: {causes}."
 
-    def _call(self, robot: int) -> None:
+    def _call(self, robot: int, now: int) -> None:
         self._invited.discard(robot)
         self._port.to_robot(robot, CALL.pack(self._run))
 

@@ -22,6 +22,7 @@ class ConsensusStop:
         self._speeds = plan.cast.speeds(plan.graph)
 
     def expect_actions(self) -> None:
+        """A body has asked for a permit to move."""
         self._needs_proof = self._is_default
 
     def is_due(self) -> bool:

@@ -7,12 +7,10 @@ import pytest
 
 from support.running import plan_of
 from swarmrig.coordinator.bandit import Bandit
-from swarmrig.coordinator.recorder import Recorder
 from swarmrig.engines.virtual.swarm import VirtualSwarm
 from swarmrig.model.rules.rule import BUILT_IN
 from swarmrig.record.rows import END, LOST
 from swarmrig_protocol import messages as m
-from swarmrig_robot.player import Player
 
 PARTS = 6
 HEALED, HORIZON = 20, 150
@@ -58,47 +56,47 @@ class Rows(list):
         self.ending = ending
 
 
-def start_counters_near_their_wrap(patch):
-    first = m.MAX_COUNT - 8
+def count_pulls_on_from(first_count, patch):
+    """The host takes no request that is over half the counter's range ahead, so it is led there.
 
-    def after(owner, name, change):
-        method = getattr(owner, name)
-        patch.setattr(owner, name, lambda *arguments: [method(*arguments), change(*arguments)][0])
+    Returns the requests that do so. They are for no robot, and so are their rewards.
+    """
+    on_pull, lives, steps = Bandit.on_pull, set(), (first_count // 2, first_count)
 
-    def start_player(player, *_):
-        player.request = player.reports = first
+    def leading(bandit, robot, payload, now):
+        _, run, life, _, arm = m.PULL.unpack(payload)
+        if (robot, life) not in lives:
+            lives.add((robot, life))
+            for request in steps:
+                on_pull(bandit, robot, m.PULL.pack(run, life, request, arm), now)
+        on_pull(bandit, robot, payload, now)
 
-    after(Player, "__init__", start_player)
-    after(
-        Recorder, "begin_life", lambda recorder, robot, *_: recorder._next.__setitem__(robot, first)
-    )
-    after(Bandit, "on_reboot", lambda bandit, robot: bandit._last_paid.__setitem__(robot, first))
-    after(
-        Bandit,
-        "__init__",
-        lambda bandit, *_: setattr(bandit, "_last_paid", [first] * len(bandit._lives)),
-    )
+    patch.setattr(Bandit, "on_pull", leading)
+    return steps
 
 
 def check_seed(seed):
     plan, record, paid, true_opinions = plan_of(**random_experiment(seed)), Rows(), [], {}
+    first_count = m.MAX_COUNT - 8 if seed % 3 == 0 else 0
     with pytest.MonkeyPatch.context() as patch:
-        if seed % 3 == 0:
-            start_counters_near_their_wrap(patch)
+        unasked = count_pulls_on_from(first_count, patch) if first_count else ()
         send = VirtualSwarm.to_robot
 
         def noting_rewards(swarm, robot, payload):
             if m.REWARD.matches(payload):
-                paid.append((robot, *m.REWARD.unpack(payload)[2:]))
+                _, _, life, request, reward = m.REWARD.unpack(payload)
+                if request in unasked:
+                    return
+                paid.append((robot, life, request, reward))
             send(swarm, robot, payload)
 
         patch.setattr(VirtualSwarm, "to_robot", noting_rewards)
-        swarm = VirtualSwarm(plan, 0, record)
+        swarm = VirtualSwarm(plan, 0, record, first_count)
 
         def between():
-            for robot, seat in enumerate(swarm.seats):
-                if seat.robot.player:
-                    true_opinions[robot] = seat.robot.player
+            for robot, port in enumerate(swarm.ports):
+                if port.robot.player:
+                    true_opinions[robot] = port.robot.player
 
         swarm.run(between)
     rows = np.concatenate(record)
@@ -107,8 +105,8 @@ def check_seed(seed):
     assert len({entry[:3] for entry in paid}) == len(paid), "a pull was paid twice"
     for robot, player in true_opinions.items():
         own = rows[rows["robot"] == robot]
-        assert own["event"][-1] == END and own["opinion"][-1] == player.opinion
-        assert LOST in own["event"] or own["before"][-1] == player.opinion
+        assert own["event"][-1] == END and own["opinion"][-1] == player.turn.opinion
+        assert LOST in own["event"] or own["before"][-1] == player.turn.opinion
         assert (own["time"][own["event"] <= m.TIMEOUT] > HEALED + 10).any(), "a robot is stuck"
         won = sum(reward for who, _, _, reward in paid if who == robot)
         assert np.nansum(own["reward"], dtype=float) <= won + 1e-6, "a reward was counted twice"
@@ -133,10 +131,10 @@ def test_the_search_finds_a_planted_bug(monkeypatch):
     on_pull = Bandit.on_pull
 
     def forgetful(bandit, robot, payload, now):
-        bandit._last_paid[robot] = m.PULL.unpack(payload)[3] - 1
+        bandit.on_reboot(robot)
         on_pull(bandit, robot, payload, now)
 
     monkeypatch.setattr(Bandit, "on_pull", forgetful)
     with pytest.raises(AssertionError, match="paid twice"):
-        for seed in range(100):
+        for seed in range(1, 100, 3):  # those whose counters start at 0
             check_seed(seed)

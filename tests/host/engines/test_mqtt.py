@@ -7,7 +7,6 @@ import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +14,11 @@ import psutil
 import pytest
 
 import swarmrig
+from support.limits import limit
 from support.observer import observing
 from support.running import ENDLESS, SWARMRIG, have_ended, rows_of, run, wait_until, write
 from swarmrig import RunError
 from swarmrig.cli import main
-from swarmrig.engines.mqtt import engine, processes
 from swarmrig.lab.broker.local import open_broker
 from swarmrig.record.rows import END
 from swarmrig_protocol import messages as m
@@ -125,12 +124,33 @@ def test_an_unreachable_broker_is_named_and_leaves_no_folder(capsys):
     assert "hunter2" not in message and not Path("run").exists()
 
 
-def test_a_robot_that_never_joins_is_named(micropython, monkeypatch):
-    timing = engine._timing
-    monkeypatch.setattr(engine, "_timing", lambda *a: replace(timing(*a), join_limit=3_000_000))
-    monkeypatch.setattr(processes, "_MAIN", "import time; time.sleep(600)")
-    with pytest.raises(RunError, match=r"1 of 20 robots did not join: robot 0 \(MicroPython\)"):
+def test_a_robot_that_never_joins_is_named_with_what_it_said(micropython, monkeypatch):
+    stuck = f"""
+        #!/bin/sh
+        [ "$SWARMRIG_ROBOT" ] && set -- -c "import time; print('stuck'); time.sleep(600)"
+        exec {micropython} "$@"
+    """
+    Path(write("micropython", stuck)).chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path.cwd()), prepend=os.pathsep)
+    limit(monkeypatch, near_join=3_000_000)
+    named = r"1 of 20 robots did not join: robot 0 \(MicroPython\).* MicroPython said: stuck"
+    with pytest.raises(RunError, match=named):
         run("mqtt", **SMALL, robots={"micropython": 1})
+
+
+def test_a_process_that_has_printed_nothing_is_not_quoted(micropython):
+    fails_late = """
+        def start(me, p):
+            me.turns = 0
+
+        async def tick(me, p, world):
+            me.turns += 1
+            me.opinion = 9 if me.turns > 3 else 0
+    """
+    rule = write("rule.py", fails_late)
+    with pytest.raises(RunError, match=r"\(MicroPython\) failed") as raised:
+        run("mqtt", rule={"file": rule}, topology={"n": 2}, robots={"micropython": 2})
+    assert "MicroPython said" not in str(raised.value)
 
 
 def start_recording(*arguments):

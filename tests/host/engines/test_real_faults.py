@@ -5,7 +5,6 @@ import signal
 import subprocess
 import threading
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +13,9 @@ import pytest
 
 import swarmrig
 from support.brokers import OwnBroker
+from support.limits import limit
 from support.running import ENDLESS, SWARMRIG, run, wait_until
 from swarmrig import RunError
-from swarmrig.engines.mqtt import engine
 from swarmrig.engines.mqtt.host import HostLink
 from swarmrig.record.rows import END
 from swarmrig_protocol.messages import BEAT, OVER, TURN
@@ -69,7 +68,7 @@ def test_faults_that_fall_in_an_outage_still_strike():
 
 
 def test_an_outage_between_replicates_is_not_held_against_the_robots(monkeypatch):
-    monkeypatch.setattr(engine, "_NEAR_JOIN_LIMIT", 2_000_000)
+    limit(monkeypatch, near_join=2_000_000)
     with OwnBroker("embedded") as broker:
 
         def vanish_while_they_join(text, fraction):
@@ -90,8 +89,7 @@ def test_robots_that_missed_the_end_of_a_replicate_join_the_next(micropython, mo
         if BEAT.unpack(beat)[3] != OVER:
             to_all(host, beat)
 
-    timing = engine._timing
-    monkeypatch.setattr(engine, "_timing", lambda *given: replace(timing(*given), patience=10**9))
+    limit(monkeypatch, missed_beats=500)
     monkeypatch.setattr(HostLink, "to_all", lose_the_last_beat)
     summary = run("mqtt", **MIXED | {"horizon": 1}, replicates=3).summary
     assert summary["complete"] and summary["log_gaps"] == 0
@@ -99,7 +97,7 @@ def test_robots_that_missed_the_end_of_a_replicate_join_the_next(micropython, mo
 
 @pytest.mark.parametrize("pause_at", [0.1, 0.15], ids=["while online", "while offline"])
 def test_a_host_that_was_paused_does_not_blame_the_broker(pause_at, monkeypatch):
-    monkeypatch.setattr(engine, "_LONGEST_OUTAGE", 3_000_000)
+    limit(monkeypatch, outage=3_000_000)
     with OwnBroker("embedded") as broker:
         back = once(lambda: (broker.restart(), time.sleep(3.5)), pause_at)
         pause = in_turn(once(broker.kill), back)
@@ -108,7 +106,7 @@ def test_a_host_that_was_paused_does_not_blame_the_broker(pause_at, monkeypatch)
 
 
 def test_ctrl_c_in_an_outage_does_not_wait_for_the_broker(monkeypatch):
-    monkeypatch.setattr(engine, "_DRAIN_LIMIT", 1_000_000)
+    limit(monkeypatch, drain=1_000_000)
     with OwnBroker("embedded") as broker, pytest.raises(swarmrig.Interrupted):
         stop = in_turn(once(broker.kill), once(lambda: signal.raise_signal(signal.SIGINT), 0.2))
         run("mqtt", **MIXED | {"robots": {}}, broker=str(broker.address), progress=stop)
@@ -144,7 +142,7 @@ def test_a_robot_freezes_for_a_while(micropython, broker_name):
 
 
 def test_a_robots_process_is_killed(micropython, broker_name, monkeypatch):
-    monkeypatch.setattr(engine, "_DRAIN_LIMIT", 2_000_000)
+    limit(monkeypatch, drain=2_000_000)
     result = run(
         "mqtt",
         **MIXED | {"horizon": 10},
@@ -162,11 +160,11 @@ def test_the_host_stalls(micropython, broker_name):
     assert result.summary["missed"] > 60 and result.summary["verdict"] == "distorted"
 
 
-def run_limited(limit, value, *arguments):
+def run_limited(kind, value, *arguments):
     resource = pytest.importorskip("resource", reason="needs POSIX: its limits on a process")
 
     def restrict():
-        resource.setrlimit(getattr(resource, limit), (value, value))
+        resource.setrlimit(getattr(resource, kind), (value, value))
 
     done = subprocess.run(
         [*SWARMRIG, "run", "--out=run", *arguments],

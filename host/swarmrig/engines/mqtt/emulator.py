@@ -11,10 +11,10 @@ from typing import Any
 from swarmrig.lab.broker.address import Address
 from swarmrig.lab.broker.connection import Connection, microseconds
 from swarmrig_protocol import topics
-from swarmrig_robot.player import NEVER
+from swarmrig_robot.clock import NEVER
 from swarmrig_robot.robot import Robot
 
-_WAKES_AT_A_TIME = 100  # then the turns that are under way get their messages
+_WAKES_AT_A_TIME = 100  # any more would keep the turns under way waiting for their messages
 
 
 class Emulator:
@@ -30,16 +30,18 @@ class Emulator:
         self.facts = facts or {}
         self.connection = Connection(address, self._on_message, self._on_change)
         self.wakes: list[tuple[int, int]] = []
-        self._standing = [topics.down(f"{fleet}/+")] + [topics.ROLL_CALL] * bool(facts)
-        self._seats = [_Seat(self, f"{fleet}/{place}", place, rules) for place in range(count)]
-        self._handlers = {topics.down(seat.id): seat.robot.on_host for seat in self._seats}
-        self._followers: dict[int, dict[_Seat, None]] = {}
-        self._handlers[topics.ROLL_CALL] = self._seats[0].robot.on_host
+        self._standing = [topics.down(f"{fleet}/+")]
+        if facts:
+            self._standing.append(topics.ROLL_CALL)
+        self._ports = [_RobotPort(self, f"{fleet}/{place}", place, rules) for place in range(count)]
+        self._handlers = {topics.down(port.id): port.robot.on_host for port in self._ports}
+        self._followers: dict[int, dict[_RobotPort, None]] = {}
+        self._handlers[topics.ROLL_CALL] = self._ports[0].robot.on_host
         self.connection.follow(self._standing)
 
     @property
     def ids(self) -> list[str]:
-        return [seat.id for seat in self._seats]
+        return [port.id for port in self._ports]
 
     def wake_due(self, now: int) -> int:
         """Wakes the robots whose time has come, and returns the time of the next wake."""
@@ -48,24 +50,25 @@ class Emulator:
             if not wakes or wakes[0][0] > now:
                 break
             due, place = wakes[0]
-            seat = self._seats[place]
-            if due == seat.due:
-                seat.due = seat.robot.wake(now)
-                heapreplace(wakes, (seat.due, place))
+            port = self._ports[place]
+            if due == port.due:
+                port.due = port.robot.wake(now)
+                heapreplace(wakes, (port.due, place))
             else:
                 heappop(wakes)
         return wakes[0][0] if wakes else NEVER
 
-    def reseat(self, seat: "_Seat", run: int, inbox: str) -> None:
-        if seat.run:
-            self._handlers.pop(seat.inbox, None)
-            del self._followers[seat.run][seat]
-            if not self._followers[seat.run]:
-                del self._followers[seat.run], self._handlers[topics.beat(seat.run)]
-        seat.run, seat.inbox = run, inbox
+    def subscribe(self, port: "_RobotPort", run: int, inbox: str) -> None:
+        """Moves a robot from its last run's topics to this one's."""
+        if port.run:
+            self._handlers.pop(port.inbox, None)
+            del self._followers[port.run][port]
+            if not self._followers[port.run]:
+                del self._followers[port.run], self._handlers[topics.beat(port.run)]
+        port.run, port.inbox = run, inbox
         followers = self._followers.setdefault(run, {})
-        followers[seat] = None
-        self._handlers[inbox] = seat.robot.on_peer
+        followers[port] = None
+        self._handlers[inbox] = port.robot.on_peer
 
         def on_beat(payload: bytes, now: int) -> None:
             for follower in followers:
@@ -81,13 +84,11 @@ class Emulator:
 
     def _on_change(self, online: bool) -> None:
         # No greeting from thousands at once: the host calls each robot that it misses.
-        for seat in self._seats:
-            seat.robot.online = online
+        for port in self._ports:
+            port.robot.online = online
 
 
-class _Seat:
-    """One robot's port."""
-
+class _RobotPort:
     def __init__(
         self, emulator: Emulator, robot_id: str, place: int, rules: Callable[[str], Any]
     ) -> None:
@@ -105,7 +106,7 @@ class _Seat:
 
     def follow(self, run: int, index: int) -> None:
         self._peers = topics.peers(run)
-        self._emulator.reseat(self, run, f"{self._peers}{index}")
+        self._emulator.subscribe(self, run, f"{self._peers}{index}")
 
     def alarm(self, due: int) -> None:
         self.due = due

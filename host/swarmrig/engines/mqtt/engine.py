@@ -3,8 +3,10 @@
 import secrets
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import dataclass
 
-from swarmrig.coordinator.coordinator import Coordinator, Phase
+from swarmrig.coordinator.coordinator import Coordinator
+from swarmrig.coordinator.phases import Phase
 from swarmrig.coordinator.port import Timing
 from swarmrig.engines.job import Job
 from swarmrig.engines.mqtt.swarm import Swarm, start_swarm
@@ -19,13 +21,24 @@ from swarmrig.record.turns import TurnWriter
 
 _SECOND = 1_000_000
 _HOUSEKEEPING = _SECOND // 4
-_LONGEST_OUTAGE = 30 * _SECOND
-_NEAR_JOIN_LIMIT, _FAR_JOIN_LIMIT = 15 * _SECOND, 30 * _SECOND
-_DRAIN_LIMIT = 7 * _SECOND
 _FIRST_TURNS_A_SECOND = 300
 
 
-def run(job: Job) -> None:
+@dataclass(frozen=True)
+class Limits:
+    """How long the host and the robots wait before they give up, in microseconds."""
+
+    outage: int = 30 * _SECOND  # for the broker
+    near_join: int = 15 * _SECOND  # for the next robot to join, if all are on this machine
+    far_join: int = 30 * _SECOND
+    drain: int = 7 * _SECOND  # for the next of the last reports
+    missed_beats: int = 5  # before a robot takes its host to be gone; this one is a count
+
+
+_LIMITS = Limits()
+
+
+def run(job: Job, limits: Limits = _LIMITS) -> None:
     job.supervisor.show("starting the broker and the robots")
     robots = job.plan.experiment.robots
     allow_open_files(robots.micropython + len(robots.boards))
@@ -36,14 +49,14 @@ def run(job: Job) -> None:
         start_swarm(job.plan, broker) as swarm,
         closing(TurnWriter(job.folder / TURNS, job.folder / ENDINGS)) as writer,
     ):
-        session = _Session(job, swarm, writer)
+        runner = _Runner(job, swarm, writer, limits)
         try:
             for replicate in range(job.plan.experiment.replicates):
                 if not job.supervisor.stopping:
-                    session.run_replicate(replicate)
+                    runner.run_replicate(replicate)
         finally:
-            session.save_boards()
-            job.folder.write_json(TIMING, {"run_seconds": session.seconds, "broker": broker.name})
+            runner.save_boards()
+            job.folder.write_json(TIMING, {"run_seconds": runner.seconds, "broker": broker.name})
 
 
 def _refuse_outdated(boards: Sequence[str]) -> None:
@@ -55,7 +68,7 @@ def _refuse_outdated(boards: Sequence[str]) -> None:
         )
 
 
-def _timing(plan: Plan, swarm: Swarm, last_period: float | None) -> Timing:
+def _timing(plan: Plan, swarm: Swarm, limits: Limits, last_period: float | None) -> Timing:
     experiment, robots = plan.experiment, plan.graph.robots
     is_local = swarm.broker.address.is_local and not swarm.host.distant
     if experiment.pace == "auto":
@@ -72,20 +85,22 @@ def _timing(plan: Plan, swarm: Swarm, last_period: float | None) -> Timing:
         timeout=None,
         lead=_SECOND // (20 if is_local else 2) + 100 * robots,
         beat=beat,
-        patience=5 * beat,
+        patience=limits.missed_beats * beat,
         retry=_SECOND // 4,
-        join_limit=_NEAR_JOIN_LIMIT if is_local else _FAR_JOIN_LIMIT,
-        drain_limit=_DRAIN_LIMIT,
+        join_limit=limits.near_join if is_local else limits.far_join,
+        drain_limit=limits.drain,
         flush=_HOUSEKEEPING,
         distant=swarm.host.distant,
     )
 
 
-class _Session:
-    def __init__(self, job: Job, swarm: Swarm, writer: TurnWriter) -> None:
+class _Runner:
+    """Runs one replicate after another on the same robots."""
+
+    def __init__(self, job: Job, swarm: Swarm, writer: TurnWriter, limits: Limits) -> None:
         self.seconds = 0.0
         self._run = self._saved_boots = 0
-        self._job, self._swarm, self._writer = job, swarm, writer
+        self._job, self._swarm, self._writer, self._limits = job, swarm, writer, limits
         self._period: float | None = None
         self._watched = microseconds()
         self._offline_since: int | None = None
@@ -93,7 +108,7 @@ class _Session:
     def run_replicate(self, replicate: int) -> None:
         plan, host = self._job.plan, self._swarm.host
         earlier, self._run = self._run, secrets.randbelow(0xFFFFFFFF) + 1
-        timing = _timing(plan, self._swarm, self._period)
+        timing = _timing(plan, self._swarm, self._limits, self._period)
         coordinator = Coordinator(plan, replicate, self._run, host, timing, self._writer, earlier)
         host.serve(self._run, coordinator.on_message)
         coordinator.start(microseconds())
@@ -101,12 +116,13 @@ class _Session:
             self._loop(coordinator, replicate)
         finally:
             coordinator.abandon(microseconds())
-            if coordinator.clock.start:
-                self.seconds += max(microseconds() - coordinator.clock.start, 0) / _SECOND
-        self._period = coordinator.period
+            if start := coordinator.beats.clock.start:
+                self.seconds += max(microseconds() - start, 0) / _SECOND
+        self._period = coordinator.beats.period
         if coordinator.failure:
-            said = self._swarm.processes.last_words() if self._swarm.processes else ""
-            if said and "online as" not in said:
+            processes = self._swarm.processes
+            kinds = {host.members[robot].kind for robot in coordinator.blamed}
+            if processes and "process" in kinds and (said := processes.last_words()):
                 coordinator.failure.args += (f" MicroPython said: {said}",)
             raise coordinator.failure
 
@@ -140,12 +156,14 @@ class _Session:
         watched, self._watched = self._watched, now
         if all(connection.online for connection in self._swarm.connections):
             self._offline_since = None
-        elif self._offline_since is None or now - watched > _LONGEST_OUTAGE / 2:
-            self._offline_since = now  # a shorter pause may be a slow attempt to connect
-        elif now - self._offline_since > _LONGEST_OUTAGE:
+        elif self._offline_since is None or now - watched > self._limits.outage / 2:
+            # The outage begins, or begins anew after a long pause of the host. A shorter pause
+            # counts, since it may be a slow attempt to connect.
+            self._offline_since = now
+        elif now - self._offline_since > self._limits.outage:
             raise RunError(
                 f"the broker at {self._swarm.broker.address} has been out of reach for "
-                f"{_LONGEST_OUTAGE // _SECOND} s."
+                f"{self._limits.outage // _SECOND} s."
             )
         is_deaf = now - watched > _SECOND or self._offline_since is not None
         if is_deaf and not self._job.supervisor.stopping:
@@ -166,8 +184,8 @@ class _Session:
             waiting = len(coordinator.roster.joining.waiting)
             self._job.show(replicate, f"waiting for {waiting:,} robots")
         else:
-            time = min(coordinator.clock.time(now), experiment.horizon)
-            pace = _SECOND / (coordinator.period * experiment.rate)
+            time = min(coordinator.beats.clock.time(now), experiment.horizon)
+            pace = _SECOND / (coordinator.beats.period * experiment.rate)
             self._job.show(
                 replicate + time / experiment.horizon, f"t = {time:.1f}, pace {pace:.2g}"
             )

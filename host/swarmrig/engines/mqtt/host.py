@@ -1,6 +1,7 @@
 """The coordinator's port onto the broker."""
 
 from collections.abc import Callable
+from typing import Literal, NamedTuple
 
 from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.schema import Fault
@@ -12,22 +13,30 @@ from swarmrig.record.boards import BoardRecord
 from swarmrig_protocol import topics
 from swarmrig_protocol.messages import CALL, COMMAND, CRASH, REBOOT, is_halt
 
-EMULATED, PROCESSES = "e", "m"  # how the fleets of this machine's own robots begin
+
+class Member(NamedTuple):
+    """One robot of a run. A process runs MicroPython here, and a guest is on another machine."""
+
+    kind: Literal["emulated", "process", "guest", "board"]
+    id: str
+
+    @property
+    def is_local(self) -> bool:
+        return self.kind in ("emulated", "process")
 
 
 class HostLink:
-    def __init__(self, address: Address, plan: Plan, ids: list[str]) -> None:
+    def __init__(self, address: Address, plan: Plan, members: list[Member]) -> None:
         self.connection = Connection(address, self._on_message)
         self.due = 0
-        self.distant = tuple(
-            n for n, name in enumerate(ids) if name[0] not in (EMULATED, PROCESSES)
-        )
+        self.members, self._plan = members, plan
+        self.distant = tuple(robot for robot, member in enumerate(members) if not member.is_local)
         self.boards = {
-            robot: BoardRecord(id=name.partition("/")[2], robot=plan.graph.name(robot))
-            for robot, name in enumerate(ids)
-            if name.startswith(topics.BOARDS)
+            robot: BoardRecord(id=member.id.partition("/")[2], robot=plan.graph.name(robot))
+            for robot, member in enumerate(members)
+            if member.kind == "board"
         }
-        self._plan, self._ids = plan, ids
+        ids = [member.id for member in members]
         self._sightings: dict[int, Sighting] = {}
         self._bodies = BodyCheck(plan.experiment.robots.mixed_bodies)
         self._robots = {topics.up(robot_id): robot for robot, robot_id in enumerate(ids)}
@@ -58,7 +67,7 @@ class HostLink:
                 self.to_robot(robot, COMMAND.pack(0, action))
 
     def vet(self, robot: int, payload: bytes) -> str | None:
-        if self._ids[robot][0] in (EMULATED, PROCESSES):
+        if self.members[robot].is_local:
             return None
         hello = Hello.read(payload)
         sighting = self._sightings.setdefault(robot, Sighting(hello))
@@ -76,11 +85,12 @@ class HostLink:
         return refusal
 
     def label(self, robot: int) -> str:
-        name, robot_id = f"robot {self._plan.graph.name(robot)}", self._ids[robot]
-        if robot in self.boards:
+        name, member = f"robot {self._plan.graph.name(robot)}", self.members[robot]
+        if member.kind == "board":
             return f"board {self.boards[robot].id} ({name})"
-        kinds = {EMULATED: "", PROCESSES: " (MicroPython)"}
-        return name + kinds.get(robot_id[0], f" ({robot_id})")
+        if member.kind == "emulated":
+            return name
+        return f"{name} ({'MicroPython' if member.kind == 'process' else member.id})"
 
     def _on_message(self, topic: str, payload: bytes) -> None:
         robot = self._robots.get(topic)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from swarmrig.engines.mqtt.emulator import Emulator
 from swarmrig.engines.mqtt.guests import find_guests
-from swarmrig.engines.mqtt.host import EMULATED, PROCESSES, HostLink
+from swarmrig.engines.mqtt.host import HostLink, Member
 from swarmrig.engines.mqtt.processes import start_processes
 from swarmrig.experiment.plan import Plan
 from swarmrig.lab.broker.connection import Connection
@@ -32,19 +32,21 @@ class Swarm:
 @contextmanager
 def start_swarm(plan: Plan, broker: Broker) -> Iterator[Swarm]:
     robots, address = plan.experiment.robots, broker.address
-    # Names that no other run on this broker has
+    # The token keeps these ids apart from those of any other run on this broker.
     token = secrets.token_hex(4)
-    boards = [f"{BOARDS}/{board}" for board in robots.boards]
-    processes = [f"{PROCESSES}-{token}/{n}" for n in range(robots.micropython)]
-    guests = find_guests(address, robots.remote) if robots.remote else []
-    emulator = None
+    boards = [Member("board", f"{BOARDS}/{board}") for board in robots.boards]
+    processes = [Member("process", f"m-{token}/{n}") for n in range(robots.micropython)]
+    remote = find_guests(address, robots.remote) if robots.remote else []
+    guests = [Member("guest", robot_id) for robot_id in remote]
+    emulator, emulated = None, []
     if rest := plan.graph.robots - len(boards + processes + guests):
-        emulator = Emulator(address, f"{EMULATED}-{token}", rest, lambda _: plan.rule.module)
+        emulator = Emulator(address, f"e-{token}", rest, lambda _: plan.rule.module)
+        emulated = [Member("emulated", robot_id) for robot_id in emulator.ids]
     placed = dict(zip(plan.graph.indices(robots.places), boards, strict=False))
-    groups = [] if placed else [boards]
-    for group in [*groups, processes, guests, emulator.ids if emulator else []]:
+    # Each kind is spread evenly over the places that are still free.
+    for group in [] if placed else boards, processes, guests, emulated:
         free = [robot for robot in range(plan.graph.robots) if robot not in placed]
-        placed |= {free[n * len(free) // len(group)]: name for n, name in enumerate(group)}
+        placed |= {free[n * len(free) // len(group)]: member for n, member in enumerate(group)}
 
     with ExitStack() as stack:
         host = HostLink(address, plan, [placed[robot] for robot in range(plan.graph.robots)])
@@ -54,5 +56,7 @@ def start_swarm(plan: Plan, broker: Broker) -> Iterator[Swarm]:
         for connection in swarm.connections:
             stack.enter_context(closing(connection)).establish()
         if swarm.processes:
-            start_processes(swarm.processes, address, processes, plan.rule)
+            start_processes(
+                swarm.processes, address, [member.id for member in processes], plan.rule
+            )
         yield swarm

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from heapq import heappop, heapreplace
 from typing import Any
 
-from swarmrig.coordinator.coordinator import Coordinator, Phase
+from swarmrig.coordinator.coordinator import Coordinator
+from swarmrig.coordinator.phases import Phase
 from swarmrig.coordinator.port import Timing
 from swarmrig.engines.virtual.network import Handler, Wire
-from swarmrig.engines.virtual.seats import ROBOT_BITS, FallibleSeat, Seat
+from swarmrig.engines.virtual.ports import ROBOT_BITS, FallibleRobotPort, RobotPort
 from swarmrig.errors import InputError
 from swarmrig.experiment.plan import Plan, partition_groups
 from swarmrig.experiment.schema import Fault
@@ -17,7 +18,7 @@ from swarmrig.support import seeds
 from swarmrig.support.arrays import Floats
 from swarmrig.support.garbage import not_collecting
 from swarmrig_protocol.messages import MAX_COUNT
-from swarmrig_robot.player import NEVER
+from swarmrig_robot.clock import NEVER
 
 PERIOD = 1_000_000  # ticks between a robot's wakes, whatever the rate
 _SHORTEST_WAIT = 1000  # ticks; waits are rounded to a tick, so shorter ones would be biased
@@ -35,7 +36,7 @@ def play(plan: Plan, replicate: int, sink: Sink, should_stop: ShouldStop) -> Non
     coordinator = swarm.coordinator
 
     def between() -> None:
-        if should_stop(replicate, coordinator.clock.time(swarm.now)):
+        if should_stop(replicate, coordinator.beats.clock.time(swarm.now)):
             coordinator.stop("interrupted", swarm.now)
 
     with not_collecting():
@@ -45,16 +46,19 @@ def play(plan: Plan, replicate: int, sink: Sink, should_stop: ShouldStop) -> Non
 
 
 class VirtualSwarm:
-    """Also the coordinator's port."""
+    """Also the coordinator's port. `first_count` is as for `Robot`."""
 
-    def __init__(self, plan: Plan, replicate: int, sink: Sink) -> None:
+    def __init__(self, plan: Plan, replicate: int, sink: Sink, first_count: int = 0) -> None:
+        self.first_count = first_count
         experiment = plan.experiment
         speeds = _top_speeds(plan)
         period = max(PERIOD, int(_SHORTEST_WAIT * speeds.max()))
         ticks_a_ms = period * experiment.rate / 1000
         self.wire = Wire(experiment.network, ticks_a_ms, seeds.key(plan.seed, "wire", replicate))
         timing = _timing(plan, self.wire, period, float(speeds.sum()))
-        self.coordinator = Coordinator(plan, replicate, _RUN, self, timing, sink)
+        self.coordinator = Coordinator(
+            plan, replicate, _RUN, self, timing, sink, first_count=first_count
+        )
         self.now, self.latency = 0, self.wire.latency
         # Messages with one latency stay in order, so they need no heap.
         self.is_steady = True
@@ -63,9 +67,9 @@ class VirtualSwarm:
         self.wakes = [NEVER << ROBOT_BITS]
         self.groups: dict[int, int] = {}
         self._plan, self._rule, self._due = plan, plan.rule.module, 0
-        self.seats = _seats(self, plan, replicate)
+        self.ports = _ports(self, plan, replicate)
         self.receivers: list[Any] = [
-            seat if isinstance(seat, FallibleSeat) else seat.robot for seat in self.seats
+            port if isinstance(port, FallibleRobotPort) else port.robot for port in self.ports
         ]
         kind = type(self.receivers[0])
         self.on_peer, self._on_host, self._wake = kind.on_peer, kind.on_host, kind.wake
@@ -86,7 +90,7 @@ class VirtualSwarm:
             between()
 
     def _run_until_alarm(self) -> None:
-        queue, flying, wakes, seats = self.queue, self.wire.flying, self.wakes, self.seats
+        queue, flying, wakes, ports = self.queue, self.wire.flying, self.wakes, self.ports
         receivers, take_wake = self.receivers, self._wake
         while True:
             wake = wakes[0] >> ROBOT_BITS
@@ -102,13 +106,13 @@ class VirtualSwarm:
                     return
             else:
                 robot = wakes[0] & _ROBOT_MASK
-                seat = seats[robot]
-                if seat.due != wake:
+                port = ports[robot]
+                if port.due != wake:
                     heappop(wakes)
                     continue
                 if wake > self.now:
                     self.now = wake
-                seat.due = due = take_wake(receivers[robot], self.now)
+                port.due = due = take_wake(receivers[robot], self.now)
                 heapreplace(wakes, due << ROBOT_BITS | robot)
 
     def load_rule(self, name: str) -> Any:
@@ -122,7 +126,7 @@ class VirtualSwarm:
             self.wire.send(self._on_host, receiver, payload, self.now, robot)
 
     def to_all(self, payload: bytes) -> None:
-        for robot in range(len(self.seats)):
+        for robot in range(len(self.ports)):
             self.to_robot(robot, payload)
 
     def alarm(self, due: int) -> None:
@@ -145,19 +149,19 @@ class VirtualSwarm:
             groups = enumerate(partition_groups(fault))
             self.groups = {robot: group for group, names in groups for robot in indices(names)}
 
-    def _fallible(self, robot: int) -> FallibleSeat:
-        seat = self.seats[robot]
-        assert isinstance(seat, FallibleSeat)
-        return seat
+    def _fallible(self, robot: int) -> FallibleRobotPort:
+        port = self.ports[robot]
+        assert isinstance(port, FallibleRobotPort)
+        return port
 
 
-def _seats(swarm: VirtualSwarm, plan: Plan, replicate: int) -> list[Seat]:
+def _ports(swarm: VirtualSwarm, plan: Plan, replicate: int) -> list[RobotPort]:
     network, robots = plan.experiment.network, plan.graph.robots
     if not plan.experiment.faults and network.clock_speed == 1 and not network.clock_drift:
-        return [Seat(swarm, robot) for robot in range(robots)]
+        return [RobotPort(swarm, robot) for robot in range(robots)]
     drifts = seeds.generator(plan.seed, "clocks", replicate).uniform(-1, 1, robots)
     speeds = network.clock_speed * (1 + network.clock_drift * drifts)
-    return [FallibleSeat(swarm, robot, speed) for robot, speed in enumerate(speeds.tolist())]
+    return [FallibleRobotPort(swarm, robot, speed) for robot, speed in enumerate(speeds.tolist())]
 
 
 def _top_speeds(plan: Plan) -> Floats:
@@ -200,4 +204,5 @@ def _timing(plan: Plan, wire: Wire, period: int, total_speed: float) -> Timing:
         drain_limit=int(2 * timeout + bursts + min(40 / getting_through**2, 1000) * beat),
         flush=max(int(period * _ROWS_A_FLUSH / max(plan.graph.robots, total_speed)), 1),
         tick_seconds=1 / (period * plan.experiment.rate),
+        clock_speed=network.clock_speed,
     )

@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Callable, Iterable
 
 
-class Canvass:
-    def __init__(self, ask: Callable[[int], None], window: int) -> None:
+class Poll:
+    def __init__(self, ask: Callable[[int, int], None], window: int = 100) -> None:
+        """`ask` takes a robot and the time. At most `window` robots owe a reply at once."""
         self.waiting: set[int] = set()
         self.progressed = 0  # when a robot last replied or was added
         self._ask = ask
@@ -14,30 +15,30 @@ class Canvass:
         self._asked: dict[int, None] = {}
 
     def add(self, robots: Iterable[int], now: int) -> None:
-        """Waits for these robots. They are not asked before the next `nudge`."""
+        """Waits for these robots. They are not asked before the next `retry`."""
         fresh = [robot for robot in robots if robot not in self.waiting]
         self.waiting.update(fresh)
         self._asked.update(dict.fromkeys(fresh))
         self.progressed = now
 
-    def nudge(self) -> None:
-        """Those that were asked in vain go to the back, so that they cannot hold up the rest."""
+    def retry(self, now: int) -> None:
+        """Asks again. Those that have not replied go to the back, so as not to hold up the rest."""
         self._queue.extend(self._asked)
         self._asked = {}
-        self._fill_window()
+        self._fill_window(now)
 
     def replied(self, robot: int, now: int) -> None:
         self.waiting.discard(robot)
         self._asked.pop(robot, None)
         self.progressed = now
-        self._fill_window()
+        self._fill_window(now)
 
     def clear(self) -> None:
         self.waiting, self._queue, self._asked = set(), deque(), {}
 
-    def _fill_window(self) -> None:
+    def _fill_window(self, now: int) -> None:
         while self._queue and len(self._asked) < self._window:
             robot = self._queue.popleft()
             if robot in self.waiting and robot not in self._asked:
                 self._asked[robot] = None
-                self._ask(robot)
+                self._ask(robot, now)

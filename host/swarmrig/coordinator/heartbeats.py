@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 
-from swarmrig.coordinator.canvass import Canvass
+from swarmrig.coordinator.poll import Poll
+from swarmrig.coordinator.port import Timing
 
-_WINDOW = 100
 
-
-class Lookout:
-    def __init__(self, call: Callable[[int], None], reported: list[int]) -> None:
+class HeartbeatMonitor:
+    def __init__(self, call: Callable[[int, int], None], reported: list[int]) -> None:
         """`reported` is kept up to date with the time of each robot's latest report."""
-        self.quiet = Canvass(call, _WINDOW)
+        self.quiet = Poll(call)
         self._reported, self._heard = reported, [0] * len(reported)
 
     def hear(self, robot: int, now: int) -> None:
@@ -21,7 +20,9 @@ class Lookout:
     def last_heard(self, robot: int) -> int:
         return max(self._heard[robot], self._reported[robot])
 
-    def look(self, since: int, excused: set[int], now: int) -> None:
+    def look(self, timing: Timing, excused: set[int], now: int) -> None:
+        # A robot that has been quiet for a quarter of its patience speaks up at the next beat.
+        since = now - timing.patience // 4 - 2 * timing.beat
         times = zip(self._heard, self._reported, strict=True)
         quiet = {robot for robot, (a, b) in enumerate(times) if a < since and b < since}
         if fresh := quiet - excused - self.quiet.waiting:

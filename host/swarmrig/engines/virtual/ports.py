@@ -4,7 +4,7 @@ from heapq import heappush
 from math import ceil
 from typing import TYPE_CHECKING
 
-from swarmrig_robot.player import NEVER
+from swarmrig_robot.clock import NEVER
 from swarmrig_robot.robot import Robot
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 ROBOT_BITS = 20
 
 
-class Seat:
+class RobotPort:
     """A robot with a true clock that never fails, so that the network can call it directly."""
 
     __slots__ = ("_index", "_swarm", "due", "robot")
@@ -22,7 +22,7 @@ class Seat:
     def __init__(self, swarm: "VirtualSwarm", index: int) -> None:
         self.due = NEVER
         self._swarm, self._index = swarm, index
-        self.robot = Robot(0, self, rules=swarm.load_rule)
+        self.robot = Robot(0, self, rules=swarm.load_rule, first_count=swarm.first_count)
         self.robot.online = True
 
     def to_host(self, payload: bytes) -> None:
@@ -41,7 +41,7 @@ class Seat:
             swarm.wire.send(swarm.on_peer, receiver, payload, swarm.now, self._index, index)
 
     def follow(self, run: int, index: int) -> None:
-        """A seat's index is fixed."""
+        """A robot's index never changes here."""
 
     def alarm(self, due: int) -> None:
         self.due = due
@@ -50,7 +50,7 @@ class Seat:
             self._swarm.limit = min(self._swarm.limit, due)
 
 
-class FallibleSeat(Seat):
+class FallibleRobotPort(RobotPort):
     """A robot whose clock runs at its own speed, and that may crash, reboot or be cut off."""
 
     def __init__(self, swarm: "VirtualSwarm", index: int, speed: float) -> None:
@@ -65,8 +65,9 @@ class FallibleSeat(Seat):
     def reboot(self) -> None:
         self.is_alive, self.due = True, NEVER
         self._boots += 1
-        self.robot = Robot(self._boots, self, rules=self._swarm.load_rule)
-        self.robot.connected(int(self._swarm.now * self._speed))
+        swarm = self._swarm
+        self.robot = Robot(self._boots, self, rules=swarm.load_rule, first_count=swarm.first_count)
+        self.robot.connected(int(swarm.now * self._speed))
 
     def to_peer(self, index: int, payload: bytes) -> None:
         groups = self._swarm.groups
