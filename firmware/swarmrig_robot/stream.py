@@ -6,6 +6,10 @@ Every port has SHA-256, while `random` differs between ports and cannot give one
 from hashlib import sha256
 from struct import pack
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 # A draw is three bytes: a single-precision float holds it, and a board needs no long integer.
 _DRAWS = 1 << 24
 _BLOCK_BYTES = 30
@@ -41,3 +45,21 @@ class Stream:
             draw = self._draw() if span == _DRAWS else self._draw() * _DRAWS + self._draw()
             if draw < limit:
                 return draw % bound
+
+
+# The kernel uses the next two as well, so that they are written once for all engines.
+
+
+def last_at_most(sums: "Any", low: int, high: int, point: float) -> int:
+    """The last place from `low` up to `high` where the rising `sums` are at most `point`."""
+    while high - low > 1:
+        middle = (low + high) >> 1
+        if sums[middle] <= point:
+            low = middle
+        else:
+            high = middle
+    return low
+
+
+def possible_lies(lowest: int, highest: int, left_out: int) -> bytes:
+    return bytes(option for option in range(lowest, highest + 1) if option != left_out)

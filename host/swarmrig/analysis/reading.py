@@ -67,7 +67,7 @@ def _read_series(timeline: Timeline, pieces: Iterator[Rows], health: Health) -> 
         turns += int((rows["event"] == TURN).sum())
         asks += int((rows["asked"] >= 0).sum())
         last_wall = float(rows["wall"].max(initial=last_wall))
-        is_honest = ~np.isin(rows["robot"], manifest.cast.liars)
+        is_honest = ~np.isin(rows["robot"], manifest.roles.liars)
         is_paid = ~np.isnan(rows["reward"]) & timeline.is_in_time(rows) & is_honest
         gaps = np.take(manifest.gaps, rows["arm"][is_paid])
         np.add.at(regret, timeline.first_samples(rows)[is_paid], gaps)

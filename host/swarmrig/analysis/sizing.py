@@ -42,7 +42,7 @@ def size_swarm(
     """A graph that is not generated keeps its size."""
     if not 0.5 <= sure <= 0.9999:
         raise InputError(f"--sure {sure:g}: it should be 0.5 to 0.9999.")
-    if not plan.consensus_lasts or plan.cast.stubborn or plan.cast.liars:
+    if not plan.consensus_lasts or plan.roles.stubborn or plan.roles.liars:
         raise InputError("--sure needs a rule whose consensus lasts, and no roles.")
     trials = Trials(plan, sure, workers, on_size)
     fewest = n = _double_until_enough(trials) if trials.can_resize else plan.graph.robots

@@ -181,9 +181,9 @@ def _notes(manifest: Manifest, reading: Reading) -> list[str]:
         )
     notes += _consensus_notes(manifest, tally)
     if manifest.learners < graph.robots:
-        cast = manifest.cast
+        roles = manifest.roles
         notes.append(
-            f"Stubborn robots: {len(cast.stubborn):,}. Liars: {len(cast.liars):,}. "
+            f"Stubborn robots: {len(roles.stubborn):,}. Liars: {len(roles.liars):,}. "
             "Both count in the shares, and neither in the regret."
         )
     has_regret = experiment.arms.p and tally.known_samples(manifest)[1] == tally.samples

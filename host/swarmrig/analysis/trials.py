@@ -126,8 +126,8 @@ def _stopping_at_consensus(plan: Plan) -> Plan:
 def _best_options(plan: Plan) -> Ints:
     """With no arms, those most held at first. The default start favours none."""
     worth = np.ones(plan.options)
-    if plan.experiment.arms.means:
-        worth = np.array(plan.experiment.arms.means)
+    if plan.rewards.means:
+        worth = np.array(plan.rewards.means)
     elif plan.given.start.given():
         worth = start_shares(plan.experiment.start, plan.options)[1:]
     return 1 + np.flatnonzero(worth == worth.max())

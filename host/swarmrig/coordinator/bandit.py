@@ -2,13 +2,16 @@
 
 from hashlib import blake2s
 from random import Random
+from struct import Struct
 
 from swarmrig.coordinator.port import HostPort
 from swarmrig.experiment.plan import Plan
+from swarmrig.model.rewards import pays, threshold
 from swarmrig.support import seeds
 from swarmrig_protocol.messages import LATE, MALFORMED, MAX_COUNT, PULL, REPEATED, REWARD
 
 _unpack_pull, _pack_reward = PULL.unpack, REWARD.pack_tagged
+_first_word = Struct(">Q").unpack_from
 
 
 class Bandit:
@@ -17,9 +20,10 @@ class Bandit:
     def __init__(
         self, plan: Plan, replicate: int, port: HostPort, lives: list[int], dropped: list[int]
     ) -> None:
-        arms = plan.experiment.arms
-        self._thresholds = [b"", *map(_threshold, arms.actual_p or arms.p or [])]
-        self._arms, self._qualities, self._options = arms, arms.qualities, len(arms.means)
+        rewards = plan.rewards
+        self._thresholds = [0, *map(threshold, rewards.actual_chances or rewards.chances or [])]
+        self._qualities, self._options = rewards.qualities, len(rewards.means)
+        self._starts_in_equilibrium = rewards.starts_in_equilibrium()
         key = seeds.key(plan.seed, "reward", replicate)
         self._keys = [key + robot.to_bytes(4) for robot in range(len(lives))]
         self._last_paid = [0] * len(lives)
@@ -42,19 +46,13 @@ class Bandit:
             if self._qualities:
                 reward = self._measure(arm, draw, is_first=request == 1 and not life)
             else:
-                reward = draw < self._thresholds[arm]
+                reward = pays(self._thresholds[arm], _first_word(draw)[0])
             self._send(robot, _pack_reward(REWARD.tag, run, life, request, reward))
 
     def _measure(self, option: int, draw: bytes, is_first: bool) -> float:
-        """In equilibrium, an estimate is met in proportion to how long it lasts."""
-        values, arms = self._qualities[option - 1], self._arms
-        is_settled = is_first and arms.estimates == "equilibrium" and option != arms.best
-        return Random(draw).choices(values, values if is_settled else None)[0]
+        values = self._qualities[option - 1]
+        favours_large = is_first and self._starts_in_equilibrium[option]
+        return Random(draw).choices(values, values if favours_large else None)[0]
 
     def on_reboot(self, robot: int) -> None:
         self._last_paid[robot] = 0
-
-
-def _threshold(chance: float) -> bytes:
-    """A digest sorts before this with the given chance."""
-    return int(chance * 2**64).to_bytes(8) if chance < 1 else b"\xff" * 33

@@ -26,7 +26,7 @@ class Beats:
         self._rate = plan.experiment.rate
         self._pacer = Pacer(plan.graph.robots, timing.distant) if timing.adapts else None
         # Edge weights make robots wake more often than the beat's period says.
-        self._speed = max(1.0, float(plan.cast.speeds(plan.graph).mean()))
+        self._speed = max(1.0, float(plan.speeds.mean()))
 
     def start_clock(self, now: int) -> None:
         """Time 0 is a little ahead, so that the first beat reaches every robot before it."""

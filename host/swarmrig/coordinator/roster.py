@@ -8,7 +8,6 @@ from swarmrig.coordinator.poll import Poll
 from swarmrig.coordinator.port import HostPort
 from swarmrig.errors import InputError, some_of
 from swarmrig.experiment.plan import Plan
-from swarmrig.model.graph import Graph
 from swarmrig.support import seeds
 from swarmrig_protocol.messages import (
     BEAT,
@@ -25,7 +24,6 @@ from swarmrig_protocol.messages import (
 
 _RANGES_A_MESSAGE = (MAX_SIZE - NEIGHBOURS.size) // RANGE_SIZE
 _MESSAGES_IN_FLIGHT = 400  # a broker drops what it cannot queue
-_TOTAL_WEIGHT = 1 << 23
 _LAST_LIFE = 0xFFFF
 
 
@@ -44,8 +42,8 @@ class Roster:
         self._earlier_boots: dict[int, int | None] = {}
         self._invited: set[int] = set()
         self._troubles: dict[int, str] = {}
-        self._speeds = plan.cast.speeds(plan.graph).tolist()
-        self._liars, self._stubborn = set(plan.cast.liars), set(plan.cast.stubborn)
+        self._speeds = plan.speeds.tolist()
+        self._liars, self._stubborn = set(plan.roles.liars), set(plan.roles.stubborn)
         pieces = 1 if plan.graph.complete else int(plan.graph.degrees.max()) // _RANGES_A_MESSAGE
         self.joining = Poll(self._call, max(1, _MESSAGES_IN_FLIGHT // (3 + pieces)))
 
@@ -64,7 +62,11 @@ class Roster:
         if is_reborn:
             self._earlier_boots[robot] = self._boots[robot]
             self.lives[robot] += 1
-            if has_started and self._plan.rule.has_undecided and robot not in self._stubborn:
+            if (
+                has_started
+                and self._plan.rule.traits.starts_undecided
+                and robot not in self._stubborn
+            ):
                 self.opinions[robot] = 0
             self.joining.add([robot], now)
         if boot != self._boots[robot] or robot not in self._invited:
@@ -87,7 +89,7 @@ class Roster:
         plan, life = self._plan, self.lives[robot]
         self._invited.add(robot)
         self._troubles[robot] = "answered, but never confirmed the set-up"
-        ranges = _ranges(plan.graph, robot)
+        ranges = plan.contacts.ranges(robot)
         setup = SETUP.pack(
             self._run,
             life,
@@ -114,7 +116,7 @@ class Roster:
         if graph.weights is not None:
             described["weighted"] = True
         if robot in self._liars:
-            described["lies"] = self._plan.cast.lies
+            described["lies"] = self._plan.roles.lies
         text = json.dumps(described, separators=(",", ":")).encode()
         if SETUP.size + len(text) > MAX_SIZE:
             raise InputError(
@@ -122,15 +124,3 @@ class Roster:
                 f"{MAX_SIZE - SETUP.size}. Use fewer parameters or shorter names."
             )
         return text
-
-
-def _ranges(graph: Graph, robot: int) -> list[tuple[int, int]]:
-    if graph.weights is None:
-        return graph.neighbour_ranges(robot)
-    own = slice(*graph.offsets[robot : robot + 2])
-    sizes = (
-        (graph.weights[own] * _TOTAL_WEIGHT / graph.weights[own].sum(initial=1e-300))
-        .round()
-        .clip(1)
-    )
-    return list(zip(graph.targets[own].tolist(), sizes.astype(int).tolist(), strict=True))

@@ -19,7 +19,7 @@ class ConsensusStop:
         self._stops_on = plan.stops_on.tolist()
         self._is_default = experiment.stop_at_consensus is None
         self._needs_proof = self._is_default and bool(experiment.network.given())
-        self._speeds = plan.cast.speeds(plan.graph)
+        self._speeds = plan.speeds
 
     def expect_actions(self) -> None:
         """A body has asked for a permit to move."""

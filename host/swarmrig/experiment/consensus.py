@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swarmrig.experiment.cast import Cast
 from swarmrig.experiment.schema import Experiment
 from swarmrig.model.graph import Graph
-from swarmrig.model.rules.habits import Habits, derive_habits
+from swarmrig.model.roles import Roles
+from swarmrig.model.rules.absorption import Absorption, derive_absorption
 from swarmrig.model.rules.outcomes import Chances
 from swarmrig.model.rules.rule import Rule
 from swarmrig.support.arrays import Flags, Floats
@@ -31,21 +31,21 @@ class AtConsensus:
 def foresee_consensus(
     experiment: Experiment,
     rule: Rule,
-    habits: Habits,
+    absorption: Absorption,
     graph: Graph,
-    cast: Cast,
-    gaps: Floats,
+    roles: Roles,
     is_in_wall_time: bool,
 ) -> AtConsensus:
-    """`habits` are those under the declared rewards."""
+    """`absorption` is that under the declared rewards."""
+    gaps = experiment.arms.rewards.gaps
     is_option = np.arange(rule.options + 1) > 0
-    rule_keeps_it = habits.keeps_consensus(graph)
-    regret_rate = _regret_rate(experiment, habits, graph, cast)
+    rule_keeps_it = absorption.keeps_consensus(graph)
+    regret_rate = _regret_rate(experiment, absorption, graph, roles)
     if real_chances := _real_chances(experiment):
-        real_habits = derive_habits(rule, real_chances, gaps, graph)
-        rule_keeps_it = rule_keeps_it & real_habits.keeps_consensus(graph)
-        regret_rate = _regret_rate(experiment, real_habits, graph, cast)
-    lasts = is_option & rule_keeps_it & _agrees_with_the_lies(cast, rule.options)
+        real_absorption = derive_absorption(rule, real_chances, gaps, graph)
+        rule_keeps_it = rule_keeps_it & real_absorption.keeps_consensus(graph)
+        regret_rate = _regret_rate(experiment, real_absorption, graph, roles)
+    lasts = is_option & rule_keeps_it & _agrees_with_the_lies(roles, rule.options)
     if is_in_wall_time or not _turns_are_poisson(experiment):
         regret_rate[regret_rate != 0] = np.nan
     if gaps.any():  # otherwise there is no regret, whatever robots do
@@ -53,7 +53,8 @@ def foresee_consensus(
 
     # Where noise breaks a consensus, the last one tells only how long the horizon is.
     is_noisy = not rule_keeps_it[1:].all()
-    replaces_earlier = is_option if _is_bandit(rule) else lasts & (not is_noisy)
+    # Bandits all try arm 1 first, which is no decision, so only their last consensus counts.
+    replaces_earlier = is_option if rule.traits.is_bandit else lasts & (not is_noisy)
     if experiment.stop_at_consensus is None:
         # The rest is filled in from the consensus that counts, so only that one may stop a run.
         stops = lasts & replaces_earlier & ~np.isnan(regret_rate)
@@ -69,25 +70,26 @@ def foresee_consensus(
 
 def _real_chances(experiment: Experiment) -> Chances | None:
     """Where rewards may not be as declared. Any board may have a sensor."""
-    arms = experiment.arms
-    if arms.p and experiment.robots.boards:
-        return [None] * len(arms.p)
-    return arms.actual_p
+    rewards = experiment.arms.rewards
+    if rewards.chances and experiment.robots.boards:
+        return [None] * rewards.options
+    return rewards.actual_chances
 
 
-def _agrees_with_the_lies(cast: Cast, options: int) -> Flags:
+def _agrees_with_the_lies(roles: Roles, options: int) -> Flags:
     """By opinion: whether a swarm that holds it can hear no other."""
-    lowest, highest, left_out = cast.lies
-    lies = set(range(lowest, highest + 1)) - {left_out} if cast.liars else set()
+    lies = set(roles.possible_lies)
     return np.array([lies <= {opinion} for opinion in range(options + 1)])
 
 
-def _regret_rate(experiment: Experiment, habits: Habits, graph: Graph, cast: Cast) -> Floats:
+def _regret_rate(
+    experiment: Experiment, absorption: Absorption, graph: Graph, roles: Roles
+) -> Floats:
     """By opinion. NaN where it cannot be known without running on."""
-    speeds = cast.speeds(graph)
-    speeds[cast.liars] = 0
-    rate = np.zeros(habits.regret.shape[1])
-    for is_alone, regret in enumerate(habits.regret):
+    speeds = roles.speeds(graph)
+    speeds[roles.liars] = 0
+    rate = np.zeros(absorption.regret.shape[1])
+    for is_alone, regret in enumerate(absorption.regret):
         if speed := speeds[(graph.degrees == 0) == is_alone].sum():
             rate += experiment.rate * speed * regret
     return rate
@@ -97,11 +99,3 @@ def _turns_are_poisson(experiment: Experiment) -> bool:
     """Whether every wake is a whole turn, and what is to come does not depend on the past."""
     is_disturbed = experiment.network.given() or experiment.faults
     return experiment.clock == "poisson" and not is_disturbed
-
-
-def _is_bandit(rule: Rule) -> bool:
-    """It learns from its own tries. Such robots all try arm 1 first, which is no decision."""
-    tries_options = rule.uses("pull") or rule.uses("measure")
-    keeps_counts = any(isinstance(value, list) for value in vars(rule.memory(0)).values())
-    gossips = rule.uses("ask") or rule.uses("ask_neighbour")
-    return tries_options and bool(rule.fields) and (keeps_counts or not gossips)

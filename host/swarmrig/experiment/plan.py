@@ -7,14 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from swarmrig.errors import InputError
-from swarmrig.experiment.cast import Cast, choose_cast
 from swarmrig.experiment.consensus import AtConsensus, foresee_consensus
+from swarmrig.experiment.roles import assign_roles
 from swarmrig.experiment.schema import Arms, Experiment, Fault, Name, RuleTable
 from swarmrig.experiment.start import draw_starts, resolve_start
 from swarmrig.experiment.times import sample_times
 from swarmrig.experiment.topology import build_graph
+from swarmrig.model.contacts import Contacts
 from swarmrig.model.graph import Graph
-from swarmrig.model.rules.habits import Habits, derive_habits
+from swarmrig.model.rewards import Rewards
+from swarmrig.model.roles import Roles
+from swarmrig.model.rules.absorption import Absorption, derive_absorption
 from swarmrig.model.rules.rule import Rule, find_rule
 from swarmrig.support import limits, seeds
 from swarmrig.support.arrays import Flags, Floats, Opinions
@@ -25,10 +28,10 @@ class Plan:
     experiment: Experiment
     seed: int
     rule: Rule
-    habits: Habits
+    absorption: Absorption
     graph: Graph
     times: Floats
-    cast: Cast
+    roles: Roles
     given: Experiment  # as the user gave it, before any default was derived
     at_consensus: AtConsensus
 
@@ -42,15 +45,23 @@ class Plan:
         return self.graph.robots * self.experiment.rate * self.experiment.horizon
 
     @cached_property
-    def gaps(self) -> Floats:
-        """The pseudo-regret of one pull of each arm; index 0 is no pull."""
-        return regret_gaps(self.experiment.arms)
+    def rewards(self) -> Rewards:
+        return self.experiment.arms.rewards
+
+    @cached_property
+    def contacts(self) -> Contacts:
+        return Contacts.on(self.graph)
+
+    @cached_property
+    def speeds(self) -> Floats:
+        """How many times faster than `rate` each robot wakes."""
+        return self.roles.speeds(self.graph)
 
     def starts(self, count: int, *stream: int, purpose: str = "start") -> Opinions:
         rng = seeds.generator(self.seed, purpose, *stream)
         starts = draw_starts(self.experiment.start, self.graph.robots, count, rng)
         if option := self.experiment.roles.stubborn_on:
-            starts[:, self.cast.stubborn] = option
+            starts[:, self.roles.stubborn] = option
         return starts
 
     @property
@@ -64,8 +75,11 @@ class Plan:
 
     @property
     def is_uniform(self) -> bool:
-        """Whether all robots wake alike, and answer truly."""
-        return self.cast.is_uniform(self.graph) and not self.rule.sets_waits
+        """Whether any robot's turn is like any other's, so that the kernel can batch them."""
+        traits = self.rule.traits
+        return self.roles.are_alike(self.graph) and not (
+            traits.sets_waits or traits.needs_wake_time
+        )
 
 
 def make_plan(
@@ -79,14 +93,14 @@ def make_plan(
     seed = secrets.randbelow(10**9) if experiment.seed is None else experiment.seed
     given = experiment
     table, arms = experiment.rule, experiment.arms
-    options = len(arms.means) or arms.count or 2
+    options = arms.rewards.options
     if len(times) * (options + 1) > limits.SERIES_VALUES:
         raise InputError(
             f"sample_every: {len(times):,} samples of {options + 1} shares are past the limit of "
             f"{limits.SERIES_VALUES:,} values. Sample less often."
         )
     rule = find_rule(table.name, table.file, table.model_extra or {}, options)
-    if rule.sets_waits and experiment.clock == "periodic":
+    if rule.traits.sets_waits and experiment.clock == "periodic":
         raise InputError(f'clock: the rule {rule.name} draws its own waits, so it needs "poisson".')
     arms = _resolve_arms(arms, rule)
     topology = experiment.topology
@@ -94,8 +108,9 @@ def make_plan(
         graph, topology = build_graph(topology, seed, most_robots)
     _check_robots(experiment, graph)
     _check_memory(rule, graph)
-    habits = derive_habits(rule, arms.p, regret_gaps(arms), graph)
-    cast = choose_cast(experiment.model_copy(update={"arms": arms}), graph, options, seed)
+    rewards = arms.rewards
+    absorption = derive_absorption(rule, rewards.chances, rewards.gaps, graph)
+    roles = assign_roles(experiment.roles, graph, rewards, seed)
     if graph.weights is not None and not 1e-6 <= graph.weights.min() <= graph.weights.max() <= 1e6:
         raise InputError("topology.weight: each is a rate, and should be from 1e-6 to 1e6.")
     resolved = {
@@ -105,19 +120,13 @@ def make_plan(
         ),
         "arms": arms,
         "topology": topology,
-        "start": resolve_start(experiment.start, graph.robots, options, rule.has_undecided),
+        "start": resolve_start(
+            experiment.start, graph.robots, options, rule.traits.starts_undecided
+        ),
     }
     experiment = experiment.model_copy(update=resolved)
-    at_consensus = foresee_consensus(
-        experiment, rule, habits, graph, cast, regret_gaps(arms), is_in_wall_time
-    )
-    return Plan(experiment, seed, rule, habits, graph, times, cast, given, at_consensus)
-
-
-def regret_gaps(arms: Arms) -> Floats:
-    if arms.p is None:
-        return np.zeros((arms.count or len(arms.means)) + 1)
-    return np.array([0, *(max(arms.p) - p for p in arms.p)])
+    at_consensus = foresee_consensus(experiment, rule, absorption, graph, roles, is_in_wall_time)
+    return Plan(experiment, seed, rule, absorption, graph, times, roles, given, at_consensus)
 
 
 def partition_groups(fault: Fault) -> list[list[Name]]:
@@ -139,9 +148,9 @@ def _sample_times(experiment: Experiment) -> Floats:
 def _resolve_arms(arms: Arms, rule: Rule) -> Arms:
     usable: dict[str, object] = {"count": rule.options}
     need = f"never pulls an arm. Give count = {rule.options}"
-    if rule.uses("pull"):
+    if rule.traits.pulls:
         usable, need = {"p": [0.8, 0.4], "actual_p": None}, "needs rewards. Give p = [...]"
-    elif rule.uses("measure"):
+    elif rule.traits.measures:
         usable = {"quality": [2.0, 1.0], "estimates": "fresh"}
         need = "measures qualities. Give quality = [...]"
     for key in sorted(arms.given().keys() - usable.keys()):
@@ -152,7 +161,7 @@ def _resolve_arms(arms: Arms, rule: Rule) -> Arms:
 
 
 def _check_memory(rule: Rule, graph: Graph) -> None:
-    each = sum(np.size(value) for value in vars(rule.memory(0)).values())
+    each = rule.traits.memory_size
     if each * graph.robots > limits.MEMORY_VALUES:
         raise InputError(
             f"topology: {graph.robots:,} robots that each remember {each:,} numbers are past the "

@@ -6,7 +6,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidat
 from pydantic_core import PydanticKnownError
 
 from swarmrig.experiment.unsaved import UnsavedFile
+from swarmrig.model.channel import Channel
+from swarmrig.model.rewards import Rewards
 from swarmrig.support import limits
+
+_LEAST_HOLDBACK_MS = 10.0  # so that messages are reordered even with no latency
 
 
 def _as_keyword(value: object) -> object:
@@ -86,18 +90,10 @@ class Arms(Table):
     estimates: Annotated[Literal["fresh", "equilibrium"], Keyword] = "fresh"
 
     @property
-    def qualities(self) -> list[list[float]]:
-        """For each option, its equally likely measurements in rising order."""
-        return [sorted(q) if isinstance(q, list) else [q] for q in self.quality or []]
-
-    @property
-    def means(self) -> list[float]:
-        return self.p or [sum(values) / len(values) for values in self.qualities]
-
-    @property
-    def best(self) -> int:
-        """0 where options have no worth."""
-        return 1 + self.means.index(max(self.means)) if self.means else 0
+    def rewards(self) -> Rewards:
+        qualities = [sorted(q) if isinstance(q, list) else [q] for q in self.quality or []]
+        options = len(self.p or qualities) or self.count or 2
+        return Rewards(options, self.p, self.actual_p, qualities, self.estimates == "equilibrium")
 
 
 class Topology(Table):
@@ -129,7 +125,7 @@ class Start(Table):
     states: list[Whole] | None = None
 
 
-class Roles(Table):
+class RolesTable(Table):
     """A number of robots is drawn at random."""
 
     stubborn: list[Name] | Whole = 0
@@ -158,6 +154,13 @@ class Network(Table):
     clock_speed: Annotated[float, Field(ge=0.1, le=10)] = 1.0
     clock_drift: Annotated[float, Field(ge=0, le=0.9)] = 0.0
 
+    def channel(self, ticks_a_ms: float) -> Channel:
+        """With its times in an engine's ticks."""
+        latency, jitter = round(self.latency_ms * ticks_a_ms), self.jitter_ms * ticks_a_ms
+        holdback = max(2 * (latency + jitter), _LEAST_HOLDBACK_MS * ticks_a_ms)
+        chances = self.loss, self.burst_loss, self.duplicate, self.reorder
+        return Channel(latency, jitter, holdback, self.burst_ms * ticks_a_ms, *chances)
+
 
 class Fault(Table):
     at: Duration
@@ -181,7 +184,7 @@ class Experiment(Table):
     arms: Arms = Arms()
     topology: Topology = Topology()
     start: Start = Start()
-    roles: Roles = Roles()
+    roles: RolesTable = RolesTable()
     robots: Robots = Robots()
     network: Network = Network()
     faults: list[Fault] = []

@@ -122,19 +122,6 @@ class Graph:
         ):
             raise ValueError("its arrays do not make a graph")
 
-    def neighbour_ranges(self, robot: int) -> list[tuple[int, int]]:
-        """A robot's neighbours as (first, count) pairs."""
-        if self.complete:
-            ranges = [(0, robot), (robot + 1, self.robots - robot - 1)]
-            return [(first, count) for first, count in ranges if count]
-        ranges = []
-        for neighbour in self.targets[self.offsets[robot] : self.offsets[robot + 1]].tolist():
-            if ranges and sum(ranges[-1]) == neighbour:
-                ranges[-1] = (ranges[-1][0], ranges[-1][1] + 1)
-            else:
-                ranges.append((neighbour, 1))
-        return ranges
-
     def name(self, robot: int) -> str:
         return self.names[robot] if self.names else str(robot)
 

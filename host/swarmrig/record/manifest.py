@@ -6,10 +6,10 @@ from typing import Self
 
 from pydantic import BaseModel, model_validator
 
-from swarmrig.experiment.cast import Cast
 from swarmrig.experiment.consensus import AtConsensus
 from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.schema import Experiment
+from swarmrig.model.roles import Roles
 from swarmrig.support.arrays import Floats
 
 FORMAT = 2
@@ -35,13 +35,14 @@ class Manifest(BaseModel):
     started: datetime
     experiment: Experiment
     rule: str
+    built_in: str | None = None
     graph: GraphFacts
     times: list[float]
     ode: list[list[float]] | None
     why_no_ode: str | None
     gaps: list[float]  # the pseudo-regret of one pull of each arm; index 0 is no pull
     at_consensus: AtConsensus
-    cast: Cast
+    roles: Roles
     total_speed: float | None  # the swarm's wakes per unit of `rate`; None if the rule sets waits
     is_weighted: bool
     asks_at_random: bool  # rather than choose among its neighbours
@@ -49,7 +50,7 @@ class Manifest(BaseModel):
     @property
     def learners(self) -> int:
         """The robots whose regret counts."""
-        return self.graph.robots - len(self.cast.stubborn) - len(self.cast.liars)
+        return self.graph.robots - len(self.roles.stubborn) - len(self.roles.liars)
 
     @property
     def options(self) -> int:
@@ -63,7 +64,7 @@ class Manifest(BaseModel):
         if len(self.times) < 2 or self.options < 1 or self.graph.robots < 1:
             raise ValueError("it describes an empty run")
         if not all(
-            0 <= robot < self.graph.robots for robot in self.cast.stubborn + self.cast.liars
+            0 <= robot < self.graph.robots for robot in self.roles.stubborn + self.roles.liars
         ):
             raise ValueError("it gives a role to a robot that is not there")
         return self
@@ -82,14 +83,15 @@ def describe(plan: Plan, ode: Floats | None, why_no_ode: str | None) -> Manifest
         started=datetime.now().astimezone(),
         experiment=plan.experiment,
         rule=plan.rule.name,
+        built_in=plan.rule.built_in,
         graph=graph_facts(plan),
         times=plan.times.tolist(),
         ode=None if ode is None else ode.tolist(),
         why_no_ode=why_no_ode,
-        gaps=plan.gaps.tolist(),
-        cast=plan.cast,
-        total_speed=None if plan.rule.sets_waits else float(plan.cast.speeds(plan.graph).sum()),
+        gaps=plan.rewards.gaps.tolist(),
+        roles=plan.roles,
+        total_speed=None if plan.rule.traits.sets_waits else float(plan.speeds.sum()),
         is_weighted=plan.graph.weights is not None,
-        asks_at_random=not plan.rule.uses("ask_neighbour"),
+        asks_at_random=not plan.rule.traits.chooses_neighbours,
         at_consensus=plan.at_consensus,
     )

@@ -155,4 +155,4 @@ def declared_wake_rate(manifest: Manifest) -> float:
 
 
 def waking_robots(manifest: Manifest) -> int:
-    return manifest.graph.robots - len(manifest.cast.stubborn)
+    return manifest.graph.robots - len(manifest.roles.stubborn)

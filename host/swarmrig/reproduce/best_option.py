@@ -19,7 +19,8 @@ from swarmrig.reproduce.claim import (
     theory,
 )
 from swarmrig.theory.best_option import second_curve, walk_bound
-from swarmrig.theory.mean_field import best_option_drift, solve
+from swarmrig.theory.drifts import best_option_drift
+from swarmrig.theory.mean_field import solve
 
 _TO_THE_END = {"horizon": 10_000, "sample_every": 10_000}
 _SHARE = {"xlabel": "Time", "ylabel": "Share on the best arm"}

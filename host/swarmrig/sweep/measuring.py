@@ -81,7 +81,7 @@ def _row(summary: Summary, arms: Arms) -> Row:
             low, high = max(value - margin, 0.0), min(value + margin, most)
             row.update({f"{name}_low": low, f"{name}_high": high})
 
-    worth = np.array(arms.means)
+    worth = np.array(arms.rewards.means)
     fraction("success", endings[1:][worth == worth.max()].sum() if len(worth) else None)
     fraction("unfinished", endings[0])  # the mean time leaves these out, so they stand beside it
     mean("mean_consensus_time", facts["mean_consensus_time"], facts["mean_consensus_time_margin"])

@@ -38,4 +38,4 @@ def setting_of(plan: Plan) -> Setting:
     given, ideal = plan.given, plan.experiment
     arms = ideal.arms.model_copy(update={"actual_p": given.arms.actual_p})
     real = ideal.model_copy(update={"network": given.network, "faults": given.faults, "arms": arms})
-    return Setting(real, plan.graph, plan.times)
+    return replace(Setting.of(plan), experiment=real)

@@ -14,7 +14,7 @@ _CURVE_SLACKS = np.linspace(0.02, 0.98, 49)
 
 
 def statements(setting: Setting) -> Iterator[Statement]:
-    p = sorted(setting.experiment.arms.means, reverse=True)
+    p = sorted(setting.rewards.means, reverse=True)
     one_best = {"one arm better than all others": len(p) > 1 and p[0] > p[1]}
     yield _learnability(setting, setting.as_modelled | setting.regular_graph | one_best)
     yield _local_approximation(setting)
@@ -39,12 +39,12 @@ def convergence_rate(mu: float, p: list[float]) -> float:
 
 
 def _learnability(setting: Setting, assumptions: dict[str, bool]) -> Statement:
-    arms, n, mu = setting.experiment.arms, setting.graph.robots, setting.parameters["mu"]
-    undecided, right = setting.shares[0], setting.shares[arms.best]
+    rewards, n, mu = setting.rewards, setting.graph.robots, setting.parameters["mu"]
+    undecided, right = setting.shares[0], setting.shares[rewards.best]
     can_learn = {"a robot that starts on the best arm, or can explore": right + mu * undecided > 0}
     if refusal := unless("Theorem 4.1", assumptions | can_learn):
         return refusal
-    best, second = sorted(arms.means, reverse=True)[:2]
+    best, second = sorted(rewards.means, reverse=True)[:2]
 
     def from_undecided(share: float) -> float:
         early = mu * share * best / (math.e * setting.options)
@@ -62,9 +62,8 @@ def _learnability(setting: Setting, assumptions: dict[str, bool]) -> Statement:
             (float(walk_bound(second / best, round(right * n))), ""),
             (from_undecided(undecided), " with Lemma 4.3"),
         )
-    text = (
-        f"All robots end on arm {arms.best} with chance at least {math.floor(bound * 1e6) / 1e6:g}."
-    )
+    shown = math.floor(bound * 1e6) / 1e6
+    text = f"All robots end on arm {rewards.best} with chance at least {shown:g}."
     return Statement(f"Theorem 4.1{by}", text, {"chance_at_least": bound})
 
 
@@ -86,20 +85,22 @@ def _local_approximation(setting: Setting) -> Statement:
 
 
 def _convergence(setting: Setting, one_best: dict[str, bool]) -> Statement:
-    name, arms, mu = "Theorem 4.8", setting.experiment.arms, setting.parameters["mu"]
-    right, rate = setting.shares[arms.best], setting.experiment.rate
+    name, rewards, mu = "Theorem 4.8", setting.rewards, setting.parameters["mu"]
+    right, rate = setting.shares[rewards.best], setting.experiment.rate
     starts_well = right > 0 or (setting.shares[0] == 1 and mu > 0)
     wanted = "some robots on the best arm, or all undecided and mu > 0 (otherwise it can be false)"
     assumptions = setting.as_modelled | setting.even_links | one_best | {wanted: starts_well}
     if refusal := unless(name, assumptions):
         return refusal
-    speed, times = convergence_rate(mu, arms.means), setting.times * rate
+    speed, times = convergence_rate(mu, rewards.means), setting.times * rate
     if right > 0:
         curve = expit(logit(right) + speed * times)
     else:
-        curve = np.max([second_curve(times, c, 1, mu, arms.means) for c in _CURVE_SLACKS], axis=0)
+        curve = np.max(
+            [second_curve(times, c, 1, mu, rewards.means) for c in _CURVE_SLACKS], axis=0
+        )
     text = (
-        f"The ODE's share on arm {arms.best} converges at rate {speed * rate:.4g} or more, "
+        f"The ODE's share on arm {rewards.best} converges at rate {speed * rate:.4g} or more, "
         f"and is at least {math.floor(curve[-1] * 1e4) / 1e4:g} at t = {setting.times[-1]:g}."
     )
     return Statement(name, text, {"rate": speed * rate, "share_at_least": curve.tolist()})

@@ -8,7 +8,8 @@ from swarmrig.experiment.plan import Plan
 from swarmrig.model.rules.outcomes import Intractable
 from swarmrig.support.arrays import Floats
 from swarmrig.support.budget import OverBudget
-from swarmrig.theory.mean_field import Drift, drift_of, mean_field, solve
+from swarmrig.theory.drifts import Drift
+from swarmrig.theory.mean_field import drift_of, mean_field, solve
 from swarmrig.theory.statement import Setting, Statement, unless
 
 _NUDGE = 1e-6

@@ -1,31 +1,20 @@
 """All that the theory says about an experiment."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
 from swarmrig.record.folder import GRAPH, RunFolder
 from swarmrig.support.budget import Budget, OverBudget
-from swarmrig.theory import bandits, best_option, polling, voter, weighted_voter
+from swarmrig.theory.catalogue import look_up, switching_rates
 from swarmrig.theory.expansion import adjacency
 from swarmrig.theory.markov import exact_consensus
 from swarmrig.theory.statement import QUICK, Setting, Statement, left_out, unless
-from swarmrig.theory.switching import Switching, switching_rates
-
-_BY_RULE: dict[str, Callable[[Setting], Iterable[Statement]]] = {
-    "best-option": best_option.statements,
-    "voter": voter.statements,
-    "polling": polling.statements,
-    "weighted-voter": weighted_voter.statements,
-    **dict.fromkeys(
-        ("ucb", "kl-ucb", "thompson", "social-ucb", "gosine", "aogb"), bandits.statements
-    ),
-}
+from swarmrig.theory.switching import Switching
 
 
 def predict(setting: Setting) -> list[Statement]:
-    name = setting.experiment.rule.name
-    about_the_rule = _BY_RULE[name](setting) if name in _BY_RULE else []
+    about_the_rule = look_up(setting.built_in).statements(setting)
     return [*_graph(setting), *about_the_rule, *_exact(setting)]
 
 
@@ -40,7 +29,9 @@ def predict_for(folder: RunFolder) -> list[Statement]:
             return [left_out("Theory", reason, QUICK)]
     has_sensors = any(board.has_sensor for board in folder.boards())
     times = np.array(manifest.times)
-    return predict(Setting(manifest.experiment, folder.graph(), times, QUICK, has_sensors))
+    return predict(
+        Setting(manifest.experiment, folder.graph(), times, manifest.built_in, QUICK, has_sensors)
+    )
 
 
 def _graph(setting: Setting) -> Iterable[Statement]:
@@ -80,7 +71,7 @@ def _graph(setting: Setting) -> Iterable[Statement]:
 
 def _exact(setting: Setting) -> Iterable[Statement]:
     name = "Exact chain"
-    switching = switching_rates(setting.experiment, Budget("each poll's chances", setting.steps))
+    switching = switching_rates(setting, Budget("each poll's chances", setting.steps))
     if switching is None:
         return
     is_plain = setting.parameters.get("replace", True) or setting.graph.weights is None

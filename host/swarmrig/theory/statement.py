@@ -5,9 +5,11 @@ from functools import cached_property
 
 from scipy.sparse.csgraph import connected_components
 
+from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.schema import Experiment
 from swarmrig.experiment.start import start_shares
 from swarmrig.model.graph import Graph
+from swarmrig.model.rewards import Rewards
 from swarmrig.support.arrays import Floats
 from swarmrig.support.budget import STEPS, OverBudget
 from swarmrig.theory.expansion import Expansion, adjacency, expansion
@@ -59,12 +61,21 @@ class Setting:
     experiment: Experiment
     graph: Graph
     times: Floats
+    built_in: str | None  # the built-in rule that the experiment's is, or is a copy of
     steps: float = THOROUGH  # the budget of each costly part
     has_sensors: bool = False  # whether boards took their rewards from the real world
 
+    @classmethod
+    def of(cls, plan: Plan) -> "Setting":
+        return cls(plan.experiment, plan.graph, plan.times, plan.rule.built_in)
+
+    @cached_property
+    def rewards(self) -> Rewards:
+        return self.experiment.arms.rewards
+
     @property
     def options(self) -> int:
-        return len(self.experiment.arms.means) or self.experiment.arms.count or 0
+        return self.rewards.options
 
     @property
     def parameters(self) -> dict[str, float]:

@@ -13,17 +13,17 @@ from swarmrig.theory.statement import THOROUGH, Setting, Statement, left_out, un
 
 
 def statements(setting: Setting) -> Iterator[Statement]:
-    arms = setting.experiment.arms
+    rewards = setting.rewards
     two = {
-        "two options of different mean quality": len(set(arms.means)) == len(arms.means) == 2,
+        "two options of different mean quality": len(set(rewards.means)) == len(rewards.means) == 2,
         "fixed numbers of robots on each, and none undecided": setting.shares[0] == 0
         and setting.experiment.start.shares is None,
     }
     if refusal := unless("Fixation", setting.as_modelled | two):
         yield refusal
         return
-    good, bad = arms.qualities[arms.best - 1], arms.qualities[2 - arms.best]
-    holders = round(setting.shares[arms.best] * setting.graph.robots)
+    good, bad = rewards.qualities[rewards.best - 1], rewards.qualities[2 - rewards.best]
+    holders = round(setting.shares[rewards.best] * setting.graph.robots)
     exact = {"measurements with no noise": len({*good}) == len({*bad}) == 1}
     yield _fixation(setting, exact, bad[0] / good[0], holders)
     yield _time(setting, exact, good[0], bad[0])
@@ -103,7 +103,7 @@ def _branching(setting: Setting, good: list[float], bad: list[float], holders: i
     if refusal := unless(name, assumptions):
         return refusal
     try:
-        dies = extinction(good, bad, setting.experiment.arms.estimates == "fresh", setting.steps)
+        dies = extinction(good, bad, not setting.rewards.has_equilibrium, setting.steps)
     except OverBudget as reason:
         return left_out(name, reason, setting.steps)
     text = (

@@ -66,9 +66,9 @@ def test_skipping_idle_robots_gives_the_exact_time_on_a_ring():
 )
 def test_skipping_idle_robots_changes_neither_shares_nor_regret_nor_turns(settings):
     plan = plan_of(engine="kernel", **(settings | {"sample_every": settings["horizon"] / 4}))
-    restless = replace(plan.habits, settled=np.zeros_like(plan.habits.settled))
+    restless = replace(plan.absorption, is_absorbing=np.zeros_like(plan.absorption.is_absorbing))
     samples = []
-    for variant, purpose in ((plan, "a"), (replace(plan, habits=restless), "b")):
+    for variant, purpose in ((plan, "a"), (replace(plan, absorption=restless), "b")):
         series = list(Ideal(variant, plan.times, purpose).replicates(600, 2, lambda s: s))
         values = np.concatenate([np.hstack([s.counts[:, :, 1], s.regret]) for s in series])
         samples.append((values.mean(0), values.var(0) / 600, sum(s.turns for s in series)))

@@ -7,7 +7,7 @@ from scipy.stats import t
 from support import reference
 from support.reference import BEST_OPTION, CASES, LIMIT, errors
 from support.running import ROOT, run, write
-from swarmrig.model.graph import Graph
+from swarmrig.model.contacts import Contacts
 
 REPLICATES = {"kernel": 200_000, "virtual": 2000}
 SMALL = BEST_OPTION["five undecided robots"]
@@ -55,5 +55,5 @@ def test_the_check_fails_if_decided_robots_explore():
 
 
 def test_the_check_fails_if_a_robot_may_ask_itself(monkeypatch):
-    monkeypatch.setattr(Graph, "neighbour_ranges", lambda graph, robot: [(0, graph.robots)])
+    monkeypatch.setattr(Contacts, "ranges", lambda contacts, robot: [(0, contacts.robots)])
     assert max(errors(run_case("virtual", SMALL, workers=1), SMALL)) > LIMIT

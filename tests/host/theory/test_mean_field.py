@@ -5,7 +5,8 @@ from support import reference
 from support.running import plan_of, run, write
 from swarmrig.cli import main
 from swarmrig.errors import SwarmrigError
-from swarmrig.theory.mean_field import best_option_drift, derived_drift, mean_field
+from swarmrig.theory.drifts import best_option_drift, derived_drift
+from swarmrig.theory.mean_field import mean_field
 
 
 def test_the_ode_matches_the_reference():

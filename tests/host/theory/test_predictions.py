@@ -10,7 +10,8 @@ from swarmrig.cli import main
 from swarmrig.theory import expansion, predict
 from swarmrig.theory.best_option import second_curve
 from swarmrig.theory.cascade import cascade
-from swarmrig.theory.mean_field import best_option_drift, derived_drift, mean_field, solve
+from swarmrig.theory.drifts import best_option_drift, derived_drift
+from swarmrig.theory.mean_field import mean_field, solve
 from swarmrig.theory.polling import error_exponent
 from swarmrig.theory.weighted_voter import extinction
 

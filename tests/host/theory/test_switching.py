@@ -12,8 +12,10 @@ from support.running import plan_of, run
 from swarmrig.model.rules.outcomes import outcomes
 from swarmrig.model.rules.rule import BUILT_IN
 from swarmrig.theory import predict
-from swarmrig.theory.mean_field import derived_drift, solve
-from swarmrig.theory.switching import switching_rates
+from swarmrig.theory.catalogue import switching_rates
+from swarmrig.theory.drifts import derived_drift
+from swarmrig.theory.mean_field import solve
+from swarmrig.theory.statement import Setting
 
 POLLS = [(m, k) for m in range(1, 6) for k in range(1, m + 1)]
 UNEVEN_START = {"rule": {"name": "polling", "m": 3, "k": 1}, "topology": {"n": 6}}
@@ -21,7 +23,7 @@ UNEVEN_START |= {"start": {"counts": [3, 1, 2]}}
 
 
 def written_rates(plan, old, heard, degree):
-    return switching_rates(plan.experiment)(np.array([old]), np.array([heard]), degree)[0]
+    return switching_rates(Setting.of(plan))(np.array([old]), np.array([heard]), degree)[0]
 
 
 def opinion_after(plan, old, wait=0.0, **world):
@@ -38,7 +40,7 @@ async def answer(value):
 
 def test_every_rule_with_written_rates_is_compared_below():
     written = {
-        name for name in BUILT_IN if switching_rates(plan_of(rule={"name": name}).experiment)
+        name for name in BUILT_IN if switching_rates(Setting.of(plan_of(rule={"name": name})))
     }
     assert written == {"best-option", "voter", "polling", "weighted-voter"}
 

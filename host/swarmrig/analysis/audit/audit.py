@@ -21,6 +21,7 @@ from swarmrig.analysis.intervals import fraction_interval
 from swarmrig.engines.descriptor import ENGINES
 from swarmrig.errors import InputError
 from swarmrig.record.folder import RunFolder
+from swarmrig.theory.catalogue import look_up
 
 ERROR_RATE = 0.01
 
@@ -67,8 +68,11 @@ def audit(folder: RunFolder) -> Audit:
             checks.append(EvenSpacing(subject))
     if experiment.arms.p:
         checks.append(rewards)
-    if experiment.rule.name == "best-option":
-        checks += [exploration := Exploration(subject), Adoption(subject)]
+    for_the_rule = look_up(folder.manifest.built_in).audits
+    if "exploration" in for_the_rule:
+        checks.append(exploration := Exploration(subject))
+    if "adoption" in for_the_rule:
+        checks.append(Adoption(subject))
     length = 0.0
     for history in histories(folder):
         length += history.end
@@ -104,7 +108,7 @@ def _wake_rate_check(subject: Subject) -> WakeRate | None:
     """The record does not hold the waits that a user's rule sets."""
     if subject.manifest.total_speed is not None:
         return WakeRate(subject)
-    if subject.manifest.experiment.rule.name == "weighted-voter":
+    if "measured waits" in look_up(subject.manifest.built_in).audits:
         return MeasuredWakeRate(subject)
     return None
 

@@ -45,7 +45,7 @@ class WakeRate:
 
     def __init__(self, subject: Subject) -> None:
         self.wakes, self.expected = subject.zeros(), subject.zeros()
-        self._speeds = subject.manifest.cast.speeds(subject.graph)
+        self._speeds = subject.manifest.roles.speeds(subject.graph)
         self._subject = subject
 
     def add(self, history: History) -> None:

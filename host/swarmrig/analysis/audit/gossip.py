@@ -5,9 +5,10 @@ from scipy.stats import binom
 
 from swarmrig.analysis.audit.checks import Subject
 from swarmrig.analysis.audit.histories import History
+from swarmrig.model.contacts import Contacts
 from swarmrig.model.graph import pair_keys
 from swarmrig.record.rows import LOST
-from swarmrig.support.arrays import Flags, Floats, Ints
+from swarmrig.support.arrays import Floats, Ints
 
 _STRAY_ANSWERS = 0.002  # the share that late reports may make look false
 _PAIRS_AT_A_TIME = 1 << 20
@@ -38,13 +39,13 @@ class NeighbourChoice:
         pairs.sort()
         self._unmerged = [pairs]
         self._favourite_asks, self._strangers = np.zeros((2, graph.robots), int)
-        self._pairs = pairs
+        self._pairs, contacts = pairs, Contacts.on(graph)
         # To bound the memory, the pairs are counted in parts, which are cut between robots.
         cuts = np.searchsorted(pairs, pairs[::_PAIRS_AT_A_TIME] >> 32 << 32)
         for part in np.split(pairs, cuts):
             distinct, counts = np.unique(part, return_counts=True)
             np.maximum.at(self._favourite_asks, distinct >> 32, counts)
-            is_stranger = ~self._are_edges(distinct)
+            is_stranger = ~contacts.can_ask(distinct >> 32, distinct & 0xFFFFFFFF)
             np.add.at(self._strangers, distinct[is_stranger] >> 32, counts[is_stranger])
         degrees = np.maximum(graph.degrees, 1)
         self._favours = degrees * binom.sf(self._favourite_asks - 1, self._asks, 1 / degrees)
@@ -67,15 +68,6 @@ class NeighbourChoice:
         return (
             f"{self._favourite_asks[robot]} of its {asks} went to robot {favourite}, "
             f"one of {graph.degrees[robot]} neighbours"
-        )
-
-    def _are_edges(self, pairs: Ints) -> Flags:
-        graph = self._subject.graph
-        if graph.complete:
-            are_distinct: Flags = pairs >> 32 != pairs & 0xFFFFFFFF
-            return are_distinct
-        return np.isin(
-            pairs, pair_keys(np.repeat(np.arange(graph.robots), graph.degrees), graph.targets)
         )
 
 

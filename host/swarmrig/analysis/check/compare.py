@@ -29,7 +29,6 @@ from swarmrig.model.rules.rule import Rule, find_rule
 from swarmrig.support import limits
 from swarmrig.theory.mean_field import mean_field
 
-_OF_THE_PLACE = ("number", "swarm_size", "degree", "ask_neighbour", "measure")
 _CAUSES = {
     "MicroPython": "Its built-in functions and math differ from CPython's in places.",
     "the kernel": "The last digit of a float can differ there, so let no choice hang on it.",
@@ -82,14 +81,14 @@ def check_for_a_run(plan: Plan, micropython: str | None) -> None:
             compare_micropython(rule, setting, ours, micropython)
         first_errors.append(None if ours.snapshots else theirs.error)
     # The trial's first turn is one that any swarm could have, but for the robot's place in it.
-    if all(first_errors) and not any(map(rule.uses, _OF_THE_PLACE)):
+    if all(first_errors) and rule.traits.is_well_mixed:
         raise InputError(first_errors[0])
 
 
 def small_plan(rule: Rule) -> Plan:
     arms: dict[str, object] = {"count": rule.options}
-    if rule.uses("pull") or rule.uses("measure"):
-        arms = {"p" if rule.uses("pull") else "quality": [0.5] * rule.options}
+    if rule.traits.pulls or rule.traits.measures:
+        arms = {"p" if rule.traits.pulls else "quality": [0.5] * rule.options}
     table = {"file": str(rule.path), **rule.parameters}
     return make_plan(load_experiment({"engine": "kernel", "rule": table, "arms": arms}))
 

@@ -10,18 +10,20 @@ from swarmrig.analysis.check import trial
 from swarmrig.analysis.check.runtimes import Played, Setting
 from swarmrig.engines.kernel.compiling import blaming_compiled, memory_records, scripted_turns
 from swarmrig.engines.kernel.faithful.memory import unpack
-from swarmrig.engines.kernel.ideal import one_replicate
-from swarmrig.engines.kernel.work import Work
-from swarmrig.engines.kernel.world import STATE, Model
+from swarmrig.engines.kernel.preparing import make_model, sample_work
+from swarmrig.engines.kernel.records import STATE, Model, Work
 from swarmrig.errors import InputError
 from swarmrig.experiment.plan import Plan
+from swarmrig.model.contacts import Contacts
+from swarmrig.model.graph import Graph
+from swarmrig.model.rewards import Rewards
 from swarmrig.support.arrays import Rows
 
 
 def on_kernel(plan: Plan, setting: Setting) -> Played:
     """Raises if the kernel cannot compile the rule."""
-    rule, (model, work) = plan.rule, one_replicate(plan)
-    model, work = _trial_model(model), _trial_work(work, setting.opinion)
+    rule, model = plan.rule, make_model(plan, plan.times)
+    model, work = _trial_model(model), _trial_work(sample_work(plan, model), setting.opinion)
     heard = trial.neighbourhoods(rule.module, setting.opinion, rule.options, setting.turns)
     script = np.array(list(heard))
     opinions, states = np.zeros(setting.turns, int), np.zeros(setting.turns, STATE)
@@ -55,21 +57,16 @@ def _as_python(records: Rows) -> list[dict[str, Any]]:
 
 
 def _trial_model(model: Model) -> Model:
-    arms = np.arange(model.options + 1)
-    uneven = model.uneven._replace(
-        cumulative_weights=model.uneven.cumulative_weights[:0],
-        is_liar=model.uneven.is_liar[:0],
-        qualities=np.outer(arms[1:], trial.QUALITIES).ravel(),
-        quality_offsets=arms * len(trial.QUALITIES),
-        is_in_equilibrium=np.zeros_like(model.uneven.is_in_equilibrium),
-    )
-    chances = [trial.chance_of(arm, model.options) for arm in range(model.options + 1)]
+    options = range(1, model.options + 1)
+    chances = [trial.chance_of(arm, model.options) for arm in options]
+    qualities = [[option * quality for quality in trial.QUALITIES] for option in options]
+    payouts = Rewards(model.options, chances, None, qualities, False).payouts()
     return model._replace(
         robots=trial.ROBOTS,
-        complete=True,
-        thresholds=np.array([int(chance * 2**63) for chance in chances], np.uint64),
-        gaps=arms.astype(float),  # so the regret is the sum of the arms pulled
-        uneven=uneven,
+        contacts=Contacts.on(Graph(trial.ROBOTS, complete=True)),
+        # With these gaps the regret is the sum of the arms pulled, which the trial compares.
+        payouts=payouts._replace(gaps=np.arange(model.options + 1.0)),
+        liars=model.liars._replace(lie_count=0),
     )
 
 

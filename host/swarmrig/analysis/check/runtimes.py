@@ -11,8 +11,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from swarmrig.analysis.check import trial
 from swarmrig.errors import InputError
 from swarmrig.lab.bundle import build_bundle, compile_module
@@ -41,10 +39,9 @@ class Played(NamedTuple):
 
 
 def settings_to_try(rule: Rule, is_batched: bool) -> list[Setting]:
-    size = sum(np.size(value) for value in vars(rule.memory(0)).values())
-    turns = min(max(_VALUES // size, _FEWEST_TURNS), _TURNS)
-    opinions = sorted({0 if rule.has_undecided else 1, 1, rule.options})
-    return [Setting(opinion, turns, rule.uses("measure"), is_batched) for opinion in opinions]
+    turns = min(max(_VALUES // rule.traits.memory_size, _FEWEST_TURNS), _TURNS)
+    opinions = sorted({0 if rule.traits.starts_undecided else 1, 1, rule.options})
+    return [Setting(opinion, turns, rule.traits.measures, is_batched) for opinion in opinions]
 
 
 def turns_on_cpython(rule: Rule, setting: Setting) -> Iterator[Snapshot]:

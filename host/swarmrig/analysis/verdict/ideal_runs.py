@@ -4,25 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import log2
 
-import numpy as np
-
 from swarmrig.experiment.plan import Plan
 from swarmrig.record.tally import Series
 from swarmrig.support.arrays import Floats
 from swarmrig.support.budget import Budget
+from swarmrig.theory.catalogue import look_up
 
 QUICK_STEPS = 3e7  # about a third of a second, which may go into more runs than the fewest
 
 _STEPS_A_START = 3  # to give one robot its first opinion
-# What a turn costs for each arm, from the kernel's speeds in docs/benchmarks.md
-_STEPS_AN_ARM = {
-    "thompson": 6,
-    "kl-ucb": 2,
-    "aogb": 1.3,
-    "ucb": 0.4,
-    "gosine": 0.2,
-    "social-ucb": 0.2,
-}
 
 
 @dataclass(frozen=True)
@@ -37,7 +27,7 @@ class IdealRuns:
     def steps(self, times: Floats) -> float:
         """An estimate for one replicate."""
         plan = self.plan
-        a_robot: float = _STEPS_A_START + self._remembered()
+        a_robot: float = _STEPS_A_START + plan.rule.traits.memory_size - 1
         if plan.experiment.clock == "periodic" or not plan.is_uniform:
             a_robot += log2(plan.graph.robots)  # robots are sorted by their first wake
         samples = len(times) * (plan.options + 1)
@@ -68,9 +58,5 @@ class IdealRuns:
         if not plan.is_uniform:  # each robot has its own clock, in a heap
             steps += log2(plan.graph.robots) / 2
         if rule.is_built_in:
-            return steps + _STEPS_AN_ARM.get(rule.name, 0) * plan.options
-        return steps + self._remembered() / 2
-
-    def _remembered(self) -> int:
-        """How many numbers a robot keeps besides its opinion."""
-        return sum(np.size(value) for value in vars(self.plan.rule.memory(0)).values()) - 1
+            return steps + look_up(rule.built_in).steps_an_arm * plan.options
+        return steps + (rule.traits.memory_size - 1) / 2

@@ -3,26 +3,24 @@
 Apart from the rule, these loops vectorise, and their cache misses overlap.
 """
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
-from swarmrig.engines.kernel.machine import LOW_HALF, STEP, below, inlined, mix, pointer, u64
+from swarmrig.engines.kernel.machine import (
+    LOW_HALF,
+    STEP,
+    draw_below,
+    i64,
+    inlined,
+    mix,
+    pointer,
+    u64,
+)
+from swarmrig.engines.kernel.records import Batch
 from swarmrig.engines.kernel.world import World, draw_neighbour
+from swarmrig.support.arrays import Ints
 
 SIZE = 512
 _FEW_OPTIONS = 8
-
-
-class Batch(NamedTuple):
-    robots: Any
-    neighbours: Any
-    before: Any
-    after: Any
-
-
-def new_batch() -> Batch:
-    return Batch(*np.zeros((2, SIZE), np.uint32), *np.zeros((2, SIZE), np.uint8))
 
 
 @inlined
@@ -44,36 +42,36 @@ def draw_batch(world: World, degree: int, batch: Batch, size: int) -> None:
     for turn in range(size if unfair else 0):
         word = mix(start + STEP * u64(turn + 1))
         if ((word >> u64(32)) * count) & LOW_HALF < unfair_robot:
-            robots[turn] = below(state, count)
+            robots[turn] = draw_below(state, count)
         if ((word & LOW_HALF) * bound) & LOW_HALF < unfair_rank:
-            neighbours[turn] = below(state, bound)
-    if degree and world.complete:
+            neighbours[turn] = draw_below(state, bound)
+    if degree and world.contacts.is_complete:
         for turn in range(size):
             neighbours[turn] += np.uint32(neighbours[turn] >= robots[turn])
     elif degree:
         for turn in range(size):
-            neighbours[turn] = world.targets[np.int64(robots[turn]) * degree + neighbours[turn]]
+            neighbours[turn] = world.contacts.targets[i64(robots[turn]) * degree + neighbours[turn]]
     else:
         _pick_among_uneven_degrees(world, robots, neighbours, size)
 
 
 @inlined
-def _pick_among_uneven_degrees(world: World, robots: Any, words: Any, size: int) -> None:
+def _pick_among_uneven_degrees(world: World, robots: Ints, words: Ints, size: int) -> None:
     for turn in range(size):
-        robot = np.int64(robots[turn])
-        first = world.offsets[robot]
-        degree = u64(world.offsets[robot + 1] - first)
+        robot = i64(robots[turn])
+        first = world.contacts.offsets[robot]
+        degree = u64(world.contacts.offsets[robot + 1] - first)
         rank = u64(words[turn]) * degree
         if degree == 0:
             words[turn] = world.robots
         elif rank & LOW_HALF < degree and rank & LOW_HALF < u64(1 << 32) % degree:
             words[turn] = draw_neighbour(world, robot)
         else:
-            words[turn] = world.targets[first + np.int64(rank >> u64(32))]
+            words[turn] = world.contacts.targets[first + i64(rank >> u64(32))]
 
 
 @inlined
-def take_in_order(world: World, order: Any, done: int, batch: Batch, size: int) -> None:
+def take_in_order(world: World, order: Ints, done: int, batch: Batch, size: int) -> None:
     """For periodic clocks, where robots wake in the same order round after round."""
     place = done % world.robots
     for turn in range(size):
@@ -83,7 +81,7 @@ def take_in_order(world: World, order: Any, done: int, batch: Batch, size: int) 
 
 
 @inlined
-def count_changes(batch: Batch, size: int, holders: Any) -> None:
+def count_changes(batch: Batch, size: int, holders: Ints) -> None:
     before, after = pointer(batch.before), pointer(batch.after)
     if len(holders) > _FEW_OPTIONS:
         for turn in range(size):

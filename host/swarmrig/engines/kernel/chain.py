@@ -5,7 +5,6 @@ uniform draws. So no wake needs a time of its own, except the one that brings co
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numba import njit
@@ -13,9 +12,17 @@ from numba import njit
 from swarmrig.engines.kernel import batches
 from swarmrig.engines.kernel.clocks import draw_wait, sift_down
 from swarmrig.engines.kernel.frontier import find_frontier, spread_change, worthwhile_size
-from swarmrig.engines.kernel.machine import below, inlined, reference, referent, uniform
-from swarmrig.engines.kernel.work import Work
-from swarmrig.engines.kernel.world import Model, make_world
+from swarmrig.engines.kernel.machine import draw_below, i64, inlined, reference, referent, uniform
+from swarmrig.engines.kernel.records import (
+    Consensus,
+    Model,
+    Reference,
+    TakeBatch,
+    TakeOne,
+    Work,
+)
+from swarmrig.engines.kernel.world import make_world
+from swarmrig.support.arrays import Floats
 
 _LEAST_STRETCH = 4096  # wakes
 
@@ -23,10 +30,12 @@ _LEAST_STRETCH = 4096  # wakes
 HAS_OWN_CLOCKS = CAN_SKIP = False
 
 
-def simulate(model: Model, work: Work, take_batch: Any, take_one: Any, rng: Any) -> None:
+def simulate(
+    model: Model, work: Work, take_batch: TakeBatch, take_one: TakeOne, rng: np.random.Generator
+) -> None:
     model_at, work_at = reference(model), reference(work)
     # Looking for a frontier can cost a pass over the edges, so it is done only so often.
-    look_every = max(2 * model.robots + len(model.targets) // 4, _LEAST_STRETCH)
+    look_every = max(2 * model.robots + len(model.contacts.targets) // 4, _LEAST_STRETCH)
     for replicate in range(len(work.seeds)):
         state, next_look = work.states[replicate], 0
         has_stopped = _reset(model_at, work_at, replicate)
@@ -57,7 +66,7 @@ def simulate(model: Model, work: Work, take_batch: Any, take_one: Any, rng: Any)
 
 
 @inlined
-def _reset(model_at: Any, work_at: Any, replicate: int) -> Any:
+def _reset(model_at: Reference[Model], work_at: Reference[Work], replicate: int) -> bool:
     """Returns whether the replicate stops at once, in a consensus."""
     model, work = referent(model_at), referent(work_at)
     state, start = work.states[replicate], work.starts[replicate % len(work.starts)]
@@ -73,14 +82,19 @@ def _reset(model_at: Any, work_at: Any, replicate: int) -> Any:
             work.memory[robot, word] = work.first_memory[start[robot], word]
     if start[0] == 0 or work.holders[start[0]] < model.robots:
         return False
-    _note_consensus(work, replicate, np.int64(start[0]), 0.0, 0.0, 0, 0)
-    return model.stops_on[start[0]]
+    _note_consensus(model, work, replicate, i64(start[0]), 0.0, 0.0, 0, 0)
+    return bool(model.stops_on[start[0]])
 
 
 @inlined
 def _wake_stretch(
-    model_at: Any, work_at: Any, take_batch: Any, replicate: int, until: float, wakes: int
-) -> Any:
+    model_at: Reference[Model],
+    work_at: Reference[Work],
+    take_batch: TakeBatch,
+    replicate: int,
+    until: float,
+    wakes: int,
+) -> bool:
     """Returns whether the replicate has stopped."""
     model, work = referent(model_at), referent(work_at)
     state, done, has_stopped = work.states[replicate], 0, False
@@ -94,10 +108,12 @@ def _wake_stretch(
         taken, agreed = take_batch(model_at, work_at, replicate, size)
         batches.count_changes(work.batch, taken, work.holders)
         if agreed:
-            option = np.int64(work.batch.after[agreed - 1])
+            option = i64(work.batch.after[agreed - 1])
             has_stopped = model.stops_on[option]
             rank = agreed + (state.turns if len(work.orders) else done)
-            _note_consensus(work, replicate, option, state.time, until - state.time, rank, wakes)
+            _note_consensus(
+                model, work, replicate, option, state.time, until - state.time, rank, wakes
+            )
         state.turns += taken
         done += taken
     state.time = until
@@ -105,7 +121,13 @@ def _wake_stretch(
 
 
 @inlined
-def _wake_frontier(model_at: Any, work_at: Any, take_one: Any, replicate: int, until: float) -> Any:
+def _wake_frontier(
+    model_at: Reference[Model],
+    work_at: Reference[Work],
+    take_one: TakeOne,
+    replicate: int,
+    until: float,
+) -> bool:
     """Wakes only robots that can change, if they are few. Returns whether it has stopped."""
     model, work = referent(model_at), referent(work_at)
     state, frontier = work.states[replicate], work.frontier
@@ -122,8 +144,8 @@ def _wake_frontier(model_at: Any, work_at: Any, take_one: Any, replicate: int, u
         state.regret += wait * state.idle_regret * (state.idle_regret > 1e-9)
         if is_last:
             break
-        robot = np.int64(frontier.members[below(state, state.active)])
-        old = np.int64(world.opinions[robot])
+        robot = i64(frontier.members[draw_below(state, state.active)])
+        old = i64(world.opinions[robot])
         new = take_one(model_at, work_at, replicate, robot)
         state.turns += 1
         if new != old:
@@ -136,63 +158,75 @@ def _wake_frontier(model_at: Any, work_at: Any, take_one: Any, replicate: int, u
 
 @inlined
 def _wake_by_own_clocks(
-    model_at: Any, work_at: Any, take_one: Any, replicate: int, until: float
-) -> Any:
+    model_at: Reference[Model],
+    work_at: Reference[Work],
+    take_one: TakeOne,
+    replicate: int,
+    until: float,
+) -> bool:
     """Returns whether the replicate has stopped."""
     model, work = referent(model_at), referent(work_at)
-    state, dues, sleepers, uneven = work.states[replicate], work.dues, work.sleepers, model.uneven
+    state, dues, sleepers, clocks = work.states[replicate], work.dues, work.sleepers, model.clocks
     for robot in range(-1 if state.is_scheduled else model.robots - 1, -1, -1):
-        mean = _mean_wait(work.memory, robot, uneven.wait_word)
-        dues[robot] = draw_wait(state, mean, uneven.speeds[robot], uneven.is_periodic, np.bool_(1))
+        mean = _mean_wait(work.memory, robot, clocks.wait_word)
+        dues[robot] = draw_wait(state, mean, clocks.speeds[robot], clocks.is_periodic, True)
         sleepers[robot] = robot
         sift_down(dues, sleepers, robot)
     state.is_scheduled, has_stopped = 1, False
     while dues[0] <= until and not has_stopped and not work.cancelled[0]:
         state.time, robot, regret = dues[0], int(sleepers[0]), state.regret
-        old = np.int64(work.opinions[robot])
+        old = i64(work.opinions[robot])
         new = take_one(model_at, work_at, replicate, robot)
         state.turns += 1
-        if len(uneven.is_liar) and uneven.is_liar[robot]:
+        if model.liars.lie_count and model.liars.is_liar[robot]:  # a liar's regret does not count
             state.regret = regret
-        mean = _mean_wait(work.memory, robot, uneven.wait_word)
+        mean = _mean_wait(work.memory, robot, clocks.wait_word)
         if not 0 < mean < 1e9:
             raise ValueError("me.wait must be above 0 and below 1e9")
-        dues[0] += draw_wait(state, mean, uneven.speeds[robot], uneven.is_periodic, np.bool_(0))
-        sift_down(dues, sleepers, np.int64(0))
+        dues[0] += draw_wait(state, mean, clocks.speeds[robot], clocks.is_periodic, False)
+        sift_down(dues, sleepers, i64(0))
         has_stopped = _count_change(model, work, replicate, old, new)
     state.time = until
     return has_stopped
 
 
 @inlined
-def _mean_wait(memory: Any, robot: int, word: int) -> Any:
-    return 1.0 if word < 0 else memory[robot, word]
+def _mean_wait(memory: Floats, robot: int, word: int) -> float:
+    return 1.0 if word < 0 else float(memory[robot, word])
 
 
 @inlined
-def _count_change(model: Model, work: Work, replicate: int, old: int, new: int) -> Any:
+def _count_change(model: Model, work: Work, replicate: int, old: int, new: int) -> bool:
     """Returns whether it stops the replicate."""
     state, holders = work.states[replicate], work.holders
     holders[old] -= 1
     holders[new] += 1
     state.opinion_sum += new - old
     if state.time == 0 and new != old:  # turns at time 0 have no order, so only their end counts
-        work.moments[replicate, 4] = 0
+        work.consensus[replicate].option = 0
     if holders[new] < model.robots or new == old or new == 0:
         return False
-    _note_consensus(work, replicate, new, state.time, 0.0, 1, 1)
-    return model.stops_on[new]
+    _note_consensus(model, work, replicate, new, state.time, 0.0, 1, 1)
+    return bool(model.stops_on[new])
 
 
 @inlined
 def _note_consensus(
-    work: Work, replicate: int, option: int, start: float, length: float, rank: int, wakes: int
+    model: Model,
+    work: Work,
+    replicate: int,
+    option: int,
+    start: float,
+    length: float,
+    rank: int,
+    wakes: int,
 ) -> None:
-    moment = work.moments[replicate]
-    if moment[4] == 0 or work.replaces_earlier[option]:
-        moment[0], moment[1], moment[2], moment[3], moment[4] = start, length, rank, wakes, option
+    noted: Consensus = work.consensus[replicate]
+    if noted.option == 0 or model.replaces_earlier[option]:
+        noted.start, noted.length, noted.rank, noted.wakes = start, length, rank, wakes
+        noted.option = option
 
 
 @njit(_nrt=True)  # numba's generators need the reference counting that the rest does without
-def _poisson(rng: Any, mean: float) -> Any:
+def _poisson(rng: np.random.Generator, mean: float) -> int:
     return rng.poisson(mean)

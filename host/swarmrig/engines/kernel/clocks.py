@@ -1,13 +1,14 @@
 """A clock for each robot, in a heap, for swarms whose robots do not all wake alike."""
 
 import math
-from typing import Any
 
 from swarmrig.engines.kernel.machine import inlined, pointer, uniform
+from swarmrig.engines.kernel.records import State
+from swarmrig.support.arrays import Floats, Ints
 
 
 @inlined
-def draw_wait(state: Any, mean: float, speed: float, is_periodic: bool, is_first: bool) -> Any:
+def draw_wait(state: State, mean: float, speed: float, is_periodic: bool, is_first: bool) -> float:
     if speed == 0:
         return math.inf
     if is_periodic:
@@ -16,7 +17,7 @@ def draw_wait(state: Any, mean: float, speed: float, is_periodic: bool, is_first
 
 
 @inlined
-def sift_down(heap: Any, sleepers: Any, place: int) -> None:
+def sift_down(heap: Floats, sleepers: Ints, place: int) -> None:
     """The heap ends in an infinity, so that choosing a child needs no branch."""
     dues, robots, size = pointer(heap), pointer(sleepers), len(sleepers)
     due, robot = dues[place], robots[place]

@@ -24,10 +24,9 @@ from swarmrig.engines.kernel.faithful.dispatch import REFUSAL_BEGINS, REFUSAL_EN
 from swarmrig.engines.kernel.faithful.lines import take_failed_line
 from swarmrig.engines.kernel.faithful.memory import pack
 from swarmrig.engines.kernel.faithful.syntax import Refused
+from swarmrig.engines.kernel.records import Model, Work
 from swarmrig.engines.kernel.sources import kernel_digest
 from swarmrig.engines.kernel.translate import compile_tick
-from swarmrig.engines.kernel.work import Work
-from swarmrig.engines.kernel.world import Model
 from swarmrig.errors import InputError, RunError
 from swarmrig.model.rules.rule import Rule
 from swarmrig.support.arrays import Rows
@@ -47,7 +46,7 @@ _compiled: dict[str, Any] = {}
 
 def simulator(rule: Rule, model: Model, work: Work) -> Simulator:
     """For any model and work of the same types as these."""
-    has_own_clocks = len(model.uneven.speeds) > 0
+    has_own_clocks = len(model.clocks.speeds) > 0
     take_batch = take_one = None
     if not has_own_clocks:
         take_batch = _rule_loop(rule, turns.take_batch, model, work)
@@ -62,7 +61,7 @@ def simulator(rule: Rule, model: Model, work: Work) -> Simulator:
 
 def scripted_turns(rule: Rule, model: Model, work: Work, *rest: Any) -> Callable[[], None]:
     """`scripted.take_turns` with these arguments. A run of the same model then compiles no rule."""
-    has_own_clocks = len(model.uneven.speeds) > 0
+    has_own_clocks = len(model.clocks.speeds) > 0
     take = _rule_loop(rule, turns.take_one if has_own_clocks else turns.take_batch, model, work)
     constants = {"HAS_OWN_CLOCKS": has_own_clocks}
     signature = types.none(typeof(model), typeof(work), _type_of_loop(take), *map(typeof, rest))
@@ -72,7 +71,7 @@ def scripted_turns(rule: Rule, model: Model, work: Work, *rest: Any) -> Callable
 
 def memory_records(rule: Rule) -> Rows:
     """What a robot remembers at first, for each opinion that it may start with."""
-    opinions = range(rule.options + 1 if rule.fields else 1)
+    opinions = range(rule.options + 1 if rule.traits.fields else 1)
     return _records([vars(rule.memory(opinion)) for opinion in opinions])
 
 
@@ -82,7 +81,7 @@ def parameter_record(rule: Rule) -> Rows:
 
 def wait_word(rule: Rule) -> int:
     fields: Any = memory_records(rule).dtype.fields
-    return int(fields["wait"][1]) // 8 if rule.sets_waits else -1
+    return int(fields["wait"][1]) // 8 if rule.traits.sets_waits else -1
 
 
 @contextmanager
@@ -124,7 +123,7 @@ def _rule_loop(rule: Rule, function: Any, model: Model, work: Work) -> Any:
     signature = result(*held, types.int64, types.int64)
     memory, parameters = memory_records(rule).dtype, parameter_record(rule).dtype
     identity = f"{rule.source}{rule.is_built_in}{memory.descr}{parameters.descr}"
-    constants = {"MEMORY": memory, "PARAMETERS": parameters, "HAS_MEMORY": bool(rule.fields)}
+    constants = {"MEMORY": memory, "PARAMETERS": parameters, "HAS_MEMORY": bool(rule.traits.fields)}
     return _compile(
         function, signature, identity, lambda name: {"tick": compile_tick(rule, name), **constants}
     )

@@ -1,12 +1,15 @@
 """The few things that numba lacks: raw pointers, records on the stack, and fast random numbers."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from llvmlite import ir
 from numba import carray, njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from swarmrig.engines.kernel.records import State
 
 # For functions that only compiled code calls: no reference counts, and no wrappers to compile.
 INNER = {
@@ -15,12 +18,20 @@ INNER = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
-inlined = njit(forceinline=True, **INNER)
+# numba infers its own types. These names tell mypy what a function or a conversion amounts to.
+_Function = TypeVar("_Function", bound=Callable[..., object])
+i64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
-u64 = np.uint64
+u32: Callable[[Any], int] = np.uint32  # type: ignore[assignment]
+u64: Callable[[Any], Any] = np.uint64
 STEP = u64(0xA0761D6478BD642F)
 _STACK_WORDS = 1024
 LOW_HALF = u64(0xFFFFFFFF)
+
+
+def inlined(function: _Function) -> _Function:
+    compiled: _Function = njit(function, forceinline=True, **INNER)
+    return compiled
 
 
 @intrinsic
@@ -31,6 +42,27 @@ def pointer(_: Any, array: Any) -> Any:
         return context.make_array(array)(context, builder, arguments[0]).data
 
     return types.CPointer(array.dtype)(array), generate
+
+
+@intrinsic
+def with_pointers(_: Any, record: Any) -> Any:
+    """The same named tuple, with a `pointer` in place of each array."""
+    kinds = list(record)
+    for place, kind in enumerate(record):
+        if isinstance(kind, types.Array):  # numba cannot read a flag through a pointer, but a byte
+            kinds[place] = types.CPointer(
+                types.uint8 if kind.dtype == types.boolean else kind.dtype
+            )
+    result = types.NamedTuple(kinds, record.instance_class)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values = cgutils.unpack_tuple(builder, arguments[0])
+        for place, kind in enumerate(record):
+            if isinstance(kind, types.Array):
+                values[place] = context.make_array(kind)(context, builder, values[place]).data
+        return context.make_tuple(builder, result, values)
+
+    return result(record), generate
 
 
 @intrinsic
@@ -144,22 +176,22 @@ def mix(counter: Any) -> Any:
 
 
 @inlined
-def next_word(state: Any) -> Any:
+def next_word(state: State) -> Any:
     """Wang Yi's wyrand, which takes one multiplication and is the faster for single words."""
     state.counter += STEP
     return _folded_product(state.counter, state.counter ^ u64(0xE7037ED1A0B428DB))
 
 
 @inlined
-def uniform(state: Any) -> Any:
-    return np.int64(next_word(state) >> u64(11)) * 2.0**-53
+def uniform(state: State) -> float:
+    return i64(next_word(state) >> u64(11)) * 2.0**-53
 
 
 @inlined
-def below(state: Any, bound: Any) -> Any:
+def draw_below(state: State, bound: int) -> int:
     """Lemire's method: a multiplication, and a second try in the rare cases that would bias it."""
     while True:
         product = (next_word(state) >> u64(32)) * u64(bound)
         rest = product & LOW_HALF
         if rest >= u64(bound) or rest >= u64(1 << 32) % u64(bound):
-            return np.int64(product >> u64(32))
+            return i64(product >> u64(32))

@@ -1,15 +1,15 @@
 """Replicates of the ideal model on many draws of a random graph."""
 
-from copy import copy
 from dataclasses import replace
 
 import numpy as np
 
-from swarmrig.engines.kernel.ideal import Ideal, _model
+from swarmrig.engines.kernel.ideal import Ideal
+from swarmrig.engines.kernel.preparing import make_model
 from swarmrig.experiment.plan import Plan
 from swarmrig.experiment.topology.generate import generate
 from swarmrig.model.graph import Graph
-from swarmrig.model.rules.habits import derive_habits
+from swarmrig.model.rules.absorption import derive_absorption
 from swarmrig.record.tally import Series
 from swarmrig.support import seeds
 from swarmrig.support.arrays import Floats
@@ -24,18 +24,18 @@ class IdealOnManyGraphs(Ideal):
     def __init__(self, plan: Plan, times: Floats, purpose: str) -> None:
         # A drawn graph may leave a robot alone, though the plan's own does not.
         lone_robot = Graph(1, complete=True)
-        habits = derive_habits(plan.rule, plan.experiment.arms.p, plan.gaps, lone_robot)
-        super().__init__(replace(plan, habits=habits), times, purpose)
+        absorption = derive_absorption(
+            plan.rule, plan.experiment.arms.p, plan.rewards.gaps, lone_robot
+        )
+        super().__init__(replace(plan, absorption=absorption), times, purpose)
 
     def _chunk(self, first: int, count: int) -> Series:
         plan, parts = self._plan, []
-        times = self._model.times / plan.experiment.rate
+        times = self._model.times / self._model.rate
         for number in range(first, first + count):
             rng = seeds.generator(plan.seed, f"{self._purpose} graph", number)
-            on_one = copy(self)  # shares the compiled code, which is slow to look up
-            on_one._plan = replace(plan, graph=generate(plan.given.topology, rng)[0])
-            on_one._model = _model(on_one._plan, times)
-            parts.append(Ideal._chunk(on_one, number, REPLICATES_A_GRAPH))
+            drawn = replace(plan, graph=generate(plan.given.topology, rng)[0])
+            parts.append(self._play(drawn, make_model(drawn, times), number, REPLICATES_A_GRAPH))
             if self._cancelled[0]:
                 break
         return Series(

@@ -3,14 +3,16 @@
 from typing import Any
 
 from swarmrig.engines.kernel.machine import reference
-from swarmrig.engines.kernel.work import Work
-from swarmrig.engines.kernel.world import Model
+from swarmrig.engines.kernel.records import Model, Work
+from swarmrig.support.arrays import Floats, Ints, Rows
 
 # Set by `compiling`
 HAS_OWN_CLOCKS = False
 
 
-def take_turns(model: Model, work: Work, take: Any, robot: int, script: Any, notes: Any) -> None:
+def take_turns(
+    model: Model, work: Work, take: Any, robot: int, script: Ints, notes: tuple[Ints, Floats, Rows]
+) -> None:
     """A row of `script` has the first neighbour to ask, and then each robot's opinion.
 
     `notes` gets the robot's opinion, its memory and the replicate's state after each turn.

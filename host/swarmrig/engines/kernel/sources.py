@@ -4,12 +4,14 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
-from swarmrig.model.rules import endless
-from swarmrig_robot import bandits, world
+from swarmrig.model import contacts, rewards
+from swarmrig.model.rules import endless, operations
+from swarmrig_robot import bandits, stream, world
 
 
 @cache
 def kernel_digest() -> str:
     ours = sorted(Path(__file__).parent.rglob("*.py"))
-    paths = [*ours, Path(endless.__file__), Path(bandits.__file__), Path(world.__file__)]
+    compiled_too = endless, operations, contacts, rewards, bandits, stream, world
+    paths = [*ours, *(Path(str(module.__file__)) for module in compiled_too)]
     return sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

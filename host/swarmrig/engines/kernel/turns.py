@@ -8,6 +8,7 @@ from swarmrig.engines.kernel.batches import all_hold
 from swarmrig.engines.kernel.machine import (
     copy_back,
     fence,
+    i64,
     inlined,
     pointer,
     record_at,
@@ -15,7 +16,9 @@ from swarmrig.engines.kernel.machine import (
     stack_copy,
     u64,
 )
-from swarmrig.engines.kernel.world import make_world
+from swarmrig.engines.kernel.records import Model, Reference, Work
+from swarmrig.engines.kernel.world import World, make_world
+from swarmrig.support.arrays import Floats
 
 # Set by `compiling`
 tick: Any = None
@@ -23,7 +26,9 @@ MEMORY = PARAMETERS = np.dtype([])
 HAS_MEMORY = False
 
 
-def take_batch(model_at: Any, work_at: Any, replicate: int, size: int) -> Any:
+def take_batch(
+    model_at: Reference[Model], work_at: Reference[Work], replicate: int, size: int
+) -> tuple[int, int]:
     """Returns the turns taken, and which of them (from 1) brought the consensus that counts."""
     model, work = referent(model_at), referent(work_at)
     state = stack_copy(work.states[replicate])
@@ -33,9 +38,9 @@ def take_batch(model_at: Any, work_at: Any, replicate: int, size: int) -> Any:
     before, after = pointer(batch.before), pointer(batch.after)
     taken = agreed = 0
     while taken < size:
-        robot = np.int64(robots[taken])
-        old = np.int64(world.opinions[robot])
-        new = _turn(world, work.memory, p, robot, np.int64(neighbours[taken]))
+        robot = i64(robots[taken])
+        old = i64(world.opinions[robot])
+        new = _turn(world, work.memory, p, robot, i64(neighbours[taken]))
         before[taken], after[taken] = old, new
         taken += 1
         state.opinion_sum += new - old
@@ -43,7 +48,7 @@ def take_batch(model_at: Any, work_at: Any, replicate: int, size: int) -> Any:
         if state.opinion_sum == new * model.robots:
             fence()  # the next tests are ones that the processor cannot predict
             if new != old and new != 0 and all_hold(world, new):
-                if not agreed or work.replaces_earlier[new]:
+                if not agreed or model.replaces_earlier[new]:
                     agreed = taken
                 if model.stops_on[new]:
                     break
@@ -51,7 +56,9 @@ def take_batch(model_at: Any, work_at: Any, replicate: int, size: int) -> Any:
     return taken, agreed
 
 
-def take_one(model_at: Any, work_at: Any, replicate: int, robot: int) -> Any:
+def take_one(
+    model_at: Reference[Model], work_at: Reference[Work], replicate: int, robot: int
+) -> int:
     """Returns the robot's new opinion."""
     work = referent(work_at)
     world = make_world(referent(model_at), work.states[replicate], work.opinions)
@@ -59,7 +66,7 @@ def take_one(model_at: Any, work_at: Any, replicate: int, robot: int) -> Any:
 
 
 @inlined
-def _turn(world: Any, memory: Any, p: Any, robot: int, neighbour: int) -> Any:
+def _turn(world: World, memory: Floats, p: Any, robot: int, neighbour: int) -> int:
     me = record_at(memory, robot if HAS_MEMORY else 0, MEMORY)
     if not HAS_MEMORY:
         me = stack_copy(me)
@@ -69,4 +76,4 @@ def _turn(world: Any, memory: Any, p: Any, robot: int, neighbour: int) -> Any:
     if u64(me.opinion) > u64(world.options):
         raise ValueError("me.opinion must be a whole number from 0 to p.options")
     world.opinions[robot] = me.opinion
-    return me.opinion
+    return i64(me.opinion)

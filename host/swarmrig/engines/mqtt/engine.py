@@ -74,7 +74,7 @@ def _timing(plan: Plan, swarm: Swarm, limits: Limits, last_period: float | None)
     if experiment.pace == "auto":
         seconds = max(0.25 if is_local else 1, robots / _FIRST_TURNS_A_SECOND)
         # Weights make robots wake more often.
-        seconds *= max(1.0, float(plan.cast.speeds(plan.graph).mean()))
+        seconds *= max(1.0, float(plan.speeds.mean()))
         period = last_period or seconds * _SECOND
     else:
         period = _SECOND / (experiment.pace * experiment.rate)

@@ -54,12 +54,14 @@ class VirtualSwarm:
         speeds = _top_speeds(plan)
         period = max(PERIOD, int(_SHORTEST_WAIT * speeds.max()))
         ticks_a_ms = period * experiment.rate / 1000
-        self.wire = Wire(experiment.network, ticks_a_ms, seeds.key(plan.seed, "wire", replicate))
+        self.wire = Wire(
+            experiment.network.channel(ticks_a_ms), seeds.key(plan.seed, "wire", replicate)
+        )
         timing = _timing(plan, self.wire, period, float(speeds.sum()))
         self.coordinator = Coordinator(
             plan, replicate, _RUN, self, timing, sink, first_count=first_count
         )
-        self.now, self.latency = 0, self.wire.latency
+        self.now, self.latency = 0, self.wire.channel.latency
         # Messages with one latency stay in order, so they need no heap.
         self.is_steady = True
         self.limit = 0  # until when messages can be delivered before anything else is due
@@ -84,7 +86,7 @@ class VirtualSwarm:
             if coordinator.phase is Phase.DONE:
                 return
             # The network misbehaves from time 0, once the robots have joined and started.
-            self.is_steady = self.wire.is_steady or coordinator.phase is Phase.JOINING
+            self.is_steady = self.wire.channel.is_steady or coordinator.phase is Phase.JOINING
             self.now = max(self.now, self._due)
             coordinator.on_alarm(self.now)
             between()
@@ -166,22 +168,22 @@ def _ports(swarm: VirtualSwarm, plan: Plan, replicate: int) -> list[RobotPort]:
 
 def _top_speeds(plan: Plan) -> Floats:
     """How many times faster than `rate` each robot may wake, by its weights and its waits."""
-    speeds = plan.cast.speeds(plan.graph)
-    if not plan.rule.sets_waits:
+    speeds = plan.speeds
+    if not plan.rule.traits.sets_waits:
         return speeds
-    waits = [plan.rule.memory(0).wait or 1.0, *map(min, plan.experiment.arms.qualities)]
+    waits = [plan.rule.memory(0).wait or 1.0, *map(min, plan.rewards.qualities)]
     return speeds / max(min(waits), 1e-6)
 
 
 def _timing(plan: Plan, wire: Wire, period: int, total_speed: float) -> Timing:
     network, ticks_a_ms = plan.experiment.network, period * plan.experiment.rate / 1000
-    if wire.longest_delay > _MOST_DELAY:
+    if wire.channel.longest_delay > _MOST_DELAY:
         raise InputError(
             f"network.latency_ms: a message would take more than {_MOST_DELAY // PERIOD} times "
             "the time between a robot's wakes. Lower the latency, the jitter or the rate."
         )
     fastest_clock = network.clock_speed * (1 + network.clock_drift)
-    round_trip = 2 * wire.longest_delay + PERIOD / 1000
+    round_trip = 2 * wire.channel.longest_delay + PERIOD / 1000
     timeout = network.timeout_ms * ticks_a_ms if network.timeout_ms else 1.25 * round_trip
     if timeout > 4 * _MOST_DELAY:
         raise InputError(
@@ -190,7 +192,7 @@ def _timing(plan: Plan, wire: Wire, period: int, total_speed: float) -> Timing:
         )
     retry = int(2 * round_trip + timeout / 8)
     beat = max(5 * PERIOD, retry)
-    getting_through = ((1 - network.loss) * (1 - network.burst_loss)) ** 2
+    getting_through = wire.channel.delivery_chance**2
     bursts = 30 * network.burst_ms * ticks_a_ms * (network.burst_loss > 0)
     return Timing(
         period=period,

@@ -4,9 +4,8 @@ import ast
 from collections.abc import Iterator
 
 from swarmrig.errors import suggest
+from swarmrig.model.rules.operations import OPERATIONS
 
-WAITING = ("ask", "ask_neighbour", "pull", "measure")
-WORLD = ("random", "below", "number", "swarm_size", "degree", *WAITING)
 RESIZING = ("append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse")
 _MODULES = ("math", "swarmrig_robot.world", "swarmrig_robot.bandits")
 # What these read is not in the source, by which a rule is cached, checked and recorded.
@@ -75,12 +74,15 @@ def _constructs(tree: ast.Module) -> Iterator[tuple[int, str]]:
 def _calls(tree: ast.Module) -> Iterator[tuple[int, str]]:
     awaited = {node.value for node in ast.walk(tree) if isinstance(node, ast.Await)}
     helpers = {node.name for node in ast.walk(tree) if isinstance(node, ast.AsyncFunctionDef)}
+    awaited_operations = {name for name, each in OPERATIONS.items() if each.is_awaited}
     for node in ast.walk(tree):
         match node:
-            case ast.Attribute(value=ast.Name(id="world"), attr=name) if name not in WORLD:
-                yield node.lineno, f"there is no world.{name}. {suggest(name, WORLD)}"
+            case ast.Attribute(value=ast.Name(id="world"), attr=name) if name not in OPERATIONS:
+                yield node.lineno, f"there is no world.{name}. {suggest(name, OPERATIONS)}"
             case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name)):
-                waits = name in (WAITING if isinstance(node.func, ast.Attribute) else helpers)
+                waits = name in (
+                    awaited_operations if isinstance(node.func, ast.Attribute) else helpers
+                )
                 if waits and node not in awaited:
                     yield node.lineno, f"`{ast.unparse(node)}` needs `await` before it."
                 elif not waits and node in awaited:

@@ -14,6 +14,7 @@ from itertools import count
 from types import FrameType
 from typing import Any
 
+from swarmrig.model.rules.operations import OPERATIONS
 from swarmrig.model.rules.rule import Rule, blaming
 from swarmrig.support.budget import PYTHON_CALL, STEPS, Budget, OverBudget
 from swarmrig.support.files import cache_folder, short_digest
@@ -33,7 +34,7 @@ class Intractable(BaseException):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TurnOutcome:
     chance: float  # given the answers
     answers: tuple[int, ...]
     arms: tuple[int, ...]
@@ -59,7 +60,7 @@ def deriving(part: str, rule: Rule, p: Chances) -> Iterator[Budget]:
 
 def outcomes(
     rule: Rule, p: Chances, opinion: int, heard: Sequence[int], budget: Budget | None = None
-) -> Iterator[Outcome]:
+) -> Iterator[TurnOutcome]:
     """For a robot that holds `opinion` and whose asks are answered with any of `heard`."""
     budget = budget or Budget("one turn", _STEPS)
     scripts: list[list[int]] = [[]]
@@ -68,21 +69,21 @@ def outcomes(
         for number in count():
             if not scripts:
                 return
-            me, path = Memory(opinion), _Path(scripts, p, heard, rule.options, budget)
+            me, world = Memory(opinion), BranchingWorld(scripts, p, heard, rule.options, budget)
             try:
                 if number % _TRACE_EVERY == 0:
-                    lines = _take_counting_lines(rule.module.tick(me, rule.p, path), budget)
+                    lines = _take_counting_lines(rule.module.tick(me, rule.p, world), budget)
                 else:
                     budget.spend(lines * _STEPS_A_LINE)
-                    _take(rule.module.tick(me, rule.p, path))
+                    _take(rule.module.tick(me, rule.p, world))
                 check_opinion(me.opinion, rule.options)
                 new_opinion = me.opinion
             except Exception:
                 # A swarm that starts decided need never come to this. If it does, the run fails.
-                if rule.has_undecided or 0 not in (opinion, *path.answers):
+                if rule.traits.starts_undecided or 0 not in (opinion, *world.answers):
                     raise
                 new_opinion = None
-            yield Outcome(path.chance, tuple(path.answers), tuple(path.arms), new_opinion)
+            yield TurnOutcome(world.chance, tuple(world.answers), tuple(world.arms), new_opinion)
 
 
 def _take(turn: Any) -> None:
@@ -112,7 +113,7 @@ def _take_counting_lines(turn: Any, budget: Budget) -> int:
     return lines
 
 
-class _Path:
+class BranchingWorld:
     """A world that follows one script of choices, and notes the choices not taken."""
 
     def __init__(
@@ -156,15 +157,11 @@ class _Path:
         self.answers.append(self._heard[self.choose([1.0] * len(self._heard))])
         return self.answers[-1]
 
-    def number(self) -> int:
-        raise Intractable("it depends on the robot's place in the graph, or on measurements")
-
-    swarm_size = degree = number
-
-    async def measure(self, option: int) -> int:
-        return self.number()
-
-    ask_neighbour = measure
+    def __getattr__(self, name: str) -> Any:
+        """Stands for each operation that is not well mixed."""
+        if name not in OPERATIONS or OPERATIONS[name].is_well_mixed:
+            raise AttributeError(name)
+        raise Intractable(f"it calls world.{name}, which is not the same for every robot and turn")
 
     async def pull(self, arm: int) -> Any:
         check_arm(arm, self._options)
@@ -177,14 +174,16 @@ class _Path:
 class _Draw:
     """scale * u + shift, where u is uniform on a `span` that each comparison narrows."""
 
-    def __init__(self, path: _Path, span: list[float], scale: float, shift: float) -> None:
-        self._path, self._span, self._scale, self._shift = path, span, scale, shift
+    def __init__(
+        self, world: BranchingWorld, span: list[float], scale: float, shift: float
+    ) -> None:
+        self._world, self._span, self._scale, self._shift = world, span, scale, shift
 
     def __lt__(self, other: float) -> bool:
         low, high = self._span
         cut = min(max((float(other) - self._shift) / self._scale, low), high)
         below = (cut - low) / (high - low)
-        is_above = self._path.choose([below, 1 - below])
+        is_above = self._world.choose([below, 1 - below])
         self._span[:] = (cut, high) if is_above else (low, cut)
         return bool(is_above) == (self._scale < 0)
 
@@ -210,7 +209,7 @@ class _Draw:
         """A plain float if the draw no longer matters, since a draw equals no number."""
         if scale == 0 or not math.isfinite(scale + shift):
             return scale + shift
-        return _Draw(self._path, self._span, scale, shift)
+        return _Draw(self._world, self._span, scale, shift)
 
     def __mul__(self, other: float) -> Any:
         factor = float(other)
@@ -246,7 +245,7 @@ class _Sensed(_Draw):
     """Any other reward from a sensor. Each comparison with it may go either way."""
 
     def __lt__(self, other: object) -> bool:
-        return bool(self._path.choose([0.5, 0.5]))
+        return bool(self._world.choose([0.5, 0.5]))
 
     __gt__ = __le__ = __ge__ = __eq__ = __ne__ = __lt__
     __floor__ = __int__ = _moved = _Draw._give_up  # type: ignore[assignment]

@@ -1,10 +1,9 @@
 """A rule's source, loaded, with its parameters settled."""
 
-import ast
 import math
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -15,6 +14,7 @@ import swarmrig_robot.rules
 from swarmrig.errors import InputError, suggest
 from swarmrig.model.rules import declarations, lint
 from swarmrig.model.rules.endless import with_counted_loops
+from swarmrig.model.rules.traits import Traits, behaviour, find_traits
 from swarmrig.support import limits
 from swarmrig.support.files import read_text, short_digest
 from swarmrig.support.python_source import parse_module
@@ -24,6 +24,7 @@ BUILT_IN = {
     path.stem.replace("_", "-"): path
     for path in sorted(Path(swarmrig_robot.rules.__file__).parent.glob("[!_]*.py"))
 }
+DEFAULT = "best-option"
 CUSTOM = "custom"  # what robots call a rule from the user's file
 
 Number = bool | int | float
@@ -53,35 +54,33 @@ class Rule:
     def digest(self) -> str:
         return short_digest(self.source)
 
-    @property
-    def has_undecided(self) -> bool:
-        return bool(getattr(self.module, "UNDECIDED", True))
-
-    @property
-    def sets_waits(self) -> bool:
-        return "wait" in self.fields
-
-    def uses(self, method: str) -> bool:
-        """Of `world`."""
-        return method in self._methods
-
     def place(self, line: int | None) -> str:
         """How a message begins."""
         return _place(self.path, line)
-
-    @cached_property
-    def _methods(self) -> set[str]:
-        calls = [node for node in ast.walk(parse_module(self.source)) if isinstance(node, ast.Call)]
-        return {call.func.attr for call in calls if isinstance(call.func, ast.Attribute)}
 
     @cached_property
     def p(self) -> Parameters:
         return Parameters(self.options, self.parameters)
 
     @cached_property
-    def fields(self) -> list[str]:
-        """What the rule remembers besides its opinion."""
-        return [name for name in vars(self.memory(0)) if name != "opinion"]
+    def traits(self) -> Traits:
+        return find_traits(parse_module(self.source), self.module, self.memory(0))
+
+    @cached_property
+    def built_in(self) -> str | None:
+        """The name of the built-in rule that this is, or is a copy of."""
+        if self.is_built_in:
+            return self.name
+        name = _built_in_behaviours().get(behaviour(parse_module(self.source)))
+        if name is None:
+            return None
+        # A copy may have dropped the limits, and the theory holds only within them.
+        original = _execute(read_text(BUILT_IN[name], limits.RULE_BYTES), BUILT_IN[name])
+        given = {key.lower(): value for key, value in self.parameters.items()}
+        with suppress(InputError):
+            if _settle(name, original, given) == self.parameters:
+                return name
+        return None
 
     def memory(self, opinion: int) -> Memory:
         with blaming(self.path):
@@ -91,7 +90,7 @@ class Rule:
 def find_rule(name: str | None, file: str | None, given: Mapping[str, Any], options: int) -> Rule:
     if file is not None:
         name, path = Path(file).stem, Path(file)
-    elif (name := name or "best-option") in BUILT_IN:
+    elif (name := name or DEFAULT) in BUILT_IN:
         path = BUILT_IN[name]
     else:
         raise InputError(f"rule.name = {name!r} is not known. {suggest(name, BUILT_IN)}")
@@ -102,7 +101,7 @@ def find_rule(name: str | None, file: str | None, given: Mapping[str, Any], opti
     rule = Rule(name, path, source, options, _settle(name, module, given))
     with blaming(path):
         _refuse(path, declarations.memory_problems(tree, module, rule.p))
-    if rule.uses("pull") and rule.uses("measure"):
+    if rule.traits.pulls and rule.traits.measures:
         raise InputError(f"{path}: a rule can pull arms or measure qualities, but not both.")
     return rule
 
@@ -119,6 +118,12 @@ def blaming(path: Path) -> Iterator[None]:
         lines = [frame.lineno for frame in frames if frame.filename == str(path)]
         place = _place(path, lines[-1] if lines else None)
         raise InputError(f"{place}: {type(error).__name__}: {error}") from None
+
+
+@cache
+def _built_in_behaviours() -> dict[str, str]:
+    sources = {name: read_text(path, limits.RULE_BYTES) for name, path in BUILT_IN.items()}
+    return {behaviour(parse_module(source)): name for name, source in sources.items()}
 
 
 def _place(path: Path, line: int | None) -> str:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from support.running import plan_of
 from swarmrig.experiment.schema import Kind
+from swarmrig.model.contacts import Contacts
 
 
 def graph_of(seed=1, **topology):
@@ -17,7 +18,7 @@ def neighbours(graph):
     return [
         {
             other
-            for first, count in graph.neighbour_ranges(robot)
+            for first, count in Contacts.on(graph).ranges(robot)
             for other in range(first, first + count)
         }
         for robot in range(graph.robots)

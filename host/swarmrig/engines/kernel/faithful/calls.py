@@ -18,7 +18,7 @@ from swarmrig.engines.kernel.faithful.lifting import KEYS
 from swarmrig.engines.kernel.faithful.numbers import GREATER, LESS
 from swarmrig.engines.kernel.faithful.scope import Helper, Scope
 from swarmrig.engines.kernel.faithful.syntax import located, not_allowed, parameters
-from swarmrig.model.rules.lint import WORLD
+from swarmrig.model.rules.operations import OPERATIONS
 
 
 def rewrite_call(node: ast.Call, scope: Scope) -> ast.expr:
@@ -34,7 +34,7 @@ def rewrite_call(node: ast.Call, scope: Scope) -> ast.expr:
         case ast.Name() if not node.keywords:  # a function that was passed to this one
             given = [expression(each, scope) for each in node.args]
             return ast.Call(expression(node.func, scope), given, [])
-        case ast.Attribute(ast.Name() as world, name) if name in WORLD:
+        case ast.Attribute(ast.Name() as world, name) if name in OPERATIONS:
             given = [*node.args, *(named.value for named in node.keywords)]
             method = ast.Attribute(expression(world, scope), name, ast.Load())
             asked = ast.Call(method, [as_whole(each, scope) for each in given], [])

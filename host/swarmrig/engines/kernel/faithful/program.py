@@ -50,8 +50,7 @@ class Program:
         self._helpers: dict[FunctionType, Helper] = {}
         self._compiled: dict[Helper, Any] = {}
         self._tick = self._define(rule.module.tick, self._trees[self.path])
-        memory = vars(rule.memory(0))
-        self.lists = [name for name, value in memory.items() if isinstance(value, list)]
+        self.lists = rule.traits.list_fields
         self.copied = copied_lists(self._reached_from(self._tick), self.lists)
         self.watched = ["opinion", "wait", *self.copied]  # in the order of `Me.lines`
 
@@ -87,7 +86,7 @@ class Program:
             "tick(me, P(parameters), world)",
             "ending.check_opinion(record.opinion, world.options, me.lines[0])",
         ]
-        if self._rule.sets_waits:
+        if self._rule.traits.sets_waits:
             body.append("record.wait = ending.checked_wait(record.wait, me.lines[1])")
         for which, field in enumerate(self.copied):
             line = f"me.lines[{self.watched.index(field)}]"

@@ -1,37 +1,17 @@
-"""Which robots are stubborn or lie, and how often each robot wakes."""
-
-from dataclasses import dataclass
+"""Gives robots the roles that [roles] asks for."""
 
 import numpy as np
 
 from swarmrig.errors import InputError
-from swarmrig.experiment.schema import Experiment, Name
+from swarmrig.experiment.schema import Name, RolesTable
 from swarmrig.model.graph import Graph
+from swarmrig.model.rewards import Rewards
+from swarmrig.model.roles import Roles
 from swarmrig.support import seeds
-from swarmrig.support.arrays import Floats
 
 
-@dataclass(frozen=True)
-class Cast:
-    stubborn: list[int]
-    liars: list[int]
-    lies: list[int]  # a liar answers from the lowest to the highest, leaving out the third
-
-    def is_uniform(self, graph: Graph) -> bool:
-        return not self.stubborn and not self.liars and graph.weights is None
-
-    def speeds(self, graph: Graph) -> Floats:
-        """Times `rate`. In a weighted graph each edge has a clock, so a robot's is their sum."""
-        speeds = np.ones(graph.robots)
-        if graph.weights is not None:
-            sources = np.repeat(np.arange(graph.robots), graph.degrees)
-            speeds = np.bincount(sources, graph.weights, graph.robots).astype(float)
-        speeds[self.stubborn] = 0
-        return speeds
-
-
-def choose_cast(experiment: Experiment, graph: Graph, options: int, seed: int) -> Cast:
-    roles = experiment.roles
+def assign_roles(roles: RolesTable, graph: Graph, rewards: Rewards, seed: int) -> Roles:
+    options = rewards.options
     for key, group in ("stubborn_on", "stubborn"), ("lie", "liars"):
         option = getattr(roles, key)
         if option is not None and (option > options or not getattr(roles, group)):
@@ -43,12 +23,12 @@ def choose_cast(experiment: Experiment, graph: Graph, options: int, seed: int) -
         if isinstance(count, int) and count:
             free = np.setdiff1d(np.arange(graph.robots), chosen["stubborn"] + chosen["liars"])
             chosen[key] = sorted(rng.permutation(free)[:count].tolist())
-    cast = chosen["stubborn"] + chosen["liars"]
-    if len(set(cast)) < len(cast) or len(cast) >= graph.robots:
+    taken = chosen["stubborn"] + chosen["liars"]
+    if len(set(taken)) < len(taken) or len(taken) >= graph.robots:
         raise InputError("roles: give no robot two roles, and leave at least one with none.")
-    left_out = experiment.arms.best if options > 1 else 0
+    left_out = rewards.best if options > 1 else 0
     lies = [roles.lie, roles.lie, 0] if roles.lie else [1, options, left_out]
-    return Cast(chosen["stubborn"], chosen["liars"], lies)
+    return Roles(chosen["stubborn"], chosen["liars"], lies)
 
 
 def _named(key: str, names: list[Name] | int, graph: Graph) -> list[int]:

@@ -1,0 +1,28 @@
+"""Everything that a rule can ask of `world`. CONTRIBUTING.md says how to add an operation."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Operation:
+    arguments: tuple[str, ...] = ()  # each is a whole number
+    is_awaited: bool = False  # it sends a message, and waits for the reply
+    asks: bool = False  # it hears a neighbour
+    # Whether it does the same for every robot at every time, with chances that can be listed.
+    # Only a rule that keeps to such operations has its ODE derived, by `outcomes.BranchingWorld`.
+    is_well_mixed: bool = False
+    # The kernel is fastest when it gives no wake a time of its own. This makes it give each one.
+    needs_wake_time: bool = False
+
+
+OPERATIONS = {
+    "random": Operation(is_well_mixed=True),
+    "below": Operation(("bound",), is_well_mixed=True),
+    "number": Operation(),
+    "swarm_size": Operation(),
+    "degree": Operation(),
+    "ask": Operation(is_awaited=True, asks=True, is_well_mixed=True),
+    "ask_neighbour": Operation(("which",), is_awaited=True, asks=True),
+    "pull": Operation(("arm",), is_awaited=True, is_well_mixed=True),
+    "measure": Operation(("option",), is_awaited=True),
+}
