@@ -4,7 +4,7 @@ from array import array
 from struct import unpack_from
 
 from swarmrig_protocol.messages import RANGE, RANGE_SIZE
-from swarmrig_robot.stream import Stream
+from swarmrig_robot.stream import Stream, last_at_most
 
 
 class Neighbours:
@@ -41,13 +41,7 @@ class Neighbours:
 
     def _find(self, rank: int) -> int:
         before = self._before
-        low, high = 0, len(before)
-        if high == self._total:
+        if len(before) == self._total:
             return self._firsts[rank]
-        while high - low > 1:
-            middle = (low + high) >> 1
-            if before[middle] <= rank:
-                low = middle
-            else:
-                high = middle
+        low = last_at_most(before, 0, len(before), rank)
         return self._firsts[low] + (0 if self._is_weighted else rank - before[low])

@@ -7,7 +7,7 @@ from swarmrig_robot.clock import WakeClock
 from swarmrig_robot.model_time import ModelTime
 from swarmrig_robot.neighbours import Neighbours
 from swarmrig_robot.reports import ReportLog
-from swarmrig_robot.stream import Stream
+from swarmrig_robot.stream import Stream, possible_lies
 from swarmrig_robot.turn import Turn
 from swarmrig_robot.world import Parameters, first_memory
 
@@ -42,7 +42,7 @@ class Player:
         self.robots: int = described["robots"]
         self.options: int = options
         self.neighbours = Neighbours(ranges, "weighted" in described)
-        self.lies: list[int] | None = described.get("lies")  # the lowest, highest and one left out
+        self.lies = possible_lies(*described["lies"]) if "lies" in described else b""
 
         # What the host's latest beat has said
         self.beat = self.timeout = 0
@@ -72,10 +72,8 @@ class Player:
         """The model time at the present turn's wake."""
         return self._model_time.at(self.turn.began)
 
-    def lie(self, lies: list[int]) -> int:
-        lowest, highest, left_out = lies
-        option = lowest + self._stream.below(highest - lowest + (0 if left_out else 1))
-        return option + (0 < left_out <= option)
+    def lie(self) -> int:
+        return self.lies[self._stream.below(len(self.lies))]
 
     def on_beat(self, beat: "tuple[Any, ...]", dropped: list[int], now: int) -> None:
         _, _, self.beat, phase, period, delay, timeout, _, _, _, _, _ = beat

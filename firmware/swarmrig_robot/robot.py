@@ -125,7 +125,7 @@ class Robot:
                 self.dropped[REPEATED] += 1
             else:
                 self._last_ask = payload
-                opinion = player.lie(player.lies) if player.lies else player.turn.opinion
+                opinion = player.lie() if player.lies else player.turn.opinion
                 answer = _pack_answer(ANSWER.tag, run, life, request, player.index, opinion)
                 self._port.to_peer(asker, answer)
         elif size == ANSWER.size and payload[0] == ANSWER.tag:

@@ -118,16 +118,16 @@ def compare(*runs: Result | PathLike, out: PathLike = "comparison.html") -> Path
 
 def rebuild_report(path: PathLike, supervisor: Supervisor) -> Result:
     folder = folders.open_folder(Path(path))
-    reading, experiment = read_run(folder), folder.manifest.experiment
+    reading = read_run(folder)
     verdict = Verdict.stored_in(folder)
-    if verdict is None and not ENGINES[experiment.engine].keeps_turns:
+    if verdict is None and not ENGINES[folder.manifest.engine].keeps_turns:
         verdict = Verdict.of_the_ideal()
-    if verdict is None and experiment.rule.file is not None:
-        reason = "A verdict needs the rule's code, and a report never executes code from a folder"
-        verdict = without_ideal(folder.manifest, reading, reason)
-    if verdict is None:
+    if verdict is None and (experiment := folder.trusted_experiment()):
         plan = plan_run(experiment, folder.graph())
         verdict = _judge(plan, folder, reading, supervisor, worker_count(None))
+    if verdict is None:
+        reason = "A verdict needs the rule's code, and a report never executes code from a folder"
+        verdict = without_ideal(folder.manifest, reading, reason)
     return _conclude(folder, reading, verdict, True)
 
 

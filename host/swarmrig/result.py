@@ -92,7 +92,7 @@ class Result:
 
         from swarmrig.views.report.figures import draw_shares, main_figure
 
-        chances = self.stored.manifest.experiment.arms.p
+        chances = self.stored.manifest.rewards.chances
         if ax is None:
             return main_figure(self.summary, self.verdict, chances, pyplot.figure())
         handles = draw_shares(ax, self.summary, self.verdict, chances)

@@ -7,7 +7,7 @@ import numpy as np
 
 from swarmrig.engines.descriptor import ENGINES
 from swarmrig.record.manifest import Manifest
-from swarmrig.record.timeline import Timeline, declared_wake_rate, waking_robots
+from swarmrig.record.timeline import Timeline
 from swarmrig.support.arrays import Flags, Floats, Rows
 from swarmrig_protocol.messages import TURN
 
@@ -76,8 +76,8 @@ class Health:
     def wake_rate(self, manifest: Manifest) -> float:
         """Of an average robot. It has to be measured where the rule sets its own waits."""
         if manifest.total_speed is None and self.wakes and self.model_time:
-            return self.wakes / (self.model_time * waking_robots(manifest))
-        return declared_wake_rate(manifest)
+            return self.wakes / (self.model_time * manifest.waking_robots)
+        return manifest.wake_rate
 
     def turn_share(self, manifest: Manifest) -> float:
         """The mean turn, over the mean time between wakes."""
@@ -102,13 +102,13 @@ class Health:
         self.asks.add(rows["asked"] >= 0, is_timeout & (rows["answer"] < 0))
         self.pull_requests.add(rows["arm"] > 0, is_timeout)
         # Only a real transport is judged on its time-outs, so only there do faults excuse any.
-        if timeline.outages.planned and ENGINES[manifest.experiment.engine].keeps_wall_time:
+        if timeline.outages.planned and ENGINES[manifest.engine].keeps_wall_time:
             planned = planned_timeouts(rows, timeline)
             self.planned_timeouts += len(planned)
             self.planned_waiting += float(planned["duration"].sum(dtype=float))
         durations = rows["duration"][is_turn]
         self.turn_time += float(durations.sum(dtype=float))
-        self.stalled_turns += int((durations * declared_wake_rate(manifest) > _STALLED).sum())
+        self.stalled_turns += int((durations * manifest.wake_rate > _STALLED).sum())
         octaves = np.log2(np.fmax(rows["latency"][is_turn] * 1e6, 1))
         bins = np.minimum(octaves * _BINS_AN_OCTAVE, _LATENCY_BINS - 1).astype(int)
         self.latencies += np.bincount(bins, minlength=_LATENCY_BINS)
@@ -138,7 +138,7 @@ def planned_timeouts(rows: Rows, timeline: Timeline) -> Rows:
     is_unanswered = timeline.is_timeout(rows) & (rows["answer"] < 0)
     asks = rows[is_unanswered & np.isin(rows["asked"], [*outages.planned])]
     # A robot that is back from a reboot is given one mean wait to set itself up.
-    setting_up = 1 / timeline.manifest.experiment.rate
+    setting_up = 1 / timeline.manifest.rate
     were_out = [
         outages.was_out(robot, ended - took - setting_up, ended)
         for robot, ended, took in asks[["asked", "time", "duration"]].tolist()

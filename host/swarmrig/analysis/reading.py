@@ -30,7 +30,7 @@ class Reading:
 def read_run(folder: RunFolder) -> Reading:
     manifest = folder.manifest
     health = None
-    if not ENGINES[manifest.experiment.engine].keeps_turns:
+    if not ENGINES[manifest.engine].keeps_turns:
         tally = Tally.load(folder / TALLY, manifest) if (folder / TALLY).exists() else None
         is_whole = tally is not None and tally.samples == len(manifest.times)
     else:
@@ -38,7 +38,7 @@ def read_run(folder: RunFolder) -> Reading:
         tally, is_whole = _tally_record(folder, health)
     if tally is None:
         raise NothingRecorded(f"{folder.path} holds no results: the run stopped before it began.")
-    return Reading(tally, health, is_whole and tally.replicates == manifest.experiment.replicates)
+    return Reading(tally, health, is_whole and tally.replicates == manifest.replicates)
 
 
 def _tally_record(folder: RunFolder, health: Health) -> tuple[Tally | None, bool]:
@@ -69,7 +69,7 @@ def _read_series(timeline: Timeline, pieces: Iterator[Rows], health: Health) -> 
         last_wall = float(rows["wall"].max(initial=last_wall))
         is_honest = ~np.isin(rows["robot"], manifest.roles.liars)
         is_paid = ~np.isnan(rows["reward"]) & timeline.is_in_time(rows) & is_honest
-        gaps = np.take(manifest.gaps, rows["arm"][is_paid])
+        gaps = np.take(manifest.rewards.gaps, rows["arm"][is_paid])
         np.add.at(regret, timeline.first_samples(rows)[is_paid], gaps)
     health.end_replicate(timeline, last_wall)
     samples = len(timeline.times)

@@ -71,7 +71,7 @@ def known_part(series: list[Any]) -> Floats:
 
 def summarise(folder: RunFolder, reading: Reading, verdict: Verdict) -> Summary:
     manifest, tally = folder.manifest, reading.tally
-    experiment, graph, count = manifest.experiment, manifest.graph, tally.replicates
+    graph, count = manifest.graph, tally.replicates
     shares = tally.mean_shares()
     ode = None if manifest.ode is None else manifest.ode[: tally.samples]
     endings = np.bincount(tally.winners, minlength=manifest.options + 1)
@@ -79,7 +79,7 @@ def summarise(folder: RunFolder, reading: Reading, verdict: Verdict) -> Summary:
     time_moments = np.array([times.sum(), times @ times])
     timing = folder.wall_time()
     boards = folder.boards()
-    has_rewards = experiment.arms.p is not None
+    has_rewards = manifest.rewards.chances is not None
 
     known_shares, known_regret = tally.known_samples(manifest)
     regret = tally.regret[0] / (count * manifest.learners)
@@ -88,10 +88,10 @@ def summarise(folder: RunFolder, reading: Reading, verdict: Verdict) -> Summary:
         return _up_to(known, mean_margin(moments, count) / scale) if count > 1 else None
 
     return {
-        "engine": experiment.engine,
+        "engine": manifest.engine,
         "broker": timing.broker,
         "rule": manifest.rule,
-        "seed": experiment.seed,
+        "seed": manifest.seed,
         "replicates": count,
         "complete": reading.is_complete,
         "robots": graph.robots,
@@ -137,7 +137,7 @@ def _up_to(known: int, series: Floats) -> Any:
 
 
 def _transport(manifest: Manifest, health: Health) -> Transport:
-    is_timed = ENGINES[manifest.experiment.engine].keeps_wall_time and health.wall_time > 0
+    is_timed = ENGINES[manifest.engine].keeps_wall_time and health.wall_time > 0
     latencies = {"median": health.latency(0.5), "p99": health.latency(0.99)}
     return {
         "missed": health.missed,
@@ -152,7 +152,7 @@ def _transport(manifest: Manifest, health: Health) -> Transport:
 
 
 def _notes(manifest: Manifest, reading: Reading) -> list[str]:
-    graph, experiment, tally = manifest.graph, manifest.experiment, reading.tally
+    graph, tally = manifest.graph, reading.tally
     notes = []
     if tally.samples < len(manifest.times):
         notes.append(
@@ -160,7 +160,7 @@ def _notes(manifest: Manifest, reading: Reading) -> list[str]:
         )
     elif not reading.is_complete:
         notes.append(
-            f"The run is unfinished: {tally.replicates:,} of {experiment.replicates:,} replicates."
+            f"The run is unfinished: {tally.replicates:,} of {manifest.replicates:,} replicates."
         )
         if len(set(manifest.at_consensus.stops[1:])) > 1:
             notes.append(
@@ -186,7 +186,7 @@ def _notes(manifest: Manifest, reading: Reading) -> list[str]:
             f"Stubborn robots: {len(roles.stubborn):,}. Liars: {len(roles.liars):,}. "
             "Both count in the shares, and neither in the regret."
         )
-    has_regret = experiment.arms.p and tally.known_samples(manifest)[1] == tally.samples
+    has_regret = manifest.rewards.chances and tally.known_samples(manifest)[1] == tally.samples
     if has_regret and manifest.ode is None and tally.asks >= 0:
         regret = tally.regret[0, -1] / (manifest.learners * tally.replicates)
         asks = tally.asks / (graph.robots * tally.replicates)
@@ -212,7 +212,7 @@ def _consensus_notes(manifest: Manifest, tally: Tally) -> list[str]:
     notes, at_consensus = [], manifest.at_consensus
     could_break = np.logical_not(at_consensus.lasts)[tally.winners[tally.winners > 0]].any()
     if at_consensus.counts_first and could_break:
-        after = " after the last fault" if manifest.experiment.faults else ""
+        after = " after the last fault" if manifest.faults else ""
         notes.append(f"Consensus may break again here. What is counted is the first{after}.")
     known_shares, known_regret = tally.known_samples(manifest)
     if (known := min(known_shares, known_regret)) < tally.samples:

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -86,13 +87,25 @@ class RunFolder:
         with reading(self / BOARDS):
             return [BoardRecord.model_validate(board) for board in self.read_json(BOARDS) or []]
 
+    @cached_property
+    def experiment(self) -> Experiment:
+        """To show it, or to run it again. Its files are named from inside the folder."""
+        with reading(self / MANIFEST):
+            return Experiment.model_validate(self.manifest.experiment)
+
     def runnable_experiment(self) -> Experiment:
-        """With the path of the folder's own copy of a rule file."""
-        experiment = self.manifest.experiment
-        if experiment.rule.file is None:
-            return experiment
-        rule = experiment.rule.model_copy(update={"file": str(self / experiment.rule.file)})
-        return experiment.model_copy(update={"rule": rule})
+        """With the path of the folder's own copy of a rule file, which running it will execute."""
+        file = self.experiment.rule.file
+        return self._with_rule(file=str(self / file)) if file else self.experiment
+
+    def trusted_experiment(self) -> Experiment | None:
+        """With a built-in rule in place of the user's copy of it. None for any other rule file."""
+        name = self.manifest.built_in
+        return self._with_rule(name=name, file=None) if name else None
+
+    def _with_rule(self, **keys: str | None) -> Experiment:
+        rule = self.experiment.rule.model_copy(update=keys)
+        return self.experiment.model_copy(update={"rule": rule})
 
     def names(self) -> list[str] | None:
         """The robots' names, where the topology gave them any."""
@@ -158,6 +171,8 @@ def refuse_if_taken(out: Path) -> None:
 def create_folder(
     out: Path | None, name: str, manifest: Manifest, plan: Plan, keeps_turns: bool
 ) -> RunFolder:
+    settings = plan.experiment.resolved()
+    inputs = _take_inputs(settings)
     try:
         path = _claim(out, f"{name}-{manifest.started:%Y%m%d-%H%M%S}")
     except OSError as error:
@@ -166,9 +181,12 @@ def create_folder(
             OUT,
             ".",
         ) from None
-    settings = _with_inputs_copied(manifest.experiment, path)
+    for copy, content in inputs.items():
+        (path / copy).parent.mkdir(parents=True)
+        (path / copy).write_bytes(content)
     (path / EXPERIMENT).write_text(experiment_text(settings, plan.given), encoding="utf-8")
-    manifest = manifest.model_copy(update={"experiment": Experiment.model_validate(settings)})
+    every_key = Experiment.model_validate(settings).model_dump()
+    manifest = manifest.model_copy(update={"experiment": every_key})
     folder, graph = RunFolder(path, manifest), plan.graph
     if not graph.complete and (keeps_turns or graph.edges <= _MOST_EDGES_WITHOUT_TURNS):
         arrays = {key: getattr(graph, key) for key in _GRAPH_ARRAYS}
@@ -203,17 +221,13 @@ def _claim(out: Path | None, name: str) -> Path:
     return out
 
 
-def _with_inputs_copied(experiment: Experiment, path: Path) -> dict[str, Any]:
-    """Every setting that this engine uses, with the user's files and objects saved beside it."""
-    settings = experiment.resolved()
+def _take_inputs(settings: dict[str, Any]) -> dict[str, bytes]:
+    """The user's files and objects, by the names in the folder that `settings` now has for them."""
+    inputs = {}
     for table, key in PATH_KEYS:
-        if original := settings[table].get(key):
-            is_unsaved = isinstance(original, UnsavedFile)
-            copy = Path("inputs", table, original.path if is_unsaved else Path(original).name)
-            (path / copy).parent.mkdir(parents=True)
-            if is_unsaved:
-                (path / copy).write_bytes(original.content)
-            else:
-                shutil.copyfile(original, path / copy)
-            settings[table][key] = copy.as_posix()
-    return settings
+        if given := settings[table].get(key):
+            is_unsaved = isinstance(given, UnsavedFile)
+            name = given.path.name if is_unsaved else Path(given).name
+            copy = settings[table][key] = f"inputs/{table}/{name}"
+            inputs[copy] = given.content if is_unsaved else Path(given).read_bytes()
+    return inputs

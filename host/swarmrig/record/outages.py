@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from swarmrig.experiment.schema import Fault
 from swarmrig.model.graph import Graph
 from swarmrig.record.ending import Ending
+from swarmrig.record.manifest import PlannedFault
 from swarmrig.record.rows import is_reboot
 from swarmrig.support.arrays import Rows
 
@@ -13,7 +13,7 @@ from swarmrig.support.arrays import Rows
 class Outages:
     """A crash takes a robot out. So does a reboot, until the record shows its next life."""
 
-    def __init__(self, faults: Sequence[Fault], graph: Graph, ending: Ending | None) -> None:
+    def __init__(self, faults: Sequence[PlannedFault], graph: Graph, ending: Ending | None) -> None:
         # A damaged ending may list robots that are not in the run.
         listed = ending.silent if ending else []
         self.silent = [robot for robot in listed if 0 <= robot < graph.robots]

@@ -79,7 +79,7 @@ class Tally:
     def known_samples(self, manifest: Manifest) -> tuple[int, int]:
         """Of the shares, and of the regret. After a stop, only some things can be filled in."""
         at_consensus = manifest.at_consensus
-        last_fault = max((fault.at for fault in manifest.experiment.faults), default=0)
+        last_fault = max((fault.at for fault in manifest.faults), default=0)
 
         def known(can_fill: list[bool]) -> int:
             is_cut_short = np.logical_and(at_consensus.stops, np.logical_not(can_fill))

@@ -40,9 +40,9 @@ class Timeline:
         keeps: Detail = "counts",
     ) -> None:
         self.manifest, self.graph, self.ending, self.times = manifest, graph, ending, times
-        self.end = counted_until(ending, manifest.times[-1])
+        self.end = counted_until(ending, manifest.horizon)
         self.is_whole = ending is not None and ending.is_whole
-        self.outages = Outages(manifest.experiment.faults, graph, ending)
+        self.outages = Outages(manifest.faults, graph, ending)
         self.reached = 0.0  # the latest model time in the rows, but no later than `end`
         self.last_change = 0.0
         # Each array by sample time has a spare row, for what happens after the last of `times`.
@@ -93,7 +93,7 @@ class Timeline:
         # A late row does not say when it missed them, so it counts as many as had time to be due.
         is_late = ~self.is_in_time(rows) & (rows["event"] != END)
         time_left = self.end - (rows["time"][is_late] - rows["duration"][is_late])
-        due = np.ceil(time_left.clip(0) * declared_wake_rate(self.manifest))
+        due = np.ceil(time_left.clip(0) * self.manifest.wake_rate)
         missed[is_late] = np.minimum(missed[is_late], due)
         return missed
 
@@ -146,13 +146,3 @@ def read_replicates(
     pieces = (piece for rows in checked_rows(folder) for piece in split_by_replicate(rows))
     for number, own in groupby(pieces, lambda rows: int(rows["replicate"][0])):
         yield Timeline(manifest, graph, endings.get(number), times, keeps), own
-
-
-def declared_wake_rate(manifest: Manifest) -> float:
-    """Of an average robot: `rate`, times what the weights of its edges add up to."""
-    speed = manifest.total_speed / waking_robots(manifest) if manifest.total_speed else 1
-    return manifest.experiment.rate * speed
-
-
-def waking_robots(manifest: Manifest) -> int:
-    return manifest.graph.robots - len(manifest.roles.stubborn)

@@ -14,7 +14,7 @@ from swarmrig.analysis.summary import Summary
 from swarmrig.engines.supervisor import Supervisor
 from swarmrig.errors import Argument, Halted, InputError, RunError, SwarmrigError
 from swarmrig.experiment.loading import file_keys
-from swarmrig.experiment.schema import Arms
+from swarmrig.model.rewards import Rewards
 from swarmrig.sweep.cells import Cell
 
 Row = dict[str, Any]
@@ -43,7 +43,7 @@ def run_cell(
             result = api.run_supervised(
                 settings, {}, supervisor, out, broker, workers, report=False
             )
-            return _row(result.summary, result.stored.manifest.experiment.arms)
+            return _row(result.summary, result.stored.manifest.rewards)
     except Halted:
         raise
     except Exception as error:
@@ -61,7 +61,7 @@ def _for_the_user(error: Exception, cell: Cell, folder: Path) -> SwarmrigError:
     return InputError(*pieces) if isinstance(error, InputError) else RunError(*pieces)
 
 
-def _row(summary: Summary, arms: Arms) -> Row:
+def _row(summary: Summary, rewards: Rewards) -> Row:
     facts: Row = dict(summary)
     count = summary["replicates"]
     # How many replicates agreed on each option. Index 0 counts those that reached no consensus.
@@ -81,7 +81,7 @@ def _row(summary: Summary, arms: Arms) -> Row:
             low, high = max(value - margin, 0.0), min(value + margin, most)
             row.update({f"{name}_low": low, f"{name}_high": high})
 
-    worth = np.array(arms.rewards.means)
+    worth = np.array(rewards.means)
     fraction("success", endings[1:][worth == worth.max()].sum() if len(worth) else None)
     fraction("unfinished", endings[0])  # the mean time leaves these out, so they stand beside it
     mean("mean_consensus_time", facts["mean_consensus_time"], facts["mean_consensus_time_margin"])

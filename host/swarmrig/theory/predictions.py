@@ -30,7 +30,7 @@ def predict_for(folder: RunFolder) -> list[Statement]:
     has_sensors = any(board.has_sensor for board in folder.boards())
     times = np.array(manifest.times)
     return predict(
-        Setting(manifest.experiment, folder.graph(), times, manifest.built_in, QUICK, has_sensors)
+        Setting(folder.experiment, folder.graph(), times, manifest.built_in, QUICK, has_sensors)
     )
 
 

@@ -28,7 +28,7 @@ def opinion_label(opinion: int, chances: list[float] | None) -> str:
 
 def opinions_at(folder: RunFolder, times: Floats) -> Opinions | None:
     """[time, robot] in the first replicate. The kernel records no single robots."""
-    if not ENGINES[folder.manifest.experiment.engine].keeps_turns:
+    if not ENGINES[folder.manifest.engine].keeps_turns:
         return None
     for timeline, pieces in read_replicates(folder, times, keeps="opinions"):
         for rows in pieces:

@@ -15,7 +15,7 @@ from swarmrig.record.folder import open_folder
 
 def verdict_of(engine="virtual", declared=None, **settings):
     folder = open_folder(run(engine, **settings).folder)
-    plan = declared or plan_run(folder.manifest.experiment)
+    plan = declared or plan_run(folder.experiment)
     return judge(plan, folder, read_run(folder), workers=2)
 
 

@@ -5,6 +5,7 @@ import pytest
 import swarmrig
 from support.running import plan_of, run, write
 from swarmrig.analysis.audit.audit import audit
+from swarmrig.cli import main
 from swarmrig.model.rules.rule import BUILT_IN
 from swarmrig.theory import predict
 from swarmrig.theory.catalogue import Entry, look_up
@@ -48,6 +49,13 @@ def test_a_copy_gets_the_audit_and_the_ode_of_the_original(name):
     mine, original = (swarmrig.load(result.folder) for result in runs)
     assert audit(mine.stored) == audit(original.stored)
     assert mine.summary["ode"] == original.summary["ode"] is not None
+
+
+def test_a_later_report_on_a_copy_gives_a_verdict_without_executing_the_folders_code():
+    folder = run("virtual", rule=copy_of("best-option"), horizon=10).folder
+    (folder / "inputs/rule/mine.py").write_text("raise SystemExit")
+    assert main(["report", str(folder)]) == 0
+    assert swarmrig.load(folder).summary["verdict"] == "consistent"
 
 
 def test_a_parameter_that_is_named_like_an_operation_is_not_taken_for_it():

@@ -20,6 +20,20 @@ def test_the_present_format_has_a_run_of_each_engine():
     assert names == {"kernel", "mqtt", "virtual"}
 
 
+def test_the_shape_of_run_json_changes_only_with_the_format():
+    stored = next(path for path in STORED if path.parent.name == f"format-{FORMAT}")
+    then = json.loads((stored / "run.json").read_text())
+    assert swarmrig.load(stored).stored.manifest.model_dump(mode="json") == then
+
+
+def test_reading_a_run_does_not_depend_on_the_present_keys_of_an_experiment():
+    path = Path(shutil.copytree(STORED[0], "run"), "run.json")
+    fields = json.loads(path.read_text())
+    fields["experiment"]["a_key_that_has_since_gone"] = 1
+    path.write_text(json.dumps(fields))
+    assert swarmrig.load("run").summary["shares"] == swarmrig.load(STORED[0]).summary["shares"]
+
+
 @pytest.mark.parametrize("stored", STORED, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_a_stored_run_gives_what_it_gave_then(stored):
     folder = shutil.copytree(stored, "run")

@@ -50,25 +50,25 @@ class Audit(TypedDict):
 
 
 def audit(folder: RunFolder) -> Audit:
-    experiment = folder.manifest.experiment
-    if not ENGINES[experiment.engine].keeps_turns:
+    manifest = folder.manifest
+    if not ENGINES[manifest.engine].keeps_turns:
         raise InputError(
-            f"{folder.path} is a {experiment.engine} run, which keeps no turns to audit."
+            f"{folder.path} is a {manifest.engine} run, which keeps no turns to audit."
         )
-    subject = Subject(folder.manifest, folder.graph())
+    subject = Subject(manifest, folder.graph())
     boards = folder.boards()
     sensing = subject.graph.indices(board.robot for board in boards if board.has_sensor)
     rate, rewards, exploration = _wake_rate_check(subject), Rewards(subject, sensing), None
     checks: list[Check] = [rate] if rate else []
     checks += [LastReport(subject), NeighbourChoice(subject), Answers(subject)]
-    if folder.manifest.total_speed is not None and not folder.manifest.is_weighted:
-        if experiment.clock == "poisson":
+    if manifest.total_speed is not None and not manifest.is_weighted:
+        if not manifest.is_periodic:
             checks += [PoissonSpacing(subject), SharedStream(subject)]
         else:
             checks.append(EvenSpacing(subject))
-    if experiment.arms.p:
+    if manifest.rewards.chances:
         checks.append(rewards)
-    for_the_rule = look_up(folder.manifest.built_in).audits
+    for_the_rule = look_up(manifest.built_in).audits
     if "exploration" in for_the_rule:
         checks.append(exploration := Exploration(subject))
     if "adoption" in for_the_rule:
@@ -85,13 +85,13 @@ def audit(folder: RunFolder) -> Audit:
     estimates: dict[str, Estimate] = {}
     least_noticed_speed = None
     if rate and rate.expected.any():
-        estimates |= _rate(rate, experiment.rate)
+        estimates |= _rate(rate, manifest.rate)
         least_noticed_speed = rate.least_noticed(ERROR_RATE * rate.share / robots)
     if exploration:
         estimates |= _fraction(
             "mu", exploration.taken.sum(), exploration.chances.sum(), exploration.mu
         )
-    for arm, chance in enumerate(experiment.arms.p or [], 1):
+    for arm, chance in enumerate(manifest.rewards.chances or [], 1):
         estimates |= _fraction(
             f"p{arm}", rewards.wins[:, arm].sum(), rewards.pulls[:, arm].sum(), chance
         )

@@ -46,7 +46,7 @@ _COLUMNS = [field.name for field in fields(History) if field.name in COLUMNS]
 
 
 def histories(folder: RunFolder) -> Iterator[History]:
-    rate = folder.manifest.experiment.rate
+    rate = folder.manifest.rate
     for timeline, pieces in read_replicates(folder, keeps="spells"):
         # Each column grows in one buffer, because the memory of many small pieces would never go
         # back to the system.

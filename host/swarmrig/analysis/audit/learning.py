@@ -54,7 +54,7 @@ class Exploration:
     def __init__(self, subject: Subject) -> None:
         self.chances, self.taken, self._while_decided = (subject.zeros() for _ in range(3))
         self._subject = subject
-        self.mu = (subject.manifest.experiment.rule.model_extra or {})["mu"]
+        self.mu = subject.manifest.parameters["mu"]
 
     def add(self, history: History) -> None:
         count = self._subject.count

@@ -12,7 +12,7 @@ _WAITING_MARGIN = 1.1  # the wakes that fall in a wait are random in number
 
 def distortion(manifest: Manifest, health: Health) -> str | None:
     """A sentence, if any. On the virtual transport, trouble is what the user asked for."""
-    if not ENGINES[manifest.experiment.engine].keeps_wall_time:
+    if not ENGINES[manifest.engine].keeps_wall_time:
         return None
     wakes, share = max(health.wakes, 1), health.turn_share(manifest)
     # Waiting in vain for a robot that the experiment has crashed is no fault of the transport.
@@ -32,5 +32,5 @@ def distortion(manifest: Manifest, health: Health) -> str | None:
     causes = "; ".join(text for text, is_true in troubles.items() if is_true)
     if not causes:
         return None
-    advice = "" if manifest.experiment.pace == "auto" else ' Lower the pace, or use "auto".'
+    advice = ' Lower the pace, or use "auto".' if manifest.has_fixed_pace else ""
     return f"The transport could not keep time: {causes}.{advice}"

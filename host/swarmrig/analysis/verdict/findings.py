@@ -33,8 +33,8 @@ def findings_in_totals(manifest: Manifest, health: Health, due: DueTurns | None)
     findings = [_deaths(manifest, health), *_losses(health)]
     if due is not None:
         findings.append(_turns(health, due))
-    if manifest.experiment.arms.p:
-        findings.append(_rewards(health, manifest.experiment.arms.p))
+    if manifest.rewards.chances:
+        findings.append(_rewards(health, manifest.rewards.chances))
     return findings
 
 

@@ -26,7 +26,6 @@ from swarmrig.experiment.times import sample_times
 from swarmrig.record import folder as folders
 from swarmrig.record.folder import VERDICT, RunFolder
 from swarmrig.record.manifest import Manifest, describe
-from swarmrig.record.timeline import declared_wake_rate
 from swarmrig.support.budget import STEPS, Budget, OverBudget
 from swarmrig.theory.mean_field import mean_field
 
@@ -144,7 +143,7 @@ def _banded(ideal: IdealRuns, manifest: Manifest, reading: Reading) -> Verdict:
         slack = min(health.turn_share(manifest), RATE_TOLERANCE)
     else:
         longest = np.where(plan.stops_on[tally.winners], tally.consensus_times, np.inf).max()
-        mean_wait, slack = 1 / declared_wake_rate(manifest), 0
+        mean_wait, slack = 1 / manifest.wake_rate, 0
     # Ideal runs that miss consensus could otherwise cost far more than this one did.
     window = max(4 * longest, 30 * mean_wait)
     shares = tally.mean_shares()[: max(2, int(np.searchsorted(plan.times, window, "right")))]

@@ -12,8 +12,7 @@ _MOST_WAKES = 1e7  # in one replicate, since drawing a band takes hundreds of th
 
 def stored_band(folder: RunFolder) -> Curves | None:
     """The verdict's band, unless that is for a mean of replicates while the page shows one."""
-    experiment = folder.manifest.experiment
-    if experiment.replicates > 1 and ENGINES[experiment.engine].keeps_turns:
+    if folder.manifest.replicates > 1 and ENGINES[folder.manifest.engine].keeps_turns:
         return None
     verdict = Verdict.stored_in(folder)
     return (
@@ -23,17 +22,18 @@ def stored_band(folder: RunFolder) -> Curves | None:
 
 def can_draw_band(folder: RunFolder) -> bool:
     """A user's rule gets no band, because drawing one would execute code from the folder."""
-    experiment = folder.manifest.experiment
-    wakes = folder.manifest.graph.robots * experiment.rate * experiment.horizon
-    keeps_turns = ENGINES[experiment.engine].keeps_turns
-    return experiment.rule.file is None and keeps_turns and wakes <= _MOST_WAKES
+    manifest = folder.manifest
+    is_small = manifest.graph.robots * manifest.rate * manifest.horizon <= _MOST_WAKES
+    return manifest.built_in is not None and ENGINES[manifest.engine].keeps_turns and is_small
 
 
 def drawn_band(folder: RunFolder) -> Curves:
     from swarmrig.analysis.verdict.band import draw_band  # numba is slow to import
     from swarmrig.engines.kernel.ideal import Ideal
 
-    plan = plan_run(folder.manifest.experiment, folder.graph())
+    experiment = folder.trusted_experiment()
+    assert experiment is not None
+    plan = plan_run(experiment, folder.graph())
     # A band is drawn around a run, so one more ideal replicate stands in for it.
     [counts] = Ideal(plan, plan.times, "watch").replicates(1, 1, lambda series: series.counts[0])
     band = draw_band(plan, counts / plan.graph.robots, 1, plan.wakes, 0, 1, lambda: None)

@@ -30,7 +30,7 @@ class Progress:
 
     def _news(self, whole: int, reason: str | None) -> dict[str, object]:
         """`stopped` is why an unfinished run has ended, and None while it may be going on."""
-        is_finished = whole == self._folder.manifest.experiment.replicates
+        is_finished = whole == self._folder.manifest.replicates
         written = max(map(self._time_of, (MANIFEST, TURNS, TALLY)))
         if reason is None and not is_finished and self._is_summarised(written):
             reason = "unfinished"

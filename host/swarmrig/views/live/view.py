@@ -75,7 +75,7 @@ class _Run:
     def __init__(self, folder: RunFolder) -> None:
         self._folder, self._manifest = folder, folder.manifest
         self.id = folder.manifest.started.isoformat()
-        self._has_turns = ENGINES[folder.manifest.experiment.engine].keeps_turns
+        self._has_turns = ENGINES[folder.manifest.engine].keeps_turns
         count = len(folder.manifest.times)
         self._samples = np.linspace(0, count - 1, min(count, _MOST_SAMPLES)).round().astype(int)
         self._times = np.take(folder.manifest.times, self._samples)
@@ -90,17 +90,16 @@ class _Run:
 
     @cached_property
     def setting(self) -> Answer:
-        manifest, experiment = self._manifest, self._manifest.experiment
+        manifest = self._manifest
         ode = manifest.ode and np.take(manifest.ode, self._samples, axis=0).round(5).tolist()
         return {
             "run": self.id,
             "name": self._folder.path.name,
-            "rule": manifest.rule,
-            **experiment.model_dump(include={"engine", "seed", "replicates", "rate"}),
+            **manifest.model_dump(include={"rule", "engine", "seed", "replicates", "rate"}),
             **manifest.graph.model_dump(include={"robots", "edges", "complete"}),
             "has_turns": self._has_turns,
             "options": manifest.options,
-            "chances": experiment.arms.p,
+            "chances": manifest.rewards.chances,
             "colours": [UNDECIDED, *COLOURS],
             "times": self._times.tolist(),
             "ode": ode,

@@ -44,7 +44,7 @@ def write_animation(folder: RunFolder, summary: Summary, file: BinaryIO) -> None
     axes.set(xlim=(0, end), ylim=(-0.02, 1.02))
     lines = {}
     for opinion, colour in colours.items():
-        label = opinion_label(opinion, manifest.experiment.arms.p)
+        label = opinion_label(opinion, manifest.rewards.chances)
         lines[opinion] = axes.plot([], [], color=colour, lw=1.7, label=label)[0]
         if summary["ode"]:
             ode = np.array(summary["ode"])[:, opinion]

@@ -43,9 +43,7 @@ def comparison_page(runs: Sequence[Run]) -> str:
         },
         figure=data_url(to_png(_overlay(runs, labels), dpi=150)),
         figures=[
-            data_url(
-                to_png(shares_figure(summary, verdict, folder.manifest.experiment.arms.p), 110)
-            )
+            data_url(to_png(shares_figure(summary, verdict, folder.manifest.rewards.chances), 110))
             for folder, summary, verdict in runs
         ],
         pictures=[topology_picture(folder, summary) for folder, summary, _ in runs],
@@ -58,7 +56,7 @@ def _labels(folders: list[RunFolder]) -> list[str]:
 
 
 def _differences(folders: list[RunFolder]) -> dict[str, list[str]]:
-    settings = [_dotted(folder.manifest.experiment.resolved()) for folder in folders]
+    settings = [_dotted(folder.experiment.resolved()) for folder in folders]
     keys = dict.fromkeys(key for setting in settings for key in setting)
     rows = {key: [setting.get(key, _NONE) for setting in settings] for key in keys}
     return {
@@ -108,7 +106,7 @@ def _overlay(runs: Sequence[Run], labels: list[str]) -> Figure:
         dress(axes, REGRET)
     styles, lines, texts = cycle(product(("-", "--", ":", "-."), COLOURS)), [], []
     for (folder, summary, _), label, (dashes, colour) in zip(runs, labels, styles, strict=False):
-        chances, times = folder.manifest.experiment.arms.p, summary["times"]
+        chances, times = folder.manifest.rewards.chances, summary["times"]
         option = int(np.argmax(chances or known_part(summary["shares"])[-1, 1:])) + 1
         curve, margins = [row[option] for row in summary["shares"]], summary["shares_margin"]
         margin = [row[option] for row in margins] if margins else None

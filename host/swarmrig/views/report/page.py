@@ -18,11 +18,11 @@ _LONGEST_EXPERIMENT = 4000  # characters; inline edges can run to megabytes
 
 def write_report(folder: RunFolder, summary: Summary, verdict: Verdict) -> None:
     manifest = folder.manifest
-    figure = to_png(main_figure(summary, verdict, manifest.experiment.arms.p), dpi=300)
+    figure = to_png(main_figure(summary, verdict, manifest.rewards.chances), dpi=300)
     folder.write(FIGURE, figure)
     has_own_figure = summary["regret"] and not is_about_regret(summary)
     regret = data_url(to_png(regret_figure(summary), dpi=130)) if has_own_figure else None
-    experiment = tomli_w.dumps(manifest.experiment.resolved())
+    experiment = tomli_w.dumps(folder.experiment.resolved())
     if len(experiment) > _LONGEST_EXPERIMENT:
         experiment = experiment[:_LONGEST_EXPERIMENT] + "\n# The rest is in experiment.toml."
     page = render(
@@ -40,7 +40,7 @@ def write_report(folder: RunFolder, summary: Summary, verdict: Verdict) -> None:
 
 
 def notebook_display(folder: RunFolder, summary: Summary, verdict: Verdict) -> str:
-    figure = to_png(main_figure(summary, verdict, folder.manifest.experiment.arms.p), dpi=130)
+    figure = to_png(main_figure(summary, verdict, folder.manifest.rewards.chances), dpi=130)
     lines = words.describe(summary)
     return render("notebook.html", lines=lines, figure=data_url(figure), folder=folder.path)
 

@@ -44,7 +44,7 @@ def topology_picture(folder: RunFolder, summary: Summary) -> Picture | None:
     held = opinions_at(folder, np.array([end]))
     colours, chances = (
         opinion_colours(known_part(summary["shares"])),
-        folder.manifest.experiment.arms.p,
+        folder.manifest.rewards.chances,
     )
     boards = {board.robot for board in folder.boards()}
     points = (sketch.points * [_SIZE, -_SIZE]).round(1)
@@ -57,7 +57,7 @@ def topology_picture(folder: RunFolder, summary: Summary) -> Picture | None:
             about += f", {label}"
             key[label if opinion in colours else "other"] = colour
         dots.append(Dot(x, y, name, about, colour, name in boards))
-    which = " of the first replicate" * (folder.manifest.experiment.replicates > 1)
+    which = " of the first replicate" * (folder.manifest.replicates > 1)
     captions = [
         f"Colours are opinions at the end{which}." * (held is not None),
         "Squares are boards." * bool(boards),
