@@ -32,6 +32,7 @@ def test_halts_the_body_and_ends_a_run_that_holds_the_broker(rover, capsys):
     assert rover.levels == "010"
 
 
+@pytest.mark.long
 def test_ends_a_sweep(rover):
     with command_driving(rover, "sweep", "--vary=rate=1,2") as host:
         assert main(["boards", "--stop", "--wait=60"]) == 0
@@ -39,6 +40,7 @@ def test_ends_a_sweep(rover):
     assert rover.levels == "010"
 
 
+@pytest.mark.long
 def test_ends_a_sweep_that_is_not_listening_to_the_boards(rover):
     cells = '--vary=robots={},{boards="all",places=[0]}'  # the first has no board
     with start_command("sweep", cells, robots={}, horizon=20) as host:
@@ -48,6 +50,7 @@ def test_ends_a_sweep_that_is_not_listening_to_the_boards(rover):
     assert rover.levels == "0"
 
 
+@pytest.mark.long
 def test_ends_a_sweep_whose_worker_is_still_starting(rover):
     with start_command("sweep", "--vary=rate=1", horizon=8) as host:
         (worker,) = wait_until(
@@ -62,6 +65,7 @@ def test_ends_a_sweep_whose_worker_is_still_starting(rover):
     assert rover.levels == "0"
 
 
+@pytest.mark.long
 def test_ends_a_run_that_is_still_starting(rover):
     def halt(text, fraction):
         if text == "building the graph":
@@ -72,6 +76,7 @@ def test_ends_a_run_that_is_still_starting(rover):
     assert rover.levels == "0"
 
 
+@pytest.mark.long
 def test_ends_a_run_whose_broker_it_could_not_reach(rover, lab_broker):
     def halt_in_vain():
         nowhere = f"--broker=mqtt://127.0.0.1:{free_port()}"
@@ -82,6 +87,7 @@ def test_ends_a_run_whose_broker_it_could_not_reach(rover, lab_broker):
     assert rover.levels == "010"
 
 
+@pytest.mark.long
 def test_reaches_boards_on_the_users_own_broker(micropython, monkeypatch, capsys):
     monkeypatch.setenv("SWARMRIG_WIFI_PASSWORD", "any")
     with OwnBroker("embedded") as own, FakeBoard() as away, FakeBoard() as at_home:
@@ -93,6 +99,7 @@ def test_reaches_boards_on_the_users_own_broker(micropython, monkeypatch, capsys
     assert capsys.readouterr().out.count("has stopped") == 2
 
 
+@pytest.mark.long
 def test_holds_when_a_frozen_host_wakes(rover, lab_broker):
     with command_driving(rover) as host:
         host.suspend()
@@ -102,6 +109,7 @@ def test_holds_when_a_frozen_host_wakes(rover, lab_broker):
     assert rover.levels == "010"
 
 
+@pytest.mark.long
 def test_releases_what_a_body_without_stop_has_left_on(old_rover):
     drive(old_rover, LEAVES_IT_ON, horizon=8)
     assert old_rover.is_moving()
@@ -109,6 +117,7 @@ def test_releases_what_a_body_without_stop_has_left_on(old_rover):
     old_rover.wait_until_stopped()
 
 
+@pytest.mark.long
 def test_names_a_board_whose_stop_fails(rover, lab_broker, capsys):
     with command_driving(rover, arm=JAMS):
         assert main(["boards", "--stop", "--wait=60"]) == 1
@@ -116,6 +125,7 @@ def test_names_a_board_whose_stop_fails(rover, lab_broker, capsys):
     assert re.search(f"{rover.id} failed .*jammed", capsys.readouterr().err)
 
 
+@pytest.mark.long
 def test_with_no_run_names_the_boards_that_do_not_confirm(
     micropython, monkeypatch, broker_name, capsys
 ):

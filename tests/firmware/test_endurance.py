@@ -20,6 +20,7 @@ def take_turns(micropython, bundle, tmp_path):
     )
 
 
+@pytest.mark.long
 def test_a_million_turns_do_not_grow_the_heap_across_wrapping_ticks_and_counters(take_turns):
     reported, heaps, tick_wraps, _ = take_turns(10**6, COMPLETE, 2**32 - 500_000)
     assert reported == 10**6 and tick_wraps >= 18

@@ -55,6 +55,7 @@ def process_of(broker):
     return keeper.children()[0]
 
 
+@pytest.mark.long
 def test_at_the_horizon_and_between_replicates(rover, lab_broker):
     rows = drive(rover, DRIVES, horizon=8, replicates=2)
     assert rover.levels == "01010" and rover.log.count("the action has ended") == 2
@@ -67,6 +68,7 @@ def test_at_consensus(rover, lab_broker):
     assert result.summary["consensus"][1] == 1 and rover.levels == "010"
 
 
+@pytest.mark.long
 def test_the_default_stop_waits_for_an_action_that_breaks_the_consensus(micropython, tmp_path):
     body = """
         from machine import Pin
@@ -90,6 +92,7 @@ def test_the_default_stop_waits_for_an_action_that_breaks_the_consensus(micropyt
     assert partner["time"][partner["opinion"] == 1][0] < board["time"][0] - 10
 
 
+@pytest.mark.long
 def test_the_default_stop_waits_for_the_second_action_of_a_turn(micropython, tmp_path):
     rule = """
         async def tick(me, p, world):
@@ -119,6 +122,7 @@ def test_the_default_stop_waits_for_the_second_action_of_a_turn(micropython, tmp
     assert partner["time"][partner["opinion"] == 1][0] < board["time"][0] - 15
 
 
+@pytest.mark.long
 def test_the_default_stop_ends_a_run_whose_body_has_finished(rover, lab_broker):
     settings = {"arms": {"p": [0, 0, 0.5]}, "start": {"states": [IS_BRIEF, 0]}, "horizon": 300}
     result = run("mqtt", **experiment(IS_BRIEF, **settings))
@@ -126,18 +130,21 @@ def test_the_default_stop_ends_a_run_whose_body_has_finished(rover, lab_broker):
     rover.wait_until_stopped()
 
 
+@pytest.mark.long
 def test_at_the_end_with_no_action_under_way(rover, lab_broker):
     rows = drive(rover, LEAVES_IT_ON, horizon=8)
     rover.wait_until_stopped()
     assert rover.levels in levels_of_one_drive(rows)
 
 
+@pytest.mark.long
 def test_when_the_host_fails(rover, lab_broker):
     with pytest.raises(ZeroDivisionError):
         drive(rover, DRIVES, {0: lambda: 1 / 0})
     rover.wait_until_stopped()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_when_the_host_is_interrupted_or_killed(how, rover, lab_broker):
     with command_driving(rover) as host:
@@ -153,6 +160,7 @@ def test_when_the_host_is_killed_with_its_broker(rover):
         rover.wait_until_stopped()
 
 
+@pytest.mark.long
 def test_a_slow_pace_neither_ends_an_action_nor_delays_its_stop(rover, lab_broker):
     slow = {"pace": 0.25, "topology": {"n": 3000}, "start": {"counts": [0, 0, 3000] + [0] * 8}}
     with command_driving(rover, **slow, stop_at_consensus=False) as host:
@@ -162,6 +170,7 @@ def test_a_slow_pace_neither_ends_an_action_nor_delays_its_stop(rover, lab_broke
         rover.wait_until_stopped()
 
 
+@pytest.mark.long
 def test_while_the_host_is_frozen_and_then_the_run_goes_on(rover, lab_broker):
     def freeze():  # the host does nothing else while it calls this
         rover.wait_until_stopped()
@@ -173,6 +182,7 @@ def test_while_the_host_is_frozen_and_then_the_run_goes_on(rover, lab_broker):
     assert TURN not in rows["event"], "an action that was cut short earned a reward"
 
 
+@pytest.mark.long
 def test_while_the_broker_is_frozen(rover, lab_broker):
     """To the board, this is also what a Wi-Fi that has silently gone looks like."""
     broker = process_of(lab_broker)
@@ -188,6 +198,7 @@ def test_while_the_broker_is_frozen(rover, lab_broker):
     assert rover.levels == "010"
 
 
+@pytest.mark.long
 def test_before_it_dials_a_lost_broker_again(rover, lab_broker):
     with command_driving(rover):
         process_of(lab_broker).kill()
@@ -203,6 +214,7 @@ def test_on_an_error_in_the_body(arm, said, rover, lab_broker):
     assert rover.levels == "010"
 
 
+@pytest.mark.long
 def test_on_an_error_in_the_rule(micropython, tmp_path):
     rule = f"""
         async def tick(me, p, world):
@@ -217,6 +229,7 @@ def test_on_an_error_in_the_rule(micropython, tmp_path):
         assert rover.levels == "010"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("fault", ["crash", "reboot"])
 def test_on_a_planned_fault(fault, rover, lab_broker):
     def check():
@@ -226,6 +239,7 @@ def test_on_a_planned_fault(fault, rover, lab_broker):
     assert not rover.is_moving()
 
 
+@pytest.mark.long
 def test_when_a_turn_is_abandoned(rover, lab_broker):
     seen = []
     faults = [{"at": 8, "crash": [1]}]  # so that the board asks in vain
@@ -234,6 +248,7 @@ def test_when_a_turn_is_abandoned(rover, lab_broker):
     assert seen[0] in levels_of_one_drive(rows[rows["time"] < 8])
 
 
+@pytest.mark.long
 def test_on_ctrl_c_at_the_console(rover, lab_broker):
     with command_driving(rover), Serial(rover.board.port) as console:
         console.write(b"\x03")
@@ -241,12 +256,14 @@ def test_on_ctrl_c_at_the_console(rover, lab_broker):
         assert rover.levels == "010" and "the action has ended" in rover.log
 
 
+@pytest.mark.long
 def test_on_a_crash_of_the_firmware(rover, lab_broker):
     with command_driving(rover, arm=EXITS):
         wait_until(lambda: "SystemExit" in rover.log)
         assert rover.levels == "010"
 
 
+@pytest.mark.long
 def test_by_the_default_watchdog_and_at_boot_before_the_wifi(micropython, tmp_path):
     with (
         flashed(tmp_path, ACT + STOP) as (board, _),
@@ -256,6 +273,7 @@ def test_by_the_default_watchdog_and_at_boot_before_the_wifi(micropython, tmp_pa
         assert "pin 5 = 0" in rover.log.partition("pin 5 = 1")[2].partition("wifi: joining")[0]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("settings", [None, b"{", b"{}"])
 def test_at_boot_with_broken_settings(settings, micropython, tmp_path):
     with flashed(tmp_path, ACT + STOP) as (board, _):
@@ -268,6 +286,7 @@ def test_at_boot_with_broken_settings(settings, micropython, tmp_path):
         wait_until(lambda: "pin 5 = 0" in board.log[start:])
 
 
+@pytest.mark.long
 def test_a_stop_that_raises_ends_the_run_and_the_pins_are_released(rover, lab_broker):
     with command_driving(rover, arm=JAMS) as host:
         host.send_signal(signal.SIGINT)
@@ -283,12 +302,14 @@ def test_a_stop_that_works_only_once_fails_at_the_flash(micropython, monkeypatch
     assert "IndexError" in capsys.readouterr().out
 
 
+@pytest.mark.long
 def test_an_action_that_blocks_for_longer_than_a_permit_is_still_paid(old_rover, lab_broker):
     rows = drive(old_rover, BLOCKS, horizon=20)
     assert rows["event"][1] == TURN and rows["latency"][1] > 3.5
 
 
 class TestABodyWithoutStop:
+    @pytest.mark.long
     def test_finishes_a_brief_action_at_the_end_and_is_not_reset(self, old_rover, lab_broker):
         rows = drive(old_rover, IS_BRIEF, horizon=4, pace=10, replicates=3)
         assert TURN in rows["event"] and not old_rover.is_moving()
@@ -299,17 +320,20 @@ class TestABodyWithoutStop:
             drive(old_rover, RAISES)
         old_rover.wait_until_stopped()
 
+    @pytest.mark.long
     def test_stops_between_replicates_and_joins_the_next(self, old_rover, lab_broker):
         rows = drive(old_rover, DRIVES, horizon=8, replicates=2)
         old_rover.wait_until_stopped()
         assert old_rover.levels == "01010" and (rows["event"] == END).sum() == 2
         assert rows[rows["event"] == START][["life", "opinion"]].tolist() == [(0, 1), (0, 1)]
 
+    @pytest.mark.long
     def test_stops_when_the_host_is_killed(self, old_rover, lab_broker):
         with command_driving(old_rover) as host:
             host.kill()
             old_rover.wait_until_stopped()
 
+    @pytest.mark.long
     def test_stays_out_of_the_run_after_a_planned_crash(self, old_rover, lab_broker):
         def wait_for_its_return():
             wait_until(lambda: "online" in old_rover.log.partition("pin 5 = 1")[2])
@@ -318,6 +342,7 @@ class TestABodyWithoutStop:
         rows = drive(old_rover, DRIVES, {9: wait_for_its_return}, horizon=35, faults=faults)
         assert old_rover.levels == "010" and (rows["event"] == START).sum() == 1
 
+    @pytest.mark.long
     def test_lets_go_of_its_pins_after_the_watchdog(self, old_rover, lab_broker, capsys):
         with command_driving(old_rover, arm=HANGS) as host:
             host.kill()

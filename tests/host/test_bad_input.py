@@ -65,6 +65,7 @@ def mutated(content, rng):
     return bytes(content)
 
 
+@pytest.mark.long
 @settings(max_examples=600, suppress_health_check=list(HealthCheck))
 @given(st.dictionaries(st.sampled_from(KEYS), VALUES, max_size=3))
 def test_any_settings(overrides):
@@ -80,6 +81,7 @@ def test_any_experiment_file():
             assert load_experiment("e.toml").horizon > 0
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "name, sound",
     [
@@ -103,6 +105,7 @@ def test_any_topology_file(name, sound):
             assert plan_of(topology={"file": name}).graph.robots > 0
 
 
+@pytest.mark.long
 def test_any_run_folder():
     rng, sound = (
         random.Random(1),

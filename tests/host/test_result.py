@@ -62,6 +62,7 @@ def test_a_run_works_inside_a_running_event_loop(engine):
     assert asyncio.run(cell()).summary["turns"] > 10
 
 
+@pytest.mark.long
 def test_a_plain_script_needs_no_main_guard_and_loads_no_unused_library():
     script = """
         import multiprocessing, sys

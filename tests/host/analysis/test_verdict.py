@@ -19,6 +19,7 @@ def verdict_of(engine="virtual", declared=None, **settings):
     return judge(plan, folder, read_run(folder), workers=2)
 
 
+@pytest.mark.long
 def test_healthy_runs_are_consistent():
     """At a false alarm rate of 1%, three alarms in 30 runs come once in 300 seeds."""
     kinds = ["complete", "ring", "star", "torus", "scale-free", "cliques"] * 5
@@ -39,6 +40,7 @@ def test_a_fault_is_caught_and_named(fault, cause):
     assert verdict.word == "inconsistent" and verdict.p_value <= 0.01 and cause in verdict.sentence
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("robots, replicates", [(600, 1), (50, 40)])
 def test_robots_that_follow_another_rule_leave_the_band(robots, replicates):
     settings = {"topology": {"n": robots}, "replicates": replicates}

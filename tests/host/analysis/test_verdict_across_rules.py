@@ -26,6 +26,7 @@ def words(seeds, robots, settings):
     return [verdict_of(each).word for each in on_every_kind(range(seeds), robots, settings)]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_each_rule_is_consistent_only_when_healthy(name):
     """At a false alarm rate of 1%, two alarms in three runs come once in 3,000 seeds."""
@@ -35,6 +36,7 @@ def test_each_rule_is_consistent_only_when_healthy(name):
     assert words(2, 30, rule | LOSSY) == ["inconsistent"] * 2
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("robots", [5, 8, 30])
 @pytest.mark.parametrize("name", ["best-option", "weighted-voter"])
 def test_half_speed_is_never_consistent_however_small_the_run(name, robots):
@@ -73,6 +75,7 @@ def test_turns_at_time_0_raise_no_alarm():
     assert verdict_of(settings | HALF_SPEED).word == "inconsistent"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "settings",
     [

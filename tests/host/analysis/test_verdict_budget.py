@@ -12,6 +12,7 @@ from swarmrig.api import Interrupted
 LEFT_OUT = "The band is left out"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "settings",
     [

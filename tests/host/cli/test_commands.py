@@ -35,6 +35,7 @@ def test_json_is_alone_on_standard_output_and_report_repeats_it():
     assert Path("run/report.html").exists()
 
 
+@pytest.mark.long
 @needs_posix
 def test_a_terminal_gets_a_progress_bar():
     ours, theirs = os.openpty()

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from support.running import ROOT, write
 
 WITHOUT_POSIX = """
@@ -36,6 +38,7 @@ def test_a_users_project_skips_only_the_tests_on_fake_boards():
     assert "1 passed, 1 skipped" in done.stdout and "Windows lacks" in done.stdout
 
 
+@pytest.mark.long
 def test_our_own_tests_are_all_collected_and_those_that_need_posix_are_skipped():
     chosen = "test_a_terminal_gets or test_the_disk_fills or test_the_log_has"
     done = without_posix("pytest", "-p", "no:cacheprovider", "-k", chosen, ROOT / "tests")

@@ -67,12 +67,14 @@ def changes_by_the_stop(experiment):
     ]
 
 
+@pytest.mark.long
 def test_the_default_stop_changes_nothing_under_faults_and_loss(seed):
     experiment = draw_experiment(seed)
     experiment |= draw_trouble(experiment)
     assert not changes_by_the_stop(experiment), experiment
 
 
+@pytest.mark.long
 def test_both_engines_give_by_default_what_a_run_to_the_horizon_gives(seed):
     experiment = draw_experiment(seed)
     to_the_end = run("kernel", **experiment, replicates=MANY, stop_at_consensus=False)

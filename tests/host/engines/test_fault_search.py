@@ -116,6 +116,7 @@ def check_seed(seed):
             assert (changes["reward"] == 1).all() and (changes["arm"] == changes["opinion"]).all()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("part", range(PARTS))
 def test_no_schedule_of_faults_breaks_an_invariant(part, pytestconfig):
     for seed in range(part, pytestconfig.getoption("--fault-seeds"), PARTS):

@@ -77,6 +77,7 @@ def test_skipping_idle_robots_changes_neither_shares_nor_regret_nor_turns(settin
     assert turns == pytest.approx(other_turns, rel=0.03)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "settings",
     [
@@ -107,6 +108,7 @@ def test_agreement_from_the_start_is_consensus_at_time_zero():
         assert summary["regret"][-1] == pytest.approx(30 * 0.4)
 
 
+@pytest.mark.long
 def test_another_process_and_other_parameters_reuse_the_compiled_rule():
     run("kernel")
     settings = ["rule.mu=0.9", "arms.p=[0.1,0.2,0.3]", "topology.kind=ring", "clock=periodic"]

@@ -42,6 +42,7 @@ def test_figure_1_reaches_the_best_arm(broker_name):
     assert result.summary["broker"] == broker_name and result.summary["pace"] > 0
 
 
+@pytest.mark.long
 def test_every_ask_answer_pull_and_reward_crosses_the_broker(broker_name):
     seen = []
     with (
@@ -61,6 +62,7 @@ def test_every_ask_answer_pull_and_reward_crosses_the_broker(broker_name):
             assert b"0.8" not in payload[m.SETUP.size :]
 
 
+@pytest.mark.long
 def test_two_runs_on_one_broker_do_not_disturb_each_other(broker_name):
     with open_broker(broker_name) as broker, ThreadPoolExecutor() as pool:
 
@@ -75,6 +77,7 @@ def test_two_runs_on_one_broker_do_not_disturb_each_other(broker_name):
         assert result.summary["dropped"]["foreign"] == 0
 
 
+@pytest.mark.long
 def test_junk_on_the_runs_topics_is_counted_and_harmless(mosquitto):
     def echo_junk(client, topic, payload):
         if m.ASK.matches(payload) or m.PULL.matches(payload) or m.REWARD.matches(payload):
@@ -87,6 +90,7 @@ def test_junk_on_the_runs_topics_is_counted_and_harmless(mosquitto):
     assert result.summary["dropped"]["malformed"] > 100
 
 
+@pytest.mark.long
 def test_replicates_follow_one_another_on_the_same_robots():
     result = run("mqtt", **SMALL, replicates=3, broker="embedded")
     assert_whole(result)
@@ -101,6 +105,7 @@ def test_micropython_robots_gossip_with_emulated_ones(micropython, broker_name):
     assert len({*zip(answered["robot"] % 2, answered["asked"] % 2, strict=True)}) == 4
 
 
+@pytest.mark.long
 def test_a_swarm_of_micropython_alone_runs_the_users_rule(micropython, mosquitto):
     rule = write("rule.py", "async def tick(me, p, world):\n me.opinion = await world.ask() or 3")
     settings = {"arms": {"count": 3}, "topology": {"n": 30}, "robots": {"micropython": 30}}
@@ -109,6 +114,7 @@ def test_a_swarm_of_micropython_alone_runs_the_users_rule(micropython, mosquitto
     assert result.summary["consensus"] == [0, 0, 0, 1]
 
 
+@pytest.mark.long
 def test_a_pace_that_no_transport_can_keep_is_called_distorted():
     summary = run("mqtt", **ENDLESS, pace=1000, horizon=500, broker="embedded").summary
     assert summary["verdict"] == "distorted" and summary["missed"] > summary["turns"]
@@ -124,6 +130,7 @@ def test_an_unreachable_broker_is_named_and_leaves_no_folder(capsys):
     assert "hunter2" not in message and not Path("run").exists()
 
 
+@pytest.mark.long
 def test_a_robot_that_never_joins_is_named_with_what_it_said(micropython, monkeypatch):
     stuck = f"""
         #!/bin/sh
@@ -170,6 +177,7 @@ def all_gone(children):
     return wait_until(lambda: have_ended(children))
 
 
+@pytest.mark.long
 def test_ctrl_c_leaves_a_usable_folder_and_no_process(micropython, broker_name):
     process, children = start_recording("--broker", broker_name, "--set=robots.micropython=3")
     listening = [c for child in children for c in child.net_connections() if c.status == "LISTEN"]
@@ -181,6 +189,7 @@ def test_ctrl_c_leaves_a_usable_folder_and_no_process(micropython, broker_name):
     assert Path("run/report.html").exists() and len(children) >= 4 and all_gone(children)
 
 
+@pytest.mark.long
 def test_after_a_kill_the_record_is_readable_and_no_process_is_left(broker_name):
     process, children = start_recording("--broker", broker_name)
     process.kill()
@@ -191,6 +200,7 @@ def test_after_a_kill_the_record_is_readable_and_no_process_is_left(broker_name)
     assert summary["turns"] > 500 and not summary["complete"]
 
 
+@pytest.mark.long
 def test_the_record_on_disk_is_less_than_a_second_behind():
     lags = []
 
@@ -214,6 +224,7 @@ def test_faults_crash_and_reboot_both_kinds_of_robot(micropython):
     assert "no last report" not in result.summary["verdict_sentence"]
 
 
+@pytest.mark.long
 def test_crashed_robots_neither_stall_the_automatic_pace_nor_count_as_distortion():
     faults = [{"at": 1, "crash": [0, 1, 2, 3]}]
     result = run("mqtt", **ENDLESS, topology={"n": 20}, horizon=15, faults=faults)
@@ -224,6 +235,7 @@ def test_crashed_robots_neither_stall_the_automatic_pace_nor_count_as_distortion
     assert "timed out" not in summary["verdict_sentence"] or unplanned > 1
 
 
+@pytest.mark.long
 def test_nothing_is_imported_while_the_swarm_runs():
     """An import stalls the host for long enough to distort a run."""
     code = """

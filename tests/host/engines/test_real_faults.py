@@ -49,6 +49,7 @@ def in_turn(*callbacks):
     return lambda *progress: [callback(*progress) for callback in callbacks]
 
 
+@pytest.mark.long
 def test_the_broker_is_killed_and_restarted_with_reports_in_it(micropython, broker_name):
     with OwnBroker(broker_name) as broker:
         outage = in_turn(once(broker.swallow, 0.05), once(broker.restart, 0.13))
@@ -57,6 +58,7 @@ def test_the_broker_is_killed_and_restarted_with_reports_in_it(micropython, brok
     assert broker.restarts == 1
 
 
+@pytest.mark.long
 def test_faults_that_fall_in_an_outage_still_strike():
     faults = [{"at": 4, "crash": [3], "reboot": [4]}]
     with OwnBroker("embedded") as broker:
@@ -67,6 +69,7 @@ def test_faults_that_fall_in_an_outage_still_strike():
     assert result.summary["reboots"] == 1 and rows["time"][rows["robot"] == 3].max() < 50
 
 
+@pytest.mark.long
 def test_an_outage_between_replicates_is_not_held_against_the_robots(monkeypatch):
     limit(monkeypatch, near_join=2_000_000)
     with OwnBroker("embedded") as broker:
@@ -95,6 +98,7 @@ def test_robots_that_missed_the_end_of_a_replicate_join_the_next(micropython, mo
     assert summary["complete"] and summary["log_gaps"] == 0
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("pause_at", [0.1, 0.15], ids=["while online", "while offline"])
 def test_a_host_that_was_paused_does_not_blame_the_broker(pause_at, monkeypatch):
     limit(monkeypatch, outage=3_000_000)
@@ -105,6 +109,7 @@ def test_a_host_that_was_paused_does_not_blame_the_broker(pause_at, monkeypatch)
         assert run("mqtt", **settings, progress=pause).summary["complete"]
 
 
+@pytest.mark.long
 def test_ctrl_c_in_an_outage_does_not_wait_for_the_broker(monkeypatch):
     limit(monkeypatch, drain=1_000_000)
     with OwnBroker("embedded") as broker, pytest.raises(swarmrig.Interrupted):
@@ -112,12 +117,14 @@ def test_ctrl_c_in_an_outage_does_not_wait_for_the_broker(monkeypatch):
         run("mqtt", **MIXED | {"robots": {}}, broker=str(broker.address), progress=stop)
 
 
+@pytest.mark.long
 def test_a_crash_right_after_a_reboot_is_not_forgotten():
     faults = [{"at": 1, "reboot": [3]}, {"at": 1, "crash": [3]}]
     rows = run("mqtt", **MIXED | {"robots": {}, "horizon": 40}, faults=faults).turns()
     assert END not in rows["event"][rows["robot"] == 3]
 
 
+@pytest.mark.long
 def test_the_runs_own_broker_dies(broker_name):
     program = "mosquitto.conf" if broker_name == "mosquitto" else "broker.json"
     with pytest.raises(RunError, match=f"the {broker_name} broker has stopped(.|\n)*record so far"):
@@ -131,6 +138,7 @@ def test_the_runs_own_broker_dies(broker_name):
     assert swarmrig.load("run").summary["turns"] > 0
 
 
+@pytest.mark.long
 def test_a_robot_freezes_for_a_while(micropython, broker_name):
     freezing, thawing = (
         once(lambda: child("run_process").suspend()),
@@ -141,6 +149,7 @@ def test_a_robot_freezes_for_a_while(micropython, broker_name):
     assert result.summary["timeouts"] + result.summary["missed"] > 0
 
 
+@pytest.mark.long
 def test_a_robots_process_is_killed(micropython, broker_name, monkeypatch):
     limit(monkeypatch, drain=2_000_000)
     result = run(
@@ -154,6 +163,7 @@ def test_a_robots_process_is_killed(micropython, broker_name, monkeypatch):
     assert "no last report came from robot" in result.summary["verdict_sentence"]
 
 
+@pytest.mark.long
 def test_the_host_stalls(micropython, broker_name):
     result = run("mqtt", **MIXED, broker=broker_name, progress=once(lambda: time.sleep(2.5)))
     assert_recovered(result)
@@ -176,6 +186,7 @@ def run_limited(kind, value, *arguments):
     return done
 
 
+@pytest.mark.long
 def test_the_disk_fills(broker_name):
     """A limit on the size of files makes writes fail as a full disk does."""
     endless = ["--set=stop_at_consensus=false", "--set=horizon=500"]
@@ -188,11 +199,13 @@ def test_the_disk_fills(broker_name):
     assert summary["turns"] + summary["timeouts"] > 1000 and not summary["complete"]
 
 
+@pytest.mark.long
 def test_too_few_open_files_are_refused_at_once(micropython, broker_name):
     done = run_limited("RLIMIT_NOFILE", 40, "--broker", broker_name, "--set=robots.micropython=60")
     assert done.returncode == 1 and "ulimit -n" in done.stderr and not Path("run").exists()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "settings, key",
     [
@@ -215,6 +228,7 @@ def test_input_past_a_limit_is_refused_before_it_is_allocated(settings, key):
     assert done.returncode == 2 and key in done.stderr and re.search("limit|less than", done.stderr)
 
 
+@pytest.mark.long
 def test_a_kernel_run_that_is_killed_in_its_first_replicate_keeps_its_samples():
     settings = ["stop_at_consensus=false", "horizon=1e8", "topology.n=1e4"]
     arguments = ["run", "--engine=kernel", "--out=run", *(f"--set={s}" for s in settings)]
@@ -227,6 +241,7 @@ def test_a_kernel_run_that_is_killed_in_its_first_replicate_keeps_its_samples():
     assert not summary["complete"] and summary["times"][-1] > 1 and summary["shares"][-1][1] > 0
 
 
+@pytest.mark.long
 def test_after_the_host_is_killed_its_robots_serve_the_next_run(broker_name):
     with OwnBroker(broker_name) as broker:
         url = f"--broker={broker.address}"

@@ -9,6 +9,8 @@ from support.reference import BEST_OPTION, CASES, LIMIT, errors
 from support.running import ROOT, run, write
 from swarmrig.model.contacts import Contacts
 
+pytestmark = pytest.mark.long
+
 REPLICATES = {"kernel": 200_000, "virtual": 2000}
 SMALL = BEST_OPTION["five undecided robots"]
 

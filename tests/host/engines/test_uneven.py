@@ -17,6 +17,7 @@ def is_near(summary, chance):
     return abs(summary["consensus"][1] - chance) < LIMIT * error
 
 
+@pytest.mark.long
 def test_polling_without_replacement():
     settings = {"rule": {"name": "polling", "replace": False}, "topology": {"n": 6}}
     settings |= {"start": {"counts": [0, 2, 4]}, "horizon": 200}
@@ -86,6 +87,7 @@ def test_a_liar_names_any_arm_but_the_best():
     assert set(rows["answer"][rows["asked"] == 0]) == {1, 3}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("estimates", ["fresh", "equilibrium"])
 def test_noisy_qualities_act_alike_on_the_kernel_and_the_robots(estimates):
     arms = {"quality": [2.0, [0.2, 1.8]], "estimates": estimates}

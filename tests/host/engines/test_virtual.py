@@ -72,6 +72,7 @@ def test_a_rule_that_fails_late_leaves_one_record_whatever_the_workers():
     assert one["replicate"].max() >= 4  # past the first chunk, which the host runs itself
 
 
+@pytest.mark.long
 def test_workers_start_from_a_script_with_no_main_guard():
     call = "swarmrig.run(engine='virtual', replicates=40, workers=2, report=False)"
     script = write("script.py", f"import swarmrig; print({call}.summary['replicates'])")

@@ -53,6 +53,7 @@ def test_the_log_has_all_that_a_board_printed_before_it_called(micropython):
         assert "42000000" in board.log
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("tls", ["--no-tls", "--tls"])
 def test_three_boards_among_197_finish_a_run_and_no_secret_leaks(
     tls, new_board, broker_name, capfd
@@ -101,6 +102,7 @@ def test_a_board_refuses_a_broker_that_its_ca_did_not_sign(new_board):
     assert "online" not in board.log
 
 
+@pytest.mark.long
 def test_a_forged_reward_from_another_board_has_no_effect(new_board, broker_name):
     board = new_board()
     assert flash([board]) == 0
@@ -129,6 +131,7 @@ def test_a_forged_reward_from_another_board_has_no_effect(new_board, broker_name
     assert not (result.turns()["reward"] > 0).any() and result.summary["shares"][-1][1] == 1 / 6
 
 
+@pytest.mark.long
 def test_a_body_shows_acts_and_senses_while_the_robot_answers(new_board):
     body = """
         from machine import Pin
@@ -158,6 +161,7 @@ def test_a_body_shows_acts_and_senses_while_the_robot_answers(new_board):
     assert "pin 2 = 1" in board.log and "from a sensor" in str(result)
 
 
+@pytest.mark.long
 def test_a_power_cut_is_in_the_record_with_its_cause(new_board):
     board, cuts = new_board(), []
     assert flash([board]) == 0
@@ -171,6 +175,7 @@ def test_a_power_cut_is_in_the_record_with_its_cause(new_board):
     assert f"Board {board.id} (robot 0) rebooted and lost its memory: power on" in str(result)
 
 
+@pytest.mark.long
 def test_new_experiments_need_no_reflashing_but_a_new_rule_file_does(new_board):
     board = new_board()
     rule = write("rule.py", "async def tick(me, p, world):\n me.opinion = 2")
@@ -183,6 +188,7 @@ def test_new_experiments_need_no_reflashing_but_a_new_rule_file_does(new_board):
             run("mqtt", **SMALL, rule={"file": rule})
 
 
+@pytest.mark.long
 def test_other_firmware_is_refused_by_name(new_board, monkeypatch, capsys):
     board = new_board()
     assert flash([board]) == 0
@@ -210,6 +216,7 @@ def test_another_protocol_is_refused_by_name():
         run("mqtt", **SMALL)
 
 
+@pytest.mark.long
 def test_two_boards_with_one_id_are_refused(new_board, capsys):
     twins = [new_board(board_id="02aabbccddee") for _ in range(2)]
     assert flash(twins) == 1 and "has the same id" in capsys.readouterr().out
@@ -243,6 +250,7 @@ def test_a_rehearsal_with_fake_boards(micropython, monkeypatch, capsys):
     assert not Lab.load().boards and not Lab.load().outdated
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("tls, heap", [("--no-tls", "144K"), ("--tls", "148K")])
 def test_a_moving_body_and_the_largest_rule_fit_the_documented_heap(tls, heap, new_board):
     board = new_board(heap=heap)
@@ -259,6 +267,7 @@ def test_blink_shows_which_board_is_which(new_board):
     assert "pin 2 = 1" not in other.log
 
 
+@pytest.mark.long
 def test_a_board_outlasts_many_broker_restarts_in_one_run(new_board, mosquitto):
     board = new_board()
     assert flash([board]) == 0

@@ -46,6 +46,7 @@ def mpremote(board, *arguments):
     return subprocess.check_output(command, text=True, timeout=60)
 
 
+@pytest.mark.long
 def test_blank_boards_of_every_chip_become_robots_at_once(new_board, capsys):
     boards = [new_board(chip=chip, is_blank=True) for chip in OFFSETS]
     assert flash(boards, "--yes", *(f"--image={make_image(chip)}" for chip in OFFSETS)) == 0
@@ -110,6 +111,7 @@ def test_a_second_flash_gets_past_main_and_copies_only_what_changed(new_board, c
     assert counts[1:] == ["0", "2", "1"]
 
 
+@pytest.mark.long
 def test_an_interrupted_flash_leaves_the_board_idle_and_is_repaired(new_board, capsys):
     board = new_board()
     assert flash_until_the_power_fails(board) == 1
@@ -121,6 +123,7 @@ def test_an_interrupted_flash_leaves_the_board_idle_and_is_repaired(new_board, c
     assert "copied 1 files" in capsys.readouterr().out
 
 
+@pytest.mark.long
 def test_nothing_is_erased_without_a_yes_and_one_failure_stops_no_other(new_board, capsys):
     blank, used, good = new_board(is_blank=True), new_board(), new_board()
     mpremote(used, "exec", "f = open('main.py', 'w'); f.write('print(1)'); f.close()")
@@ -170,6 +173,7 @@ def test_the_official_image_is_downloaded_once(monkeypatch):
     assert image.find_image("esp32c3", []).exists()
 
 
+@pytest.mark.long
 def test_a_wrong_wifi_password_is_found_while_the_board_is_at_hand(new_board, monkeypatch, capsys):
     monkeypatch.setenv("SWARMRIG_WIFI_PASSWORD", "mistyped")
     monkeypatch.setattr(steps, "WIFI_SECONDS", 1)
@@ -186,6 +190,7 @@ def test_a_password_file_must_be_private(new_board, capsys):
     assert flash([board], "--wifi-password-file", path) == 0
 
 
+@pytest.mark.long
 def test_the_watchdog_resets_a_robot_that_hangs_but_not_one_that_is_being_flashed(new_board):
     board = new_board()
     hangs = """
@@ -205,6 +210,7 @@ def test_the_watchdog_resets_a_robot_that_hangs_but_not_one_that_is_being_flashe
     assert mpremote(board, "exec", "import time; time.sleep(3); print('awake')").strip() == "awake"
 
 
+@pytest.mark.long
 def test_a_failed_flash_leaves_the_lab_as_it_was_and_a_partial_one_names_the_rest(
     new_board, capsys
 ):
@@ -216,6 +222,7 @@ def test_a_failed_flash_leaves_the_lab_as_it_was_and_a_partial_one_names_the_res
     assert f"flash them too: {second.id}" in capsys.readouterr().out
 
 
+@pytest.mark.long
 def test_a_garbled_reply_fails_only_that_board(new_board, capsys):
     noisy = new_board(cable=lambda printed: printed.replace(b"'micropy", b"'\xff"))
     sound = new_board()

@@ -40,6 +40,7 @@ def in_a_run(board, *options):
     assert "rebooted" not in said and (rows_of("run")["event"] == TURN).any()
 
 
+@pytest.mark.long
 def test_yes_does_not_reach_a_board_in_a_run_and_a_spare_is_flashed(
     new_board, broker_name, monkeypatch, capsys
 ):
@@ -57,6 +58,7 @@ def test_yes_does_not_reach_a_board_in_a_run_and_a_spare_is_flashed(
         assert "in a run" in rows[busy.id] and "logged in" in rows[spare.id]
 
 
+@pytest.mark.long
 def test_boards_that_have_changed_ports_are_told_apart_on_your_own_broker(new_board, capsys):
     busy, spare = new_board(), new_board()
     with OwnBroker("embedded") as broker:

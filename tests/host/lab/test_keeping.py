@@ -37,6 +37,7 @@ def own_rewards(result):
     return set(rows["reward"][(rows["robot"] == 0) & (rows["arm"] > 0)])
 
 
+@pytest.mark.long
 def test_following_a_runs_advice_after_a_rule_edit_changes_nothing_else(new_board):
     board, rule = new_board(), write("my rule.py", PULLING)
     assert flash([board], "--rule", rule, "--body", write("b.py", SENSOR), "--watchdog=30") == 0
@@ -57,6 +58,7 @@ def test_following_a_runs_advice_after_a_rule_edit_changes_nothing_else(new_boar
     assert (result.folder / recorded["bodies"][digest]).read_text() == SENSOR
 
 
+@pytest.mark.long
 def test_a_sweep_keeps_no_cell_that_was_measured_with_another_body(new_board):
     board, experiment = new_board(), SMALL | {"horizon": 1}
 
@@ -69,6 +71,7 @@ def test_a_sweep_keeps_no_cell_that_was_measured_with_another_body(new_board):
     assert reused_after_flashing(SENSOR.replace("1", "0")) == 0
 
 
+@pytest.mark.long
 def test_a_sweep_keeps_no_cell_from_after_a_reflash(new_board):
     board, experiment = new_board(), SMALL | {"horizon": 1}
     assert flash([board], "--body", write("b.py", SENSOR)) == 0
@@ -89,6 +92,7 @@ BUMPING = """
 """
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("test", ["< 0", "== -1", "* 2 < -1"])
 def test_a_consensus_that_only_a_sensor_can_break_stops_no_run(new_board, test):
     rule = write("r.py", BUMPING.format(test=test))
@@ -119,6 +123,7 @@ def test_each_removal_is_asked_for_and_named(new_board, capsys):
     assert left["body"] and not left["watchdog"] and not left["hashes"]["rule"]
 
 
+@pytest.mark.long
 def test_a_body_that_acts_gets_a_watchdog_unless_that_is_declined(new_board):
     board, assigned = new_board(), "def drive(arm):\n pass\nact = drive\ndef show(opinion): pass"
 
@@ -146,6 +151,7 @@ def test_a_hook_that_could_not_work_is_refused_with_its_line(source, problem, ne
     assert re.search(f"b.py, line 1: .*{problem}", capsys.readouterr().err)
 
 
+@pytest.mark.long
 def test_a_board_from_the_first_release_keeps_its_rule_body_and_broker(new_board, capsys):
     board, rule = new_board(), write("rule.py", PULLING)
     with OwnBroker("embedded", password="secret") as broker:
@@ -169,6 +175,7 @@ def test_a_board_from_the_first_release_keeps_its_rule_body_and_broker(new_board
     assert "removed the broker" in capsys.readouterr().out
 
 
+@pytest.mark.long
 def test_an_erase_keeps_what_it_can_read_and_warns_where_it_cannot(new_board, monkeypatch, capsys):
     used, blank, keyboard = new_board(), new_board(is_blank=True), io.StringIO("y\n")
     flash_as_the_first_release_did(used, {"watchdog": 40}, body=SENSOR)
@@ -181,6 +188,7 @@ def test_an_erase_keeps_what_it_can_read_and_warns_where_it_cannot(new_board, mo
     assert used.rom.erasures == 1 and kept["body"] and kept["watchdog"] == 40
 
 
+@pytest.mark.long
 def test_an_interrupted_flash_forgets_nothing(new_board):
     board = new_board()
     flash_as_the_first_release_did(board, {"watchdog": 40}, body=SENSOR)
@@ -189,6 +197,7 @@ def test_an_interrupted_flash_forgets_nothing(new_board):
     assert settings_of(board)["watchdog"] == 40 and settings_of(board)["body"]
 
 
+@pytest.mark.long
 def test_a_run_refuses_bodies_that_differ_unless_it_is_asked(new_board, capsys):
     first, second, other = new_board(), new_board(), SENSOR.replace("1", "0")
     assert flash([first], "--body", write("b.py", SENSOR)) == flash([second]) == 0
@@ -202,6 +211,7 @@ def test_a_run_refuses_bodies_that_differ_unless_it_is_asked(new_board, capsys):
     assert {path.read_text() for path in result.folder.glob("inputs/bodies/*")} == {SENSOR, other}
 
 
+@pytest.mark.long
 def test_a_board_that_reboots_with_another_body_ends_the_run(new_board):
     board = new_board()
     assert flash([board], "--body", write("b.py", SENSOR)) == 0

@@ -58,6 +58,7 @@ def test_tls_is_the_default_off_loopback_and_declining_it_is_remembered(new_boar
     assert not settings_of(board)["ca"] and capsys.readouterr().out.count("in the clear") == 2
 
 
+@pytest.mark.long
 def test_a_password_for_your_own_broker_goes_in_the_clear_only_if_you_say_so(
     new_board, monkeypatch, capsys
 ):
@@ -76,6 +77,7 @@ def test_a_password_for_your_own_broker_goes_in_the_clear_only_if_you_say_so(
             assert main(["boards", "--broker", url, "--wait=0"]) == 0
 
 
+@pytest.mark.long
 def test_a_refused_login_and_a_missing_broker_are_told_apart(new_board, broker_name, capsys):
     board = new_board()
     with OwnBroker(broker_name, password="secret") as broker:
@@ -104,6 +106,7 @@ def test_a_broker_that_only_this_machine_reaches_points_to_the_firewall(new_boar
     assert f"let TCP port {Lab.load().port} through the firewall" in capsys.readouterr().out
 
 
+@pytest.mark.long
 def test_a_chip_with_no_room_for_tls_is_offered_no_tls_which_then_works(new_board, capsys):
     leaves_little = """
         import gc
@@ -121,6 +124,7 @@ def test_a_chip_with_no_room_for_tls_is_offered_no_tls_which_then_works(new_boar
     assert flash([board], "--no-tls") == 0
 
 
+@pytest.mark.long
 def test_an_ordinary_certificate_holds_after_a_power_cut_with_no_time_server(
     new_board, certify, capsys
 ):
@@ -134,6 +138,7 @@ def test_an_ordinary_certificate_holds_after_a_power_cut_with_no_time_server(
         wait_until(lambda: board.log.count("online") > before)
 
 
+@pytest.mark.long
 def test_a_certificate_newer_than_the_flash_needs_a_time_server(new_board, certify):
     body = """
         import ntptime, os
@@ -159,6 +164,7 @@ def test_an_expired_certificate_is_named(new_board, certify, capsys):
     assert re.search("refuses the certificate .*expired", capsys.readouterr().out)
 
 
+@pytest.mark.long
 def test_a_forgotten_board_that_is_flashed_again_gets_a_new_password(new_board):
     board = new_board()
 

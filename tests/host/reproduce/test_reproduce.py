@@ -1,9 +1,12 @@
 from pathlib import Path
 
+import pytest
+
 from swarmrig.cli import main
 from swarmrig.reproduce import best_option, page
 
 
+@pytest.mark.long
 def test_every_claim_holds_and_is_in_the_report(capsys):
     assert main(["reproduce"]) == 0, capsys.readouterr().out
     html = Path("reproduction.html").read_text("utf-8")

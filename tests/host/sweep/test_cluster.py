@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 
 from support.running import ENDLESS, wait_until, write
 from swarmrig import InputError
@@ -48,6 +48,7 @@ def cluster(tmp_path):
         yield address, workers
 
 
+@pytest.mark.long
 def test_a_cluster_that_loses_a_worker_gives_the_local_table(cluster):
     address, workers = cluster
     experiment = ENDLESS | {
@@ -69,6 +70,16 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_table(cluster):
     assert there.table["robots"].dropna().tolist() == [3, 5] * 11
     pd.testing.assert_frame_equal(there.table, here.table, check_exact=True)
     assert Path("there/table.csv").read_bytes() == Path("here/table.csv").read_bytes()
+
+
+def test_a_cluster_gives_the_local_table():
+    experiment, vary = {"engine": "virtual", "seed": 1, "horizon": 2}, {"rule.mu": [0.1, 0.9]}
+    local = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    with LocalCluster(n_workers=1, processes=False, scheduler_port=0, **local) as cluster:
+        there = run_sweep(experiment, vary, out="there", scheduler=cluster.scheduler_address)
+    here = run_sweep(experiment, vary, out="here", workers=1)
+    assert len(here.table) == 2 and not here.failures
+    pd.testing.assert_frame_equal(there.table, here.table, check_exact=True)
 
 
 def test_an_address_that_is_none_is_refused():

@@ -41,6 +41,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
+@pytest.mark.long
 def test_a_sweep_resumes_with_the_seed_that_it_was_last_given(sweep):
     first = sweep(f"{SMALL} --out out --seed 1")
     resumed = sweep(f"{SMALL} --out out")
@@ -50,6 +51,7 @@ def test_a_sweep_resumes_with_the_seed_that_it_was_last_given(sweep):
     assert sweep(f"{SMALL} --out out")["cells"] == first["cells"]
 
 
+@pytest.mark.long
 def test_a_colleague_with_only_the_folder_gets_the_same_table(sweep, monkeypatch):
     Path("lab").mkdir()
     write("lab/mine.py", RULE)
@@ -75,6 +77,7 @@ def test_a_colleague_with_only_the_folder_gets_the_same_table(sweep, monkeypatch
     assert all(cell["turns"] < 100 for cell in more)
 
 
+@pytest.mark.long
 def test_pythons_graphs_and_overrides_are_kept_too():
     shapes = {"karate": nx.karate_club_graph(), "ring": {"kind": "ring", "n": 5}}
     made = run_sweep(None, {"topology": shapes}, engine="virtual", sample_every=None, workers=1)
@@ -85,12 +88,14 @@ def test_pythons_graphs_and_overrides_are_kept_too():
     assert run_sweep(made.folder, workers=1).table["robots"].tolist() == [6, 6]
 
 
+@pytest.mark.long
 def test_what_was_set_in_a_folder_gives_way_to_a_new_axis_as_in_a_file(sweep):
     sweep(f"--engine virtual --set rule.file={write('mine.py', RULE)} --vary horizon=1 --out out")
     cells = sweep("out --vary rule.name=voter,polling")["cells"]
     assert [cell["rule"] for cell in cells] == ["voter", "polling"]
 
 
+@pytest.mark.long
 def test_an_interrupted_sweep_leaves_no_table_of_another_experiment():
     def run(horizon, progress=None):
         settings = {"engine": "virtual", "horizon": horizon, "topology": {"n": 8}}
@@ -113,6 +118,7 @@ def test_an_interrupted_sweep_leaves_no_table_of_another_experiment():
     assert Path("out/table.csv").read_bytes() == first[Path("out/table.csv")]
 
 
+@pytest.mark.long
 def test_a_mistyped_sweep_leaves_the_folder_as_it_was(sweep):
     sweep(f"{SMALL} --out out")
     before = contents("out")
@@ -149,6 +155,7 @@ def test_a_value_that_is_edited_in_the_folder_is_its_own_label(sweep):
     assert shown == [(4, 4), (9, 9)]
 
 
+@pytest.mark.long
 @needs_posix
 def test_a_folder_from_elsewhere_reads_and_writes_nothing_outside_itself(sweep):
     write("notes.txt", "1 2\n")

@@ -30,6 +30,7 @@ def test_a_mean_time_says_how_many_replicates_it_leaves_out(cut_short, kind, mea
     assert "Fraction unfinished at the horizon" in words(figure)
 
 
+@pytest.mark.long
 def test_the_plots_say_so_when_no_replicate_finished():
     sweep = run_sweep(None, {"horizon": [0.1, 0.2], "topology.n": [10]}, **SMALL)
     assert "Fraction unfinished at the horizon" in words(sweep.plot())
@@ -40,6 +41,7 @@ def test_other_measures_have_no_such_marks(cut_short):
     assert "unfinished" not in " ".join(words(cut_short.plot("success", "regret")))
 
 
+@pytest.mark.long
 def test_the_table_and_the_command_say_it_too(cut_short, capsys):
     table = cut_short.table
     assert table["unfinished"].tolist() == table["consensus_0"].tolist()
@@ -56,6 +58,7 @@ def test_long_labels_that_end_alike_stay_different():
     assert "0.5" in one and "0.9" in other
 
 
+@pytest.mark.long
 def test_what_a_stop_left_unknown_has_no_number():
     vary = {"stop_at_consensus": [True, False], "rule.name": ["ucb"]}
     sweep = run_sweep(None, vary, topology={"n": 4}, **SMALL)

@@ -45,6 +45,7 @@ def test_each_row_is_what_a_single_run_gives_and_the_plots_show_it():
         sweep.plot("regrets")
 
 
+@pytest.mark.long
 def test_changing_parameters_compiles_nothing(monkeypatch, capfd):
     run("kernel")
     monkeypatch.setenv("NUMBA_DEBUG_CACHE", "1")
@@ -54,6 +55,7 @@ def test_changing_parameters_compiles_nothing(monkeypatch, capfd):
     assert log.count("data loaded") == 2 and "data saved" not in log  # the chain and the rule
 
 
+@pytest.mark.long
 def test_engines_can_be_compared_and_a_failed_cell_loses_no_other(capfd):
     grid = ["--vary", "engine=virtual,mqtt,=1+1", "--vary", "rule.mu=0.5,7"]
     fixed = ["--set", "topology.n=4", "--set", "horizon=2", "--seed", "1", "--workers", "1"]
@@ -100,6 +102,7 @@ def test_only_cells_whose_inputs_changed_are_run_again():
     assert (after.reused, after.outdated) == (1, 1)
 
 
+@pytest.mark.long
 def test_a_killed_sweep_leaves_no_process_and_resumes_with_its_seed():
     command = ["sweep", "--engine", "virtual", "--set", "topology.n=30", "--workers", "2"]
     command += ["--set", "stop_at_consensus=false", "--vary", "horizon=5,6,100000", "--out", "out"]
@@ -118,6 +121,7 @@ def test_a_killed_sweep_leaves_no_process_and_resumes_with_its_seed():
     assert resumed.reused == 2 and finished("out") == 3 and resumed.table["seed"].nunique() == 1
 
 
+@pytest.mark.long
 def test_a_cell_whose_worker_is_killed_is_tried_again():
     earlier, killed = set(psutil.Process().children()), []
 
@@ -132,6 +136,7 @@ def test_a_cell_whose_worker_is_killed_is_tried_again():
     assert len(killed) == 1 and not sweep.failures and sweep.table["turns"].notna().all()
 
 
+@pytest.mark.long
 def test_rules_without_rewards_have_no_regret_and_quality_decides_success():
     rules = {
         "plain": ({"name": "voter"}, {"count": 2}),
@@ -142,12 +147,14 @@ def test_rules_without_rewards_have_no_regret_and_quality_decides_success():
     assert table["success"][1] == table["consensus_2"][1] > 0
 
 
+@pytest.mark.long
 def test_pythons_graphs_can_be_varied_by_name():
     graphs = {"ring": nx.cycle_graph(6), "karate": nx.karate_club_graph()}
     table = run_sweep(None, {"topology": graphs}, engine="virtual", seed=1, workers=1).table
     assert table[["topology", "edges"]].to_numpy().tolist() == [["ring", 6], ["karate", 78]]
 
 
+@pytest.mark.long
 def test_a_script_needs_no_main_guard():
     script = f"""
         from swarmrig.sweep import run_sweep

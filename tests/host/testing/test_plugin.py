@@ -8,6 +8,7 @@ from swarmrig.lab.fake_boards.board import FakeBoard
 pytestmark = pytest.mark.board
 
 
+@pytest.mark.long
 def test_the_conformance_suite_passes_on_fake_boards(pytester, micropython):
     pytester.makefile(".toml", bench="virtual = 2")
     result = pytester.runpytest_subprocess("--pyargs", "swarmrig.testing.conformance")
@@ -28,6 +29,7 @@ def test_a_users_test_catches_a_body_that_never_rewards(pytester, micropython):
     pytester.runpytest_subprocess().assert_outcomes(failed=1)
 
 
+@pytest.mark.long
 def test_boards_listed_by_port_have_their_logs_attached_to_a_failure(
     pytester, micropython, monkeypatch
 ):
@@ -49,6 +51,7 @@ def test_boards_listed_by_port_have_their_logs_attached_to_a_failure(
     )
 
 
+@pytest.mark.long
 def test_every_during_function_is_called_or_the_test_fails(pytester, micropython):
     pytester.makefile(".toml", bench="virtual = 1")
     pytester.makepyfile(

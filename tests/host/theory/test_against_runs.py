@@ -189,6 +189,7 @@ def false_statements(settings):
     return [name for name in claims if not holds(name, claims[name], settings, runs, said)]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("first", range(0, SEEDS, 20))
 def test_what_is_said_of_a_drawn_experiment_holds_in_its_runs(first):
     for seed in range(first, first + 20):

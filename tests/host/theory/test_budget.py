@@ -31,6 +31,7 @@ def masses(edges, states, options=2):
     return said["Stationary mass"]
 
 
+@pytest.mark.long
 def test_the_report_of_voters_on_a_large_random_digraph_is_written():
     write("edges.txt", "\n".join(f"{a} {b}" for a, b, _ in random_digraph(18_000)))
     settings = ["rule.name=voter", "topology.file=edges.txt", "topology.directed=true", "horizon=1"]
@@ -41,11 +42,13 @@ def test_the_report_of_voters_on_a_large_random_digraph_is_written():
         assert "each option are 0.5, 0.5" in page.read()
 
 
+@pytest.mark.long
 def test_the_stationary_mass_of_a_large_random_digraph():
     found = masses(random_digraph(18_000), [1] * 6000 + [2] * 12_000).values["consensus"]
     assert found == pytest.approx([0, 1 / 3, 2 / 3], abs=1e-9)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("forth, back", [(2.0, 1.0), (1e6, 1e-6), (1.0, 1.0)])
 def test_the_stationary_mass_of_a_long_path_whose_masses_differ_past_floating_point(forth, back):
     n, ratio = 5000, back / forth
@@ -59,6 +62,7 @@ def test_two_groups_joined_by_the_weakest_links_share_the_mass_by_those_links():
     assert found.values["consensus"] == pytest.approx([0, 0.25, 0.75], abs=1e-9)
 
 
+@pytest.mark.long
 def test_a_report_says_what_it_left_out_and_the_command_goes_further():
     settings = {"rule": VOTER, "topology": {"kind": "ring", "n": 1500}, "horizon": 1}
     page = (run("kernel", report=True, **settings).folder / "report.html").read_text("utf-8")
@@ -66,6 +70,7 @@ def test_a_report_says_what_it_left_out_and_the_command_goes_further():
     assert predict(settings)["Coalescence"].values
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "settings, states",
     [

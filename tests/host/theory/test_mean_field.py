@@ -98,6 +98,7 @@ LONG_LOOPS = """
 """
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("source", [TWO_DRAWS, LONG_LOOPS], ids=["many paths", "long loops"])
 def test_a_derivation_past_the_budget_is_left_out_and_not_tried_again(source, monkeypatch):
     monkeypatch.setenv("SWARMRIG_CACHE", "cache")

@@ -78,6 +78,7 @@ def test_theorem_4_8s_second_bound_is_false_from_a_worse_arm_and_is_not_offered(
     assert said("Theorem 4.8", arms={"p": p}, start={"shares": start}).unmet
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(25))
 def test_every_bound_that_is_offered_is_true(seed):
     rng = np.random.default_rng(seed)
@@ -108,6 +109,7 @@ def test_every_bound_that_is_offered_is_true(seed):
     assert exact["mean_time"] <= weighted["Time"].values.get("mean_time_at_most", np.inf)
 
 
+@pytest.mark.long
 def test_a_bound_whose_assumption_fails_names_it_and_gives_no_number():
     statement = said("Theorem 4.1", topology={"kind": "star", "n": 8})
     assert statement.unmet == ["a regular graph"] and not statement.values

@@ -40,6 +40,7 @@ def test_the_search_says_so_when_more_robots_do_not_help():
     assert not found.is_reached and found.chance == pytest.approx(0.8, abs=0.04)
 
 
+@pytest.mark.long
 def test_a_geometric_swarm_is_sized_with_each_sizes_own_radius_and_many_graphs(capsys):
     """Against direct runs, within four standard errors: a false alarm once in 5,000 seeds."""
     found = sizing(capsys, 0.75, "topology.kind=geometric")
@@ -57,6 +58,7 @@ def test_a_geometric_swarm_is_sized_with_each_sizes_own_radius_and_many_graphs(c
     assert 0.75 < found["chance"] < 0.83 and found["robots"] < 40
 
 
+@pytest.mark.long
 def test_a_random_graph_that_is_often_in_pieces_is_not_sized_by_one_draw(capsys):
     """The swarm fails just when some piece starts all undecided: 8% of swarms of three, 5.1% of
     four and 3.2% of five. For a target of 4.2%, a right search misses under once in 1,000 seeds."""
@@ -65,6 +67,7 @@ def test_a_random_graph_that_is_often_in_pieces_is_not_sized_by_one_draw(capsys)
     assert found["robots_interval"][0] <= 5 <= found["robots"] <= 7
 
 
+@pytest.mark.long
 def test_the_default_degree_follows_the_size_and_a_given_one_stays(capsys):
     assert sizing(capsys, 0.7, "topology.kind=random-regular")["robots"] < 9
     assert sizing(capsys, 0.7, "topology.kind=random-regular", "topology.degree=12")["robots"] == 13
@@ -74,6 +77,7 @@ def test_a_given_width_stays(capsys):
     assert sizing(capsys, 0.7, "topology.kind=grid", "topology.width=25")["robots"] == 25
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("sure", [0.83, 0.92])
 def test_the_default_start_is_the_even_split_that_a_run_of_that_size_gets(sure, capsys):
     """An odd swarm has one more robot on the better option, so the chance does not rise evenly."""
@@ -83,6 +87,7 @@ def test_the_default_start_is_the_even_split_that_a_run_of_that_size_gets(sure, 
     assert low <= fewest <= high <= fewest + 1
 
 
+@pytest.mark.long
 def test_the_search_does_not_depend_on_the_runs_stop(capsys):
     assert sizing(capsys, 0.8, "stop_at_consensus=false") == sizing(capsys, 0.8)
 

@@ -117,6 +117,7 @@ def test_the_largest_poll_of_two_options_is_a_majority_of_the_first_2k_minus_1(k
     assert rates == pytest.approx([0, chance, 1 - chance], abs=1e-9)
 
 
+@pytest.mark.long
 def test_a_poll_that_two_options_can_win_ends_as_runs_do():
     """Within four standard errors: a false alarm once in 16,000 seeds."""
     chance = predict(UNEVEN_START)["Exact chain"].values["chances"][1]

@@ -66,6 +66,7 @@ def test_a_liar_is_named_however_heavy_the_edges(monkeypatch):
     assert [(finding["robot"], finding["check"]) for finding in findings] == [(CULPRIT, "answers")]
 
 
+@pytest.mark.long
 def test_healthy_runs_pass():
     """At a false alarm rate of 1%, three alarms in 42 runs come once in 110 seeds."""
     cases = [
@@ -85,6 +86,7 @@ def test_healthy_runs_pass():
     assert sum(map(bool, alarms)) <= 2, [alarm[:2] for alarm in alarms if alarm]
 
 
+@pytest.mark.long
 def test_estimates_cover_the_truth():
     """Twice the 95% interval: a false alarm once in 3,000 seeds."""
     settings = {"rate": 2, "rule": {"mu": 0.4}, "topology": {"n": 1000}}

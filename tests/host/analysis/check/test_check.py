@@ -29,6 +29,7 @@ def test_of_a_repeated_setting_the_last_counts(capsys):
     assert "rule.n = 2: it should be 0 to 1" in capsys.readouterr().err
 
 
+@pytest.mark.long
 def test_a_rule_with_memory_helpers_and_math_passes(micropython, capsys):
     source = """
         import math
@@ -84,6 +85,7 @@ def test_a_construct_that_numba_lacks_is_explained_by_line(capsys):
     assert status == 2 and "rule.py, line 5: the kernel cannot compile this" in printed
 
 
+@pytest.mark.long
 def test_a_rule_may_make_and_search_lists(micropython, capsys):
     body = """
     votes = [0] * (p.options + 1)

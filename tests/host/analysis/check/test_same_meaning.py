@@ -119,6 +119,7 @@ def test_ordinary_python_runs_on_the_kernel(capsys):
     assert summary["turns"] == 50 and capsys.readouterr().out == "turn 2 0.5\n"
 
 
+@pytest.mark.long
 def test_lists_of_me_are_sorted_and_shifted_in_place():
     source = """
         def start(me, p):
@@ -144,6 +145,7 @@ def test_lists_of_me_are_sorted_and_shifted_in_place():
         run_rule("kernel", source, horizon=1000, topology={"n": 2}, **IN_STEP)
 
 
+@pytest.mark.long
 def test_less_common_python_runs_on_the_kernel():
     source = """
         import math
@@ -210,6 +212,7 @@ def test_what_the_kernel_cannot_keep_is_refused_on_every_engine(engine, source, 
     assert not Path("run").exists()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "agrees",
     [
@@ -292,6 +295,7 @@ LATE = """
 """
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "fault, words",
     [
@@ -314,18 +318,21 @@ def test_robots_outlive_a_late_fault_of_the_kernel_and_the_verdict_says_so():
     assert result.summary["shares"][-1][1] == 1 and "line 8: OverflowError" in str(result)
 
 
+@pytest.mark.long
 def test_a_failure_that_the_swarm_never_meets_does_not_stop_it():
     """The trial has undecided neighbours, and this swarm has none."""
     source = turn("await world.pull(await world.ask())", top="UNDECIDED = False")
     assert run_rule("kernel", source.replace("pass", "me.n = 0")).summary["turns"] > 0
 
 
+@pytest.mark.long
 def test_a_rule_that_micropython_lacks_is_refused_only_with_such_robots(micropython):
     source = turn("me.opinion = math.gcd(me.opinion, 2)", top="import math")
     assert run_rule("virtual", source).summary["turns"] > 0
     assert "line 5: on MicroPython" in refusal("mqtt", source, robots={"micropython": 2})
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "order",
     [
@@ -340,11 +347,13 @@ def test_micropython_sorts_as_cpython_does(order, micropython, capsys):
     assert "MicroPython: the same memory" in capsys.readouterr().out
 
 
+@pytest.mark.long
 def test_a_sort_that_could_reorder_ties_late_is_refused_with_such_robots(micropython):
     source = turn("me.n += 1\ntied = [1, -(me.n // 9999)]\ntied.sort(key=abs)", "me.n = 0")
     assert "line 7: on MicroPython" in refusal("mqtt", source, robots={"micropython": 2})
 
 
+@pytest.mark.long
 def test_a_sweep_refuses_the_cells_in_which_the_rule_differs():
     source = turn("me.n *= p.factor", "me.n = 1", 'PARAMETERS = {"factor": 1}')
     settings = {"engine": "virtual", "rule": {"file": write("rule.py", source)}, "horizon": 3}
@@ -352,6 +361,7 @@ def test_a_sweep_refuses_the_cells_in_which_the_rule_differs():
     assert "line 5: OverflowError" in failure
 
 
+@pytest.mark.long
 def test_each_version_of_a_rule_is_checked_once():
     """A process that need not check has no use for numba."""
     code = (
@@ -376,6 +386,7 @@ def test_a_cache_that_cannot_be_written_does_not_stop_the_check(monkeypatch):
 SPIN = "while True: pass"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "source, line",
     [
@@ -392,6 +403,7 @@ def test_an_endless_loop_is_refused_with_its_line(source, line, capsys):
     assert f"rule.py, line {line}: ValueError: this turn never ends" in capsys.readouterr().err
 
 
+@pytest.mark.long
 def test_an_endless_loop_late_in_a_virtual_run_ends_it():
     source = turn("me.n += 1\nwhile me.n > 700: pass", "me.n = 0")
     with pytest.raises(SwarmrigError, match="this turn never ends"):

@@ -142,6 +142,7 @@ def test_a_forgotten_board_is_cut_off_at_once_and_no_other_is(lab, broker_name):
     assert set(seen) == {f"swarmrig/up/boards/{TWO}"}
 
 
+@pytest.mark.long
 @needs_second_address
 def test_doing_without_tls_is_remembered_and_told_to_guests(monkeypatch):
     host = f"--host={OFF_LOOPBACK}:{free_port()}"

@@ -8,6 +8,7 @@ from subprocess import PIPE
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
+import pytest
 
 from support.platforms import needs_posix
 from support.running import SWARMRIG, run, wait_until
@@ -46,11 +47,13 @@ def test_a_watched_run_has_a_low_priority_server_that_cannot_outlive_it():
     wait_until(lambda: not server.is_running() or server.status() == psutil.STATUS_ZOMBIE)
 
 
+@pytest.mark.long
 def test_in_a_script_a_watched_run_ends_by_itself_with_the_same_result(capsys):
     assert main(["run", "--watch", "--engine", "virtual", "--seed", "1", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["shares"] == run("virtual").summary["shares"]
 
 
+@pytest.mark.long
 @needs_posix
 def test_watch_serves_until_ctrl_c_and_changes_nothing():
     folder = run("virtual", topology={"n": 4}).folder

@@ -7,6 +7,7 @@ from pathlib import Path
 from threading import Thread
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from support.running import ENDLESS, run, write
@@ -58,6 +59,7 @@ def test_a_finished_run_plays_back_as_it_was_recorded(page, serve):
     expect(page.locator("#legend b")).to_have_text(["0.0%", "100.0%", "0.0%"])
 
 
+@pytest.mark.long
 def test_a_click_shows_a_robot_whose_name_stays_text_and_its_board(page, serve):
     folder = run("virtual", **ENDLESS, topology=TRIANGLE, start={"states": [1, 2, 2]}).folder
     first = json.loads((folder / "names.json").read_text())[0]
@@ -78,6 +80,7 @@ def test_a_click_shows_a_robot_whose_name_stays_text_and_its_board(page, serve):
     assert not page.locator("body script, body img, #facts b").count()
 
 
+@pytest.mark.long
 def test_the_page_follows_a_run_of_2000_robots_from_before_it_begins(page, serve):
     result = run("virtual", **ENDLESS, topology={"kind": "small-world", "n": 2000}, horizon=20)
     record = (result.folder / "turns.arrows").read_bytes()

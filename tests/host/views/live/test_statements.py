@@ -39,6 +39,7 @@ def expect_health_of(page, summary):
     expect(shown).to_have_text([counts[0], *(c if c == "0" else f"⚠ {c}" for c in counts[1:])])
 
 
+@pytest.mark.long
 def test_health_is_the_summarys_and_its_robots_add_up_to_it(page, serve):
     result = run("virtual", **OVERLOADED | {"topology": {"n": 5}}, horizon=10)
     assert result.turns()["missed"].sum() > result.summary["missed"] > 0
@@ -68,6 +69,7 @@ def test_a_kernel_run_that_was_interrupted_says_how_far_it_got(page, serve):
     expect(page.locator("#status")).to_contain_text("of 100,000 replicates")
 
 
+@pytest.mark.long
 def test_a_report_finishes_neither_a_running_run_nor_a_killed_one(page, serve):
     write("mine.py", "async def tick(me, p, world):\n    me.opinion = 1 + world.below(2)")
     command = "run --engine virtual --set rule.file=mine.py --set horizon=1e5 --out out"
@@ -89,6 +91,7 @@ def test_a_report_finishes_neither_a_running_run_nor_a_killed_one(page, serve):
     expect_health_of(page, swarmrig.load("out").summary)
 
 
+@pytest.mark.long
 def test_a_folder_that_is_used_again_shows_only_its_new_run(page, serve):
     run("virtual", **ENDLESS, topology={"n": 20}, out="out")
     page.goto(serve("out").url)
@@ -102,6 +105,7 @@ def test_a_folder_that_is_used_again_shows_only_its_new_run(page, serve):
     expect(page.locator("#status")).to_contain_text("Waiting")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("engine", ["kernel", "virtual"])
 def test_the_view_ends_where_a_stop_left_the_shares_unknown(page, serve, engine):
     summary = run(engine, rule={"name": "ucb"}, topology={"n": 4}, stop_at_consensus=True).summary
