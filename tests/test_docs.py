@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import tomllib
 
 import pytest
 
@@ -13,6 +14,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page):
+    if page.name == "tutorial.md":  # It needs fake boards, so test_tutorial.py runs it.
+        return []
     return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
@@ -37,3 +40,9 @@ def test_every_key_of_an_experiment_is_documented():
     page = "".join(page.read_text("utf-8") for page in PAGES)
     keys = {key for table in vars(schema).values() for key in getattr(table, "model_fields", ())}
     assert not {key for key in keys if not re.search(rf"[`.\[]{key}\b", page)}
+
+
+def test_the_citation_gives_the_projects_version():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    citation = (ROOT / "CITATION.cff").read_text("utf-8")
+    assert re.findall(r"^version: (.+)$", citation, re.M) == [project["version"]]
