@@ -82,6 +82,7 @@ def assert_shown(shown, printed):
         assert re.search(f"^{pattern}$", printed, re.M), f"{line!r} is not in:\n{printed}"
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")
 def test_each_step_prints_what_the_tutorial_shows(second_terminal, monkeypatch, capfd):
     for language, code in re.findall(r"^```(\w*)\n(.*?)^```", TUTORIAL, re.M | re.S):
