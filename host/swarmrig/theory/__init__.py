@@ -5,7 +5,7 @@ from typing import Any
 
 from swarmrig.experiment.loading import Source, load_experiment
 from swarmrig.experiment.plan import Plan, make_plan
-from swarmrig.theory import mean_field_end, predictions
+from swarmrig.theory import mean_field, predictions
 from swarmrig.theory.statement import Setting, Statement
 
 
@@ -29,12 +29,12 @@ def predict(experiment: Source = None, /, **overrides: Any) -> dict[str, Stateme
 
 def predict_plan(plan: Plan) -> dict[str, Statement]:
     setting = setting_of(plan)
-    statements = [*predictions.predict(setting), mean_field_end.statement(plan, setting)]
+    statements = [*predictions.predict(setting), mean_field.statement(plan, setting)]
     return {statement.name: statement for statement in statements}
 
 
 def setting_of(plan: Plan) -> Setting:
-    """With what `ideal_plan` took out put back."""
+    """The plan's setting, with the network, faults and true rewards that `ideal_plan` took out."""
     given, ideal = plan.given, plan.experiment
     arms = ideal.arms.model_copy(update={"actual_p": given.arms.actual_p})
     real = ideal.model_copy(update={"network": given.network, "faults": given.faults, "arms": arms})

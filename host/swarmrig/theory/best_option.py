@@ -1,7 +1,6 @@
 """Section 4 of Su, Zubeldia and Lynch, each result only where it is true."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import expit, logit
@@ -13,12 +12,11 @@ _SLACKS = np.linspace(0.005, 0.995, 199)  # the constant C of the lemmas; the be
 _CURVE_SLACKS = np.linspace(0.02, 0.98, 49)
 
 
-def statements(setting: Setting) -> Iterator[Statement]:
+def statements(setting: Setting) -> list[Statement]:
     p = sorted(setting.rewards.means, reverse=True)
     one_best = {"one arm better than all others": len(p) > 1 and p[0] > p[1]}
-    yield _learnability(setting, setting.as_modelled | setting.regular_graph | one_best)
-    yield _local_approximation(setting)
-    yield _convergence(setting, one_best)
+    learnability = _learnability(setting, setting.as_modelled | setting.regular_graph | one_best)
+    return [learnability, _local_approximation(setting), _convergence(setting, one_best)]
 
 
 def walk_bound(ratio: float, holders: float | Floats) -> Floats:
@@ -58,10 +56,8 @@ def _learnability(setting: Setting, assumptions: dict[str, bool]) -> Statement:
         likely = -np.expm1(-2 * (_SLACKS * (undecided + right)) ** 2 * n)
         bound, by = float((likely * either).max()), " with Lemmas 4.3 and 4.4"
     else:
-        bound, by = max(
-            (float(walk_bound(second / best, round(right * n))), ""),
-            (from_undecided(undecided), " with Lemma 4.3"),
-        )
+        by_walk = float(walk_bound(second / best, round(right * n)))
+        bound, by = max((by_walk, ""), (from_undecided(undecided), " with Lemma 4.3"))
     shown = math.floor(bound * 1e6) / 1e6
     text = f"All robots end on arm {rewards.best} with chance at least {shown:g}."
     return Statement(f"Theorem 4.1{by}", text, {"chance_at_least": bound})
@@ -80,7 +76,8 @@ def _local_approximation(setting: Setting) -> Statement:
     exponent = math.log10(16 * k * exposure / math.sqrt(degree)) + 48 * exposure / math.log(10)
     is_vacuous = exponent >= math.log10(2)
     text = f"A robot's mean square distance from its mean-field copy is at most 10^{exponent:,.1f}."
-    text += " That is vacuous, since it can never pass 2." * is_vacuous
+    if is_vacuous:
+        text += " That is vacuous, since it can never pass 2."
     return Statement(name, text, {"log10_bound": exponent, "vacuous": is_vacuous})
 
 
@@ -96,9 +93,8 @@ def _convergence(setting: Setting, one_best: dict[str, bool]) -> Statement:
     if right > 0:
         curve = expit(logit(right) + speed * times)
     else:
-        curve = np.max(
-            [second_curve(times, c, 1, mu, rewards.means) for c in _CURVE_SLACKS], axis=0
-        )
+        curves = [second_curve(times, c, 1, mu, rewards.means) for c in _CURVE_SLACKS]
+        curve = np.max(curves, axis=0)
     text = (
         f"The ODE's share on arm {rewards.best} converges at rate {speed * rate:.4g} or more, "
         f"and is at least {math.floor(curve[-1] * 1e4) / 1e4:g} at t = {setting.times[-1]:g}."

@@ -34,7 +34,8 @@ def cascade(
     if view is not None and not 0 <= view <= _MOST_VIEW:
         raise InputError(f"the view should be 0 to {_MOST_VIEW}, or left out for a full one.")
     if view is None:
-        # All that the past tells is the lead of one act, which stops moving at two.
+        # The past matters only through the lead of one act over the other. At a lead of two,
+        # every later agent follows it. `after[seen, act]` is what the next agent sees.
         after = np.array([[0, 0], [0, 2], [1, 3], [2, 4], [4, 4]])
         first = 2
     else:
@@ -47,14 +48,12 @@ def cascade(
     exact, simulated = [], []
     for _ in range(agents):
         joint = chances[:, :, None] * signal[:, None, :]
-        acts = np.where(
-            np.isclose(joint[1], joint[0], rtol=1e-9, atol=0), [0, 1], joint[1] > joint[0]
-        )
+        is_tie = np.isclose(joint[1], joint[0], rtol=1e-9, atol=0)
+        acts = np.where(is_tie, [0, 1], joint[1] > joint[0])
         following = np.take_along_axis(after, acts, axis=1)
         exact.append(float((joint[1] * acts).sum()))
-        chances = np.array(
-            [np.bincount(following.ravel(), part.ravel(), len(after)) for part in joint]
-        )
+        by_truth = [np.bincount(following.ravel(), part.ravel(), len(after)) for part in joint]
+        chances = np.array(by_truth)
         signals = (rng.random(replicates) < accuracy).astype(int)  # the truth is 1
         simulated.append(float(acts[seen, signals].mean()))
         seen = following[seen, signals]

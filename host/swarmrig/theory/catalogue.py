@@ -3,25 +3,27 @@
 This is the only place that tells rules apart by name. A user's copy of one gets its entry too.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from swarmrig.support.budget import Budget
-from swarmrig.theory import best_option, polling, switching, voter, weighted_voter
-from swarmrig.theory.bandits import Policy
+from swarmrig.theory import bandits, best_option, polling, switching, voter, weighted_voter
 from swarmrig.theory.drifts import Drift, best_option_drift
 from swarmrig.theory.statement import THOROUGH, Setting, Statement
 
 
 @dataclass(frozen=True)
 class Entry:
-    statements: Callable[[Setting], Iterable[Statement]] = lambda setting: []
+    statements: Callable[[Setting], list[Statement]] = lambda setting: []
     rates: Callable[[Setting, Budget], switching.Switching | None] = lambda setting, budget: None
     drift: Callable[[Setting], Drift] | None = None  # the source's own equations
     audits: tuple[Literal["exploration", "adoption", "measured waits"], ...] = ()
     steps_an_arm: float = 0  # a turn's cost on the kernel, from the speeds in docs/benchmarks.md
 
+
+_UCB = partial(bandits.statements, uses_ucb=True)
 
 _CATALOGUE = {
     "best-option": Entry(
@@ -35,12 +37,12 @@ _CATALOGUE = {
     "weighted-voter": Entry(
         weighted_voter.statements, switching.weighted_voter, audits=("measured waits",)
     ),
-    "ucb": Entry(Policy(uses_ucb=True).statements, steps_an_arm=0.4),
-    "kl-ucb": Entry(Policy().statements, steps_an_arm=2),
-    "thompson": Entry(Policy().statements, steps_an_arm=6),
-    "social-ucb": Entry(Policy(uses_ucb=True, others="all").statements, steps_an_arm=0.2),
-    "gosine": Entry(Policy(uses_ucb=True, others="two guests").statements, steps_an_arm=0.2),
-    "aogb": Entry(Policy(others="favourites").statements, steps_an_arm=1.3),
+    "ucb": Entry(_UCB, steps_an_arm=0.4),
+    "kl-ucb": Entry(bandits.statements, steps_an_arm=2),
+    "thompson": Entry(bandits.statements, steps_an_arm=6),
+    "social-ucb": Entry(partial(_UCB, others="all"), steps_an_arm=0.2),
+    "gosine": Entry(partial(_UCB, others="two guests"), steps_an_arm=0.2),
+    "aogb": Entry(partial(bandits.statements, others="favourites"), steps_an_arm=1.3),
 }
 
 

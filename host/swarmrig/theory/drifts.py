@@ -42,8 +42,7 @@ def switching_drift(switching: Switching, options: int) -> Drift:
     def drift(shares: Floats) -> Floats:
         heard = np.tile(shares.clip(0, 1), (len(shares), 1))
         flows = shares[:, None] * switching(np.arange(len(shares)), heard, None)
-        change: Floats = flows.sum(axis=0) - flows.sum(axis=1)
-        return change
+        return np.asarray(flows.sum(axis=0) - flows.sum(axis=1))
 
     return Drift(drift, options**2 / 2)
 
@@ -54,7 +53,7 @@ def derived_drift(rule: Rule, p: Sequence[float]) -> Drift:
     flows: dict[tuple[int, ...], float] = defaultdict(float)
     fails_undecided = False
     with deriving("the ODE", rule, p) as budget:
-        # In instalments, so that a hopeless derivation is given up early.
+        # The budget is handed out an opinion at a time, so a hopeless derivation ends early.
         instalment, budget.left = 0.9 * budget.left / len(opinions), 0.1 * budget.left
         for old in opinions:
             budget.left += instalment

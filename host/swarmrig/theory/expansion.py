@@ -10,8 +10,9 @@ from swarmrig.model.graph import Graph
 from swarmrig.support.arrays import Floats
 from swarmrig.support.budget import STEPS, Budget, OverBudget
 
-_EXACT = 20
 _RESTARTS = 200  # of Lanczos's method, each with about 20 products
+
+_Cuts = tuple[Floats, Floats, Floats]  # by set: the edges that leave it, its size, its total degree
 
 
 @dataclass(frozen=True)
@@ -30,31 +31,31 @@ def adjacency(graph: Graph) -> csr_array:
     return csr_array((weights, graph.targets, graph.offsets), (graph.robots, graph.robots))
 
 
-def expansion(graph: Graph, steps: float = STEPS) -> Expansion:
-    """For an undirected graph with no weights."""
+def expansion(graph: Graph, steps: float = STEPS, exact_up_to: int = 20) -> Expansion:
+    """For an undirected graph with no weights. Up to `exact_up_to` robots, every cut is tried."""
     n = graph.robots
     if graph.components > 1 or n == 1:
         return Expansion((0, 0), (0, 0))
     if graph.complete:
         outside = n - n // 2
         return Expansion((outside, outside), (outside / (n - 1), outside / (n - 1)))
-    if n <= _EXACT:
-        eta, phi = _least_ratios(graph, *_all_cuts(graph))
+    if n <= exact_up_to:
+        eta, phi = _least_ratios(graph, _all_cuts(graph))
         return Expansion((eta, eta), (phi, phi))
     try:
         gap, order = _second_eigenpair(graph, Budget("the spectral gap", steps))
         is_rough = False
     except (OverBudget, ArpackNoConvergence):
         gap, order, is_rough = 0.0, np.arange(n, dtype=float), True
-    eta, phi = _least_ratios(graph, *_sweep(graph, order))
+    eta, phi = _least_ratios(graph, _sweep(graph, order))
     # Cheeger's inequality, and the one edge that must leave any set in a connected graph
     least_phi = max(gap / 2, 1 / graph.edges)
     least_eta = max(least_phi * int(graph.degrees.min()), 1 / (n // 2))
     return Expansion((min(least_eta, eta), eta), (min(least_phi, phi), phi), is_rough)
 
 
-def _all_cuts(graph: Graph) -> tuple[Floats, Floats, Floats]:
-    """Of every set, as a bit mask: each robot in turn doubles the table."""
+def _all_cuts(graph: Graph) -> _Cuts:
+    """For every set of robots, indexed by bit mask. Each robot in turn doubles the tables."""
     cuts, sizes, volumes = np.zeros((3, 1))
     for robot, degree in enumerate(graph.degrees.tolist()):
         mask = sum(1 << other for other in graph.targets[graph.offsets[robot] :][:degree].tolist())
@@ -84,7 +85,8 @@ def _second_eigenpair(graph: Graph, budget: Budget) -> tuple[float, Floats]:
     return max(1 - float(values[-2]) - 1e-7, 0), vectors[:, -2] * scale
 
 
-def _sweep(graph: Graph, keys: Floats) -> tuple[Floats, Floats, Floats]:
+def _sweep(graph: Graph, keys: Floats) -> _Cuts:
+    """As `_all_cuts`, but only for the sets of the first so many robots in order of `keys`."""
     order = np.argsort(keys)
     ranks = np.argsort(order)
     own = np.repeat(ranks, graph.degrees)
@@ -93,10 +95,8 @@ def _sweep(graph: Graph, keys: Floats) -> tuple[Floats, Floats, Floats]:
     return change.cumsum(dtype=float)[:-1], np.arange(1.0, graph.robots), volumes[:-1]
 
 
-def _least_ratios(
-    graph: Graph, cuts: Floats, sizes: Floats, volumes: Floats
-) -> tuple[float, float]:
-    smaller, lighter = (
-        np.minimum(x, all - x) for x, all in ((sizes, graph.robots), (volumes, 2 * graph.edges))
-    )
+def _least_ratios(graph: Graph, sets: _Cuts) -> tuple[float, float]:
+    cuts, sizes, volumes = sets
+    smaller = np.minimum(sizes, graph.robots - sizes)
+    lighter = np.minimum(volumes, 2 * graph.edges - volumes)
     return float((cuts / smaller).min()), float((cuts / lighter).min())

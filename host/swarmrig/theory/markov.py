@@ -18,8 +18,11 @@ from swarmrig.theory.statement import Setting
 from swarmrig.theory.switching import Switching
 
 _COUNTLESS = 10**18  # states; more would overflow a float in the estimates below
-# The diagonal dominates, so none is needed, and it would spoil the ordering.
+# The diagonal dominates, so pivoting is not needed, and it would spoil the sparse ordering.
 _NO_PIVOTING: dict[str, Any] = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
+
+# By state: how many robots hold each opinion, the rates to other states, and the chance at first.
+_Chain = tuple[Ints, csr_array, Floats]
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,10 @@ class Consensus:
     states: int
 
 
-def exact_consensus(setting: Setting, switching: Switching, budget: Budget) -> Consensus | None:
+def exact_consensus(setting: Setting, switching: Switching) -> Consensus | None:
     """None where the chain is so slow that rounding swamps the answer."""
     n, first = setting.graph.robots, 0 if setting.shares[0] else 1
-    size = setting.options + 1
+    size, budget = setting.options + 1, Budget("a chain of so many states", setting.steps)
     kinds = size - first
     if setting.graph.complete and n > 1 and (n + 1) ** kinds <= 1 << 62:
         states = comb(n + kinds - 1, kinds - 1)
@@ -55,9 +58,8 @@ def _steps_to_solve(states: int, cut: float) -> float:
     return states * width + width**3 / 20
 
 
-def _chain_of_counts(
-    setting: Setting, switching: Switching, first: int
-) -> tuple[Ints, csr_array, Floats]:
+def _chain_of_counts(setting: Setting, switching: Switching, first: int) -> _Chain:
+    """On a complete graph, a state need only count the holders of each opinion from `first` on."""
     n, size = setting.graph.robots, setting.options + 1
     counts = np.zeros((1, size), np.int64)
     counts[0, -1] = n
@@ -73,25 +75,18 @@ def _chain_of_counts(
         heard = (counts[rows] - np.eye(size)[old]) / (n - 1)
         rates = counts[rows, old, None] * switching(np.full(len(rows), old), heard, n - 1)
         row, new = np.nonzero(rates)
-        parts.append(
-            (
-                rates[row, new],
-                rows[row],
-                np.searchsorted(keys, keys[rows[row]] + places[new] - places[old]),
-            )
-        )
+        targets = np.searchsorted(keys, keys[rows[row]] + places[new] - places[old])
+        parts.append((rates[row, new], rows[row], targets))
     if setting.experiment.start.shares is None:
         start = (counts == (setting.shares * n).round()).all(axis=1).astype(float)
     else:
-        start = np.exp(
-            gammaln(n + 1) + (xlogy(counts, setting.shares) - gammaln(counts + 1)).sum(axis=1)
-        )
+        by_opinion = xlogy(counts, setting.shares) - gammaln(counts + 1)
+        start = np.exp(gammaln(n + 1) + by_opinion.sum(axis=1))  # the multinomial distribution
     return counts, _matrix(parts, len(counts)), start
 
 
-def _chain_of_states(
-    setting: Setting, switching: Switching, first: int
-) -> tuple[Ints, csr_array, Floats]:
+def _chain_of_states(setting: Setting, switching: Switching, first: int) -> _Chain:
+    """On any other graph, a state lists the opinion of every robot."""
     n, size, given = setting.graph.robots, setting.options + 1, setting.experiment.start
     places = (size - first) ** np.arange(n)
     states = first + np.arange(places[-1] * (size - first))[:, None] // places % (size - first)
@@ -108,9 +103,8 @@ def _chain_of_states(
     if given.shares is not None:
         start = setting.shares[states].prod(axis=1)
     else:
-        start = ((states == given.states) if given.states else (counts == given.counts)).all(
-            axis=1
-        ) * 1.0
+        matches = states == given.states if given.states else counts == given.counts
+        start = matches.all(axis=1).astype(float)
     return counts, _matrix(parts, len(states)), start / start.sum()
 
 
@@ -153,6 +147,5 @@ def absorb(moves: csr_array, winners: Ints, start: Floats, options: int) -> Cons
     if not total:
         return Consensus(chances.tolist(), None, None, len(start))
     mean = first / total
-    return Consensus(
-        chances.clip(0, 1).tolist(), mean, max(second / total - mean**2, 0) ** 0.5, len(start)
-    )
+    deviation = max(second / total - mean**2, 0) ** 0.5
+    return Consensus(chances.clip(0, 1).tolist(), mean, deviation, len(start))

@@ -60,9 +60,8 @@ def _race(heard: Floats, can_win: Flags, m: int, k: int, degree: int | None) -> 
         product = _times(product, votes[option][:, : min(k, length)])
     # Highest t first, so that multiplying by the later rivals' polynomials sums over their votes
     answers = np.arange(m, k - 1, -1)
-    after = np.tile(
-        k / answers / _vote_chances(np.ones(1), m, m, degree)[0, answers], (len(heard), 1)
-    )
+    poll_sizes = _vote_chances(np.ones(1), m, m, degree)[0, answers]
+    after = np.tile(k / answers / poll_sizes, (len(heard), 1))
     chances = np.zeros(heard.shape)
     for option in rivals[::-1]:
         chances[:, option] = votes[option][:, k] * (before[option] * after[:, ::-1]).sum(axis=1)

@@ -1,7 +1,5 @@
 """All that the theory says about an experiment."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from swarmrig.record.folder import GRAPH, RunFolder
@@ -10,12 +8,11 @@ from swarmrig.theory.catalogue import look_up, switching_rates
 from swarmrig.theory.expansion import adjacency
 from swarmrig.theory.markov import exact_consensus
 from swarmrig.theory.statement import QUICK, Setting, Statement, left_out, unless
-from swarmrig.theory.switching import Switching
 
 
 def predict(setting: Setting) -> list[Statement]:
     about_the_rule = look_up(setting.built_in).statements(setting)
-    return [*_graph(setting), *about_the_rule, *_exact(setting)]
+    return [_graph(setting), _expansion(setting), *about_the_rule, *_exact(setting)]
 
 
 def predict_for(folder: RunFolder) -> list[Statement]:
@@ -34,7 +31,7 @@ def predict_for(folder: RunFolder) -> list[Statement]:
     )
 
 
-def _graph(setting: Setting) -> Iterable[Statement]:
+def _graph(setting: Setting) -> Statement:
     graph = setting.graph
     least, most = int(graph.degrees.min()), int(graph.degrees.max())
     is_balanced = graph.robots > 1
@@ -48,15 +45,14 @@ def _graph(setting: Setting) -> Iterable[Statement]:
         "regular": least == most,
         "doubly_stochastic": is_balanced,
     }
-    listed = ", ".join(
-        ("" if is_so else "not ") + name.replace("_", " ") for name, is_so in facts.items()
-    )
-    yield Statement(
-        "Graph", f"It is {listed}. The least degree is {least}.", {**facts, "min_degree": least}
-    )
+    listed = ", ".join(name if is_so else f"not {name}" for name, is_so in facts.items())
+    text = f"It is {listed.replace('_', ' ')}. The least degree is {least}."
+    return Statement("Graph", text, {**facts, "min_degree": least})
+
+
+def _expansion(setting: Setting) -> Statement:
     if refusal := unless("Expansion", setting.plain_graph):
-        yield refusal
-        return
+        return refusal
     found = setting.expansion
     ranges = {"isoperimetric": found.isoperimetric, "conductance": found.conductance}
     eta, phi = (
@@ -66,28 +62,26 @@ def _graph(setting: Setting) -> Iterable[Statement]:
     text = f"The isoperimetric constant is {eta}, and the conductance {phi}."
     if found.is_rough and found.conductance[0] < found.conductance[1]:
         text += " The spectral gap, which gives closer bounds, would take too long to work out."
-    yield Statement("Expansion", text, dict(ranges))
+    return Statement("Expansion", text, dict(ranges))
 
 
-def _exact(setting: Setting) -> Iterable[Statement]:
+def _exact(setting: Setting) -> list[Statement]:
     name = "Exact chain"
     switching = switching_rates(setting, Budget("each poll's chances", setting.steps))
     if switching is None:
-        return
+        return []
     is_plain = setting.parameters.get("replace", True) or setting.graph.weights is None
     assumptions = setting.as_modelled | {"replacement, on a weighted graph": bool(is_plain)}
+    if refusal := unless(name, assumptions):
+        return [refusal]
     try:
-        yield unless(name, assumptions) or _solved_chain(name, setting, switching)
+        exact = exact_consensus(setting, switching)
     except OverBudget as reason:
-        yield left_out(name, reason, setting.steps)
-
-
-def _solved_chain(name: str, setting: Setting, switching: Switching) -> Statement:
-    exact = exact_consensus(setting, switching, Budget("a chain of so many states", setting.steps))
+        return [left_out(name, reason, setting.steps)]
     if exact is None:
-        return Statement(name, "Left out: consensus is so slow that rounding swamps the answer.")
+        return [Statement(name, "Left out: consensus is so slow that rounding swamps the answer.")]
     listed = ", ".join(f"{chance:.6g}" for chance in exact.chances[1:])
     text = f"With no horizon, the chances of consensus on each option are {listed}"
     if exact.mean_time is not None:
         text += f", after a mean time of {exact.mean_time:.6g} (deviation {exact.sd_time:.4g})"
-    return Statement(name, text + ".", dict(vars(exact)))
+    return [Statement(name, text + ".", dict(vars(exact)))]

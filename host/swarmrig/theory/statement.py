@@ -28,13 +28,13 @@ class Statement:
 
 
 def unless(name: str, assumptions: dict[str, bool]) -> Statement | None:
-    """A bound whose assumptions fail is never worked out, so it cannot be taken for a guarantee."""
-    unmet = [text for text, holds in assumptions.items() if not holds]
-    return (
-        Statement(name, f"Does not apply: it needs {', and '.join(unmet)}.", {}, unmet)
-        if unmet
-        else None
-    )
+    """The statement to give in place of a result whose assumptions fail, or None if they hold.
+
+    Such a result is never worked out, so that it cannot be taken for a guarantee.
+    """
+    if unmet := [text for text, holds in assumptions.items() if not holds]:
+        return Statement(name, f"Does not apply: it needs {', and '.join(unmet)}.", {}, unmet)
+    return None
 
 
 def left_out(name: str, reason: OverBudget, steps: float) -> Statement:
@@ -43,8 +43,8 @@ def left_out(name: str, reason: OverBudget, steps: float) -> Statement:
 
 
 def undisturbed(experiment: Experiment) -> dict[str, bool]:
-    """The ideal model has no network and no faults. Whatever is said of a swarm assumes so."""
-    # These two only shape what the other keys bring about.
+    """What every statement about a swarm assumes: the ideal model has no network or faults."""
+    # These two keys do no harm alone: they only shape the losses that other keys cause.
     flaws = [key for key in experiment.network.given() if key not in ("burst_ms", "timeout_ms")]
     keys, arms = " or ".join(f"network.{key}" for key in flaws), experiment.arms
     return {
@@ -101,6 +101,8 @@ class Setting:
     def expansion(self) -> Expansion:
         return expansion(self.graph, self.steps)
 
+    # Assumptions that several statements share, each as `unless` takes them.
+
     @property
     def healthy_swarm(self) -> dict[str, bool]:
         roles = self.experiment.roles
@@ -120,8 +122,8 @@ class Setting:
 
     @property
     def plain_graph(self) -> dict[str, bool]:
-        graph = self.graph
-        return self.even_links | {"a connected graph": graph.components == 1 and graph.robots > 1}
+        is_connected = self.graph.components == 1 and self.graph.robots > 1
+        return self.even_links | {"a connected graph": is_connected}
 
     @property
     def regular_graph(self) -> dict[str, bool]:

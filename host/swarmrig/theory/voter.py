@@ -1,7 +1,6 @@
 """The voter model is a set of random walks run backwards, which merge when they meet."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
@@ -13,21 +12,17 @@ from swarmrig.theory.markov import absorb, leaving_rates
 from swarmrig.theory.statement import Setting, Statement, left_out, unless
 from swarmrig.theory.walk import closed_group, mass_by_opinion, undirected_mass, walk_rates
 
-_EXACT = 10
 
-
-def statements(setting: Setting) -> Iterator[Statement]:
+def statements(setting: Setting) -> list[Statement]:
     group = closed_group(setting.graph)
     assumptions = setting.as_modelled | {
         "one group of robots that all others lead to": group is not None,
         "no undecided robot": setting.shares[0] == 0,
     }
     if refusal := unless("Stationary mass", assumptions):
-        yield refusal
-        return
+        return [refusal]
     assert group is not None
-    yield _stationary_mass(setting, group)
-    yield _coalescence(setting)
+    return [_stationary_mass(setting, group), coalescence(setting)]
 
 
 def _stationary_mass(setting: Setting, group: Ints) -> Statement:
@@ -45,16 +40,17 @@ def _stationary_mass(setting: Setting, group: Ints) -> Statement:
     return Statement(name, text, {"consensus": chances.tolist()})
 
 
-def _coalescence(setting: Setting) -> Statement:
+def coalescence(setting: Setting, exact_up_to: int = 10) -> Statement:
+    """How long the walks take to merge: exactly for up to `exact_up_to` robots, else a bound."""
     name, graph, n = "Coalescence", setting.graph, setting.graph.robots
     if graph.complete:
         time, how = (n - 1) ** 2 / n, "is"
-    elif n <= _EXACT:
+    elif n <= exact_up_to:
         if (exact := _exact_coalescence(walk_rates(graph))) is None:
             return Statement(name, "Left out: walks merge so slowly that rounding swamps the time.")
         time, how = exact, "is"
     else:
-        wanted = f"an undirected graph, or at most {_EXACT} robots"
+        wanted = f"an undirected graph, or at most {exact_up_to} robots"
         if refusal := unless(name, {wanted: not graph.directed}):
             return refusal
         try:
@@ -64,10 +60,8 @@ def _coalescence(setting: Setting) -> Statement:
         # Two walks meet within the longest hitting time, and n within e (ln n + 2) times that.
         time, how = math.e * (math.log(n) + 2) * hitting, "is at most"
     time /= setting.experiment.rate
-    text = (
-        f"The mean time for walks from all robots to merge {how} {time:.4g}. Consensus is no later."
-    )
-    return Statement(name, text, {"mean_time_at_most": time})
+    text = f"The mean time for walks from all robots to merge {how} {time:.4g}."
+    return Statement(name, f"{text} Consensus is no later.", {"mean_time_at_most": time})
 
 
 def _exact_coalescence(rates: csr_array) -> float | None:

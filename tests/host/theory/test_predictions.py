@@ -13,6 +13,8 @@ from swarmrig.theory.cascade import cascade
 from swarmrig.theory.drifts import best_option_drift, derived_drift
 from swarmrig.theory.mean_field import mean_field, solve
 from swarmrig.theory.polling import error_exponent
+from swarmrig.theory.statement import Setting
+from swarmrig.theory.voter import coalescence
 from swarmrig.theory.weighted_voter import extinction
 
 WEIGHTED = {"name": "weighted-voter"}
@@ -117,7 +119,7 @@ def test_a_bound_whose_assumption_fails_names_it_and_gives_no_number():
     assert "Poisson clocks" in said("Exact chain", clock="periodic").text
 
 
-def test_coalescence_is_exact_when_small_and_bounded_when_not(monkeypatch):
+def test_coalescence_is_exact_when_small_and_bounded_when_not():
     def time(**topology):
         return said("Coalescence", rule={"name": "voter"}, topology=topology).values[
             "mean_time_at_most"
@@ -125,12 +127,13 @@ def test_coalescence_is_exact_when_small_and_bounded_when_not(monkeypatch):
 
     assert time(kind="cliques", n=7, size=7) == pytest.approx(time(n=7)) == pytest.approx(36 / 7)
     exact = time(kind="ring", n=10)
-    monkeypatch.setattr("swarmrig.theory.voter._EXACT", 0)
-    assert exact < time(kind="ring", n=10) == pytest.approx(np.e * (np.log(10) + 2) * 25)
+    ring = Setting.of(plan_of(rule={"name": "voter"}, topology={"kind": "ring", "n": 10}))
+    bound = coalescence(ring, exact_up_to=0).values["mean_time_at_most"]
+    assert exact < bound == pytest.approx(np.e * (np.log(10) + 2) * 25)
 
 
 @pytest.mark.parametrize("kind", ["ring", "star", "grid", "scale-free"])
-def test_expansion_is_exact_when_small_and_its_bounds_hold(kind, monkeypatch):
+def test_expansion_is_exact_when_small_and_its_bounds_hold(kind):
     graph = plan_of(topology={"kind": kind, "n": 10}).graph
     other = networkx.from_scipy_sparse_array(expansion.adjacency(graph))
     sets = [[n for n in other if mask >> n & 1] for mask in range(1, 512)]
@@ -139,8 +142,7 @@ def test_expansion_is_exact_when_small_and_its_bounds_hold(kind, monkeypatch):
     )
     exact = expansion.expansion(graph)
     assert [*exact.isoperimetric, *exact.conductance] == pytest.approx([eta, eta, phi, phi])
-    monkeypatch.setattr(expansion, "_EXACT", 0)
-    bounds = expansion.expansion(graph)
+    bounds = expansion.expansion(graph, exact_up_to=0)
     assert 0 < bounds.isoperimetric[0] <= eta <= bounds.isoperimetric[1]
     assert 0 < bounds.conductance[0] <= phi <= bounds.conductance[1]
 
