@@ -1,1 +1,1 @@
-"""Which robot is at fault, judged from the record alone. docs/audit.md has the method."""
+"""Which robot misbehaves, judged from the record alone. docs/audit.md has the method."""

@@ -1,34 +1,19 @@
 """What every check shares."""
 
-from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from scipy.stats import binom
 
 from swarmrig.analysis.audit.histories import History
-from swarmrig.model.graph import Graph
-from swarmrig.record.manifest import Manifest
-from swarmrig.support.arrays import Flags, Floats, Ints
-
-
-@dataclass(frozen=True)
-class Subject:
-    manifest: Manifest
-    graph: Graph
-
-    def zeros(self) -> Floats:
-        return np.zeros(self.graph.robots)
-
-    def count(self, history: History, chosen: Flags, weights: Any = None) -> Ints:
-        """The chosen rows, or their weights, added up by robot."""
-        kept = None if weights is None else weights[chosen]
-        return np.bincount(history.robot[chosen], kept, self.graph.robots)
+from swarmrig.support.arrays import Floats
 
 
 class Check(Protocol):
+    """Takes each replicate in turn, and then judges every robot on all of them."""
+
     name: str
-    share: float  # of the error rate
+    share: float  # its part of the audit's error rate
 
     def add(self, history: History) -> None: ...
 
@@ -38,9 +23,13 @@ class Check(Protocol):
     def explain(self, robot: int) -> str: ...
 
 
-def binomial_p(hits: Any, tries: Any, chance: Any, tolerance: float = 0) -> Floats:
+def two_sided(too_few: Floats | float, too_many: Floats | float) -> Floats:
+    """One p-value from those of the two tails."""
+    return np.asarray(np.minimum(1, 2 * np.minimum(too_few, too_many)))
+
+
+def binomial_p(hits: Floats, tries: Floats, chance: Floats | float, tolerance: float = 0) -> Floats:
     """Two-sided, against any chance within the tolerance."""
     too_few = binom.cdf(hits, tries, np.clip(chance - tolerance, 0, 1))
     too_many = binom.sf(hits - 1, tries, np.clip(chance + tolerance, 0, 1))
-    p_values: Floats = np.minimum(1, 2 * np.minimum(too_few, too_many))
-    return p_values
+    return two_sided(too_few, too_many)

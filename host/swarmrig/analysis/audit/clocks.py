@@ -4,8 +4,9 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.stats import poisson
 
-from swarmrig.analysis.audit.checks import Subject, binomial_p
+from swarmrig.analysis.audit.checks import binomial_p, two_sided
 from swarmrig.analysis.audit.histories import History
+from swarmrig.model.graph import Graph
 from swarmrig.record.rows import LOST
 from swarmrig.support.arrays import Floats
 from swarmrig_protocol.messages import STEP, TURN
@@ -21,8 +22,8 @@ class LastReport:
 
     name, share = "last report", 0.0  # it involves no chance
 
-    def __init__(self, subject: Subject) -> None:
-        self._silences, self._replicates = subject.zeros(), 0
+    def __init__(self, robots: int) -> None:
+        self._silences, self._replicates = np.zeros(robots), 0
 
     def add(self, history: History) -> None:
         self._replicates += 1
@@ -32,21 +33,20 @@ class LastReport:
         return np.where(self._silences, 0.0, 1.0)
 
     def explain(self, robot: int) -> str:
-        if self._replicates == 1:
-            return "it had fallen silent by the end"
-        return (
-            f"it had fallen silent by the end of {self._silences[robot]:,.0f} of "
-            f"{self._replicates:,} replicates"
-        )
+        text = "it had fallen silent by the end"
+        if self._replicates > 1:
+            text += f" of {self._silences[robot]:,.0f} of {self._replicates:,} replicates"
+        return text
 
 
 class WakeRate:
+    """A robot should wake about as often as its declared rate says."""
+
     name, share = "wake rate", 0.4
 
-    def __init__(self, subject: Subject) -> None:
-        self.wakes, self.expected = subject.zeros(), subject.zeros()
-        self._speeds = subject.manifest.roles.speeds(subject.graph)
-        self._subject = subject
+    def __init__(self, speeds: Floats) -> None:
+        self._speeds = speeds
+        self.wakes, self.expected = np.zeros((2, len(speeds)))
 
     def add(self, history: History) -> None:
         self.wakes += history.wakes
@@ -55,14 +55,12 @@ class WakeRate:
     def p_values(self) -> Floats:
         too_few = poisson.cdf(self.wakes, self.expected * (1 - _TOLERANCE))
         too_many = poisson.sf(self.wakes - 1, self.expected * (1 + _TOLERANCE))
-        p_values: Floats = np.minimum(1, 2 * np.minimum(too_few, too_many))
-        return p_values
+        return two_sided(too_few, too_many)
 
     def explain(self, robot: int) -> str:
         wakes, expected = self.wakes[robot], max(self.expected[robot], 1e-9)
-        return (
-            f"it woke {wakes:,.0f} times where {expected:,.0f} were due ({wakes / expected:.2f}x)"
-        )
+        speed = wakes / expected
+        return f"it woke {wakes:,.0f} times where {expected:,.0f} were due ({speed:.2f}x)"
 
     def least_noticed(self, level: float) -> float:
         """The speed at which a fast clock is noticed half of the time."""
@@ -71,7 +69,7 @@ class WakeRate:
 
 
 class MeasuredWakeRate(WakeRate):
-    """For `weighted-voter`, whose mean wait after each turn is the quality that it measured."""
+    """For a rule whose mean wait after each turn is the quality that it measured."""
 
     def add(self, history: History) -> None:
         woke = np.minimum(history.time - history.duration, history.end)
@@ -81,8 +79,8 @@ class MeasuredWakeRate(WakeRate):
         next_woke = np.where(has_next, np.roll(woke, -1), history.end)
         wakes_again = has_next & np.roll(history.is_wake, -1) & (next_woke < history.end)
         waited = (next_woke - woke) / np.where(is_known, history.reward, 1)
-        self.wakes += self._subject.count(history, is_known & wakes_again)
-        self.expected += self._subject.count(history, is_known, waited) * self._speeds
+        self.wakes += history.count(is_known & wakes_again)
+        self.expected += history.count(is_known, waited) * self._speeds
 
 
 class PoissonSpacing:
@@ -90,28 +88,23 @@ class PoissonSpacing:
 
     name, share = "wake spacing", 0.1
 
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
-        self._wakes, self._soon_wakes, self._time, self._soon_time = (
-            subject.zeros() for _ in range(4)
-        )
+    def __init__(self, robots: int) -> None:
+        self._wakes, self._soon_wakes, self._time, self._soon_time = np.zeros((4, robots))
 
     def add(self, history: History) -> None:
-        count = self._subject.count
         # A turn can take several rows, and only its first follows a wait.
         is_first_part = history.follows_on & (np.roll(history.event, 1) != STEP)
         is_first_part &= history.event != LOST
         woke = history.time - history.duration
-        is_wake = (
-            is_first_part & (history.is_wake | (history.event == STEP)) & (woke <= history.end)
-        )
+        is_wake = is_first_part & (history.is_wake | (history.event == STEP))
+        is_wake &= woke <= history.end
         idle = np.minimum(woke, history.end, out=woke)
         idle -= np.roll(history.time, 1)
         idle.clip(0, out=idle)
-        self._wakes += count(history, is_wake)
-        self._soon_wakes += count(history, is_wake & (idle < _SOON))
-        self._time += count(history, is_first_part, idle)
-        self._soon_time += count(history, is_first_part, idle.clip(0, _SOON, out=idle))
+        self._wakes += history.count(is_wake)
+        self._soon_wakes += history.count(is_wake & (idle < _SOON))
+        self._time += history.count(is_first_part, idle)
+        self._soon_time += history.count(is_first_part, idle.clip(0, _SOON, out=idle))
 
     def p_values(self) -> Floats:
         return binomial_p(self._soon_wakes, self._wakes, self._due_share(), _TOLERANCE)
@@ -124,25 +117,25 @@ class PoissonSpacing:
         )
 
     def _due_share(self) -> Floats:
-        return np.divide(
-            self._soon_time, self._time, out=self._subject.zeros() + 1, where=self._time > 0
-        )
+        """The share of each robot's idle time that came soon after a turn."""
+        due = np.ones(len(self._time))
+        return np.divide(self._soon_time, self._time, out=due, where=self._time > 0)
 
 
 class EvenSpacing:
+    """A periodic clock waits a whole number of periods between wakes."""
+
     name, share = "wake spacing", 0.1
 
-    def __init__(self, subject: Subject) -> None:
-        self._subject, self._waits, self._uneven = subject, subject.zeros(), subject.zeros()
+    def __init__(self, robots: int) -> None:
+        self._waits, self._uneven = np.zeros((2, robots))
 
     def add(self, history: History) -> None:
         woke, is_wake = history.time - history.duration, history.is_wake
         waits = woke - np.roll(woke, 1)
         counted = history.follows_on & is_wake & np.roll(is_wake, 1)
-        self._waits += self._subject.count(history, counted)
-        self._uneven += self._subject.count(
-            history, counted & (abs(waits - waits.round().clip(1)) > 0.2)
-        )
+        self._waits += history.count(counted)
+        self._uneven += history.count(counted & (abs(waits - waits.round().clip(1)) > 0.2))
 
     def p_values(self) -> Floats:
         return binomial_p(self._uneven, self._waits, 0, tolerance=0.05)
@@ -156,11 +149,10 @@ class SharedStream:
 
     name, share = "shared stream", 0.1
 
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
-        self._least = subject.zeros() + 1
-        self._twins = np.zeros(subject.graph.robots, int)
-        self._replicates = 0
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self._replicates = graph, 0
+        # For each robot, the least p-value so far, and the other robot that gave it.
+        self._least, self._twins = np.ones(graph.robots), np.zeros(graph.robots, int)
 
     def add(self, history: History) -> None:
         self._replicates += 1
@@ -187,4 +179,4 @@ class SharedStream:
         return np.minimum(1, self._least * self._replicates * len(_WAITS_COMPARED))
 
     def explain(self, robot: int) -> str:
-        return f"it wakes in step with robot {self._subject.graph.name(int(self._twins[robot]))}"
+        return f"it wakes in step with robot {self._graph.name(int(self._twins[robot]))}"

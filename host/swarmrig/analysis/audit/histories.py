@@ -41,6 +41,11 @@ class History:
         """Whether the row before is the same robot's, with nothing lost in between."""
         return np.append(False, (self.robot[1:] == self.robot[:-1]) & (self.event[:-1] != LOST))
 
+    def count(self, chosen: Flags, weights: Floats | None = None) -> Ints:
+        """The chosen rows, or their weights, added up by robot."""
+        kept = None if weights is None else weights[chosen]
+        return np.bincount(self.robot[chosen], kept, len(self.wakes))
+
 
 _COLUMNS = [field.name for field in fields(History) if field.name in COLUMNS]
 
@@ -68,5 +73,4 @@ def histories(folder: RunFolder) -> Iterator[History]:
 
 
 def _is_wake(events: Ints) -> Flags:
-    flags: Flags = (events == TURN) | (events == TIMEOUT)
-    return flags
+    return np.asarray((events == TURN) | (events == TIMEOUT))
