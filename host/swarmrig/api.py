@@ -76,17 +76,14 @@ def run_supervised(
         plan = plan_run(experiment)
         manifest = describe(plan, *mean_field(plan))
     check_once(plan, supervisor)
-    folder = folders.create_folder(
-        out, file.stem if file else "run", manifest, plan, engine.keeps_turns
-    )
+    name = file.stem if file else "run"
+    folder = folders.create_folder(out, name, manifest, plan, engine.keeps_turns)
     reading = _carry_out(Job(plan, folder, supervisor, workers, broker))
     if report:
-        result = _conclude(
-            folder, reading, _judge(plan, folder, reading, supervisor, workers), True
-        )
+        verdict = _judge(plan, folder, reading, supervisor, workers)
     else:
-        verdict = without_ideal(manifest, reading, "No verdict was asked for")
-        result = _conclude(folder, reading, verdict, False)
+        verdict = without_ideal(reading, "No verdict was asked for")
+    result = _conclude(folder, reading, verdict, report)
     if supervisor.stopping:
         raise Interrupted(result)
     return result
@@ -96,9 +93,8 @@ def load(path: PathLike) -> Result:
     """Opens a run's folder, finished or not. It changes nothing and executes nothing in it."""
     folder = folders.open_folder(Path(path))
     reading = read_run(folder)
-    verdict = Verdict.stored_in(folder) or without_ideal(
-        folder.manifest, reading, "`swarmrig report` has not been run"
-    )
+    no_verdict = "`swarmrig report` has not been run"
+    verdict = Verdict.stored_in(folder) or without_ideal(reading, no_verdict)
     return Result(folder.path, summarise(folder, reading, verdict), folder, reading.tally, verdict)
 
 
@@ -127,7 +123,7 @@ def rebuild_report(path: PathLike, supervisor: Supervisor) -> Result:
         verdict = _judge(plan, folder, reading, supervisor, worker_count(None))
     if verdict is None:
         reason = "A verdict needs the rule's code, and a report never executes code from a folder"
-        verdict = without_ideal(folder.manifest, reading, reason)
+        verdict = without_ideal(reading, reason)
     return _conclude(folder, reading, verdict, True)
 
 
@@ -170,19 +166,19 @@ def _judge(
         verdict = judge(plan, folder, reading, workers, show)
     except KeyboardInterrupt:
         supervisor.stopping = True
-        return without_ideal(folder.manifest, reading, "Run `swarmrig report` for one")
+        return without_ideal(reading, "Run `swarmrig report` for one")
     except InputError as error:  # the rule failed in the ideal model, though not in the run
-        verdict = without_ideal(folder.manifest, reading, f"The ideal model stopped at {error}")
+        verdict = without_ideal(reading, f"The ideal model stopped at {error}")
     if reading.is_complete:  # an unfinished run may still be going on
         folder.write(VERDICT, verdict.model_dump_json().encode())
     supervisor.show("writing the report")
     return verdict
 
 
-def _conclude(folder: RunFolder, reading: Reading, verdict: Verdict, draws: bool) -> Result:
+def _conclude(folder: RunFolder, reading: Reading, verdict: Verdict, report: bool) -> Result:
     summary = summarise(folder, reading, verdict)
     folder.write_json(SUMMARY, summary)
-    if draws:
+    if report:
         from swarmrig.views.report.page import write_report  # matplotlib is slow to import
 
         write_report(folder, summary, verdict)

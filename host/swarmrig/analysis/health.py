@@ -1,14 +1,14 @@
 """How well the robots and the transport did their part, added up from a record's rows."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from swarmrig.engines.descriptor import ENGINES
 from swarmrig.record.manifest import Manifest
 from swarmrig.record.timeline import Timeline
-from swarmrig.support.arrays import Flags, Floats, Rows
+from swarmrig.support.arrays import Flags, Rows
 from swarmrig_protocol.messages import TURN
 
 _STALLED = 0.25  # a turn has stalled if it took this share of the mean time between wakes
@@ -28,87 +28,69 @@ class Requests:
         self.unanswered += int((is_sent & is_unanswered).sum())
 
 
-@dataclass
 class Health:
     """Totals over every recorded replicate, whole or not."""
 
-    pulls: Floats
-    rewards: Floats
-    turns: int = 0
-    missed: int = 0
-    timeouts: int = 0
-    log_gaps: int = 0  # reports that were never recovered
-    reboots: int = 0
-    deaths: int = 0  # robots that fell silent or rebooted, each once a replicate
-    replicates: int = 0
-    stalled_turns: int = 0
-    late_turns: int = 0  # turns that ended after their replicate did
-    planned_timeouts: int = 0  # of asks to robots that the experiment had taken out
-    planned_waiting: float = 0.0  # model seconds spent in those asks
-    turn_time: float = 0.0  # model seconds spent in turns
-    model_time: float = 0.0
-    wall_time: float = 0.0
-    longest_replicate: float = 0.0  # in model seconds
-    asks: Requests = field(default_factory=Requests)
-    pull_requests: Requests = field(default_factory=Requests)
-    time_held: Floats = field(init=False)  # by opinion: model seconds, added over robots
-    latencies: Floats = field(default_factory=lambda: np.zeros(_LATENCY_BINS))
-    dropped: Counter[str] = field(default_factory=Counter)
-    silent: set[int] = field(default_factory=set)
-    vanished: list[str] = field(default_factory=list)  # silent, though no fault crashed them
-
-    def __post_init__(self) -> None:
-        self.time_held = np.zeros(len(self.pulls))
+    def __init__(self, manifest: Manifest) -> None:
+        self.manifest = manifest
+        self.replicates = 0
+        self.turns = self.missed = self.timeouts = 0  # how the wakes ended
+        self.turns_in_time = 0  # turns that ended before their replicate did
+        self.stalled_turns = 0
+        self.lost_reports = 0  # reports that were never recovered
+        self.reboots = 0
+        self.deaths = 0  # robots that fell silent or rebooted, each once a replicate
+        self.planned_timeouts = 0  # of asks to robots that the experiment had taken out
+        self.planned_waiting = 0.0  # model seconds spent in those asks
+        self.turn_time = 0.0  # model seconds spent in turns
+        self.model_time = self.wall_time = 0.0
+        self.longest_replicate = 0.0  # in model seconds
+        self.asks, self.pull_requests = Requests(), Requests()
+        self.pulls, self.rewards = np.zeros((2, manifest.options + 1))  # by arm
+        self.time_held = np.zeros(manifest.options + 1)  # by opinion: model seconds over all robots
+        self.latencies = np.zeros(_LATENCY_BINS)
+        self.dropped: Counter[str] = Counter()
+        self.silent: set[int] = set()
+        self.vanished: list[str] = []  # silent, though no fault crashed them
 
     @property
     def wakes(self) -> int:
         return self.turns + self.missed + self.timeouts
 
     @property
-    def turns_in_time(self) -> int:
-        return self.turns - self.late_turns
+    def wake_rate(self) -> float:
+        """Of an average robot. It has to be measured where the rule sets its own waits."""
+        if self.manifest.total_speed is None and self.wakes and self.model_time:
+            return self.wakes / (self.model_time * self.manifest.waking_robots)
+        return self.manifest.wake_rate
 
     @property
-    def mean_turn(self) -> float:
-        """The mean turn, in model seconds."""
-        return self.turn_time / max(self.turns, 1)
-
-    def wake_rate(self, manifest: Manifest) -> float:
-        """Of an average robot. It has to be measured where the rule sets its own waits."""
-        if manifest.total_speed is None and self.wakes and self.model_time:
-            return self.wakes / (self.model_time * manifest.waking_robots)
-        return manifest.wake_rate
-
-    def turn_share(self, manifest: Manifest) -> float:
+    def turn_share(self) -> float:
         """The mean turn, over the mean time between wakes."""
-        return self.mean_turn * self.wake_rate(manifest)
+        return self.turn_time / max(self.turns, 1) * self.wake_rate
 
-    def latency(self, quantile: float) -> float | None:
-        """In seconds."""
-        if not self.latencies.any():
-            return None
+    def latency_ms(self, quantile: float) -> float:
         place = np.searchsorted(self.latencies.cumsum(), quantile * self.latencies.sum())
-        return float(2 ** ((place + 0.5) / _BINS_AN_OCTAVE) * 1e-6) if place else 0.0
+        return float(2 ** ((place + 0.5) / _BINS_AN_OCTAVE) * 1e-6) * 1000 if place else 0.0
 
     def add(self, rows: Rows, timeline: Timeline) -> None:
         """`timeline` must have had these rows already."""
-        manifest = timeline.manifest
         is_turn, is_timeout = rows["event"] == TURN, timeline.is_timeout(rows)
         self.turns += int(is_turn.sum())
-        self.late_turns += int((is_turn & ~timeline.is_in_time(rows)).sum())
+        self.turns_in_time += int((is_turn & timeline.is_in_time(rows)).sum())
         self.timeouts += int(is_timeout.sum())
         self.missed += int(timeline.missed_wakes(rows).sum())
-        self.log_gaps += int(rows["lost"].sum())
+        self.lost_reports += int(rows["lost"].sum())
         self.asks.add(rows["asked"] >= 0, is_timeout & (rows["answer"] < 0))
         self.pull_requests.add(rows["arm"] > 0, is_timeout)
         # Only a real transport is judged on its time-outs, so only there do faults excuse any.
-        if timeline.outages.planned and ENGINES[manifest.engine].keeps_wall_time:
+        if timeline.outages.planned and ENGINES[self.manifest.engine].keeps_wall_time:
             planned = planned_timeouts(rows, timeline)
             self.planned_timeouts += len(planned)
             self.planned_waiting += float(planned["duration"].sum(dtype=float))
         durations = rows["duration"][is_turn]
         self.turn_time += float(durations.sum(dtype=float))
-        self.stalled_turns += int((durations * manifest.wake_rate > _STALLED).sum())
+        self.stalled_turns += int((durations * self.manifest.wake_rate > _STALLED).sum())
         octaves = np.log2(np.fmax(rows["latency"][is_turn] * 1e6, 1))
         bins = np.minimum(octaves * _BINS_AN_OCTAVE, _LATENCY_BINS - 1).astype(int)
         self.latencies += np.bincount(bins, minlength=_LATENCY_BINS)

@@ -11,8 +11,7 @@ _TAIL = 0.025
 def mean_margin(moments: Floats, count: int) -> Floats:
     """Half the width of Student's interval, from the sum and the sum of squares."""
     variance = np.maximum(moments[1] - moments[0] ** 2 / count, 0) / (count - 1)
-    margin: Floats = stdtrit(count - 1, 1 - _TAIL) * np.sqrt(variance / count)
-    return margin
+    return np.asarray(stdtrit(count - 1, 1 - _TAIL) * np.sqrt(variance / count))
 
 
 def fraction_interval(hits: Ints | Floats, count: float) -> Floats:

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swarmrig.analysis.first_consensus import first_consensus
 from swarmrig.analysis.health import Health
 from swarmrig.engines.descriptor import ENGINES
 from swarmrig.errors import InputError
 from swarmrig.record.folder import TALLY, RunFolder
+from swarmrig.record.rows import is_change
 from swarmrig.record.tally import Series, Tallies, Tally
 from swarmrig.record.timeline import Detail, Timeline, read_replicates
 from swarmrig.support.arrays import Rows
-from swarmrig_protocol.messages import TURN
 
 
 class NothingRecorded(InputError):
@@ -34,7 +33,7 @@ def read_run(folder: RunFolder) -> Reading:
         tally = Tally.load(folder / TALLY, manifest) if (folder / TALLY).exists() else None
         is_whole = tally is not None and tally.samples == len(manifest.times)
     else:
-        health = Health(np.zeros(manifest.options + 1), np.zeros(manifest.options + 1))
+        health = Health(manifest)
         tally, is_whole = _tally_record(folder, health)
     if tally is None:
         raise NothingRecorded(f"{folder.path} holds no results: the run stopped before it began.")
@@ -59,13 +58,10 @@ def _tally_record(folder: RunFolder, health: Health) -> tuple[Tally | None, bool
 def _read_series(timeline: Timeline, pieces: Iterator[Rows], health: Health) -> Series:
     manifest = timeline.manifest
     regret = np.zeros(len(timeline.times))
-    turns = asks = 0
-    last_wall = 0.0
+    turns_before, asks_before, last_wall = health.turns, health.asks.sent, 0.0
     for rows in pieces:
         timeline.add(rows)
         health.add(rows, timeline)
-        turns += int((rows["event"] == TURN).sum())
-        asks += int((rows["asked"] >= 0).sum())
         last_wall = float(rows["wall"].max(initial=last_wall))
         is_honest = ~np.isin(rows["robot"], manifest.roles.liars)
         is_paid = ~np.isnan(rows["reward"]) & timeline.is_in_time(rows) & is_honest
@@ -77,13 +73,34 @@ def _read_series(timeline: Timeline, pieces: Iterator[Rows], health: Health) -> 
         samples = int(np.searchsorted(timeline.times, timeline.duration, "right"))
     winner, time = _consensus(timeline)
     counts, regret = timeline.counts()[None, :samples], regret.cumsum()[None, :samples]
+    turns, asks = health.turns - turns_before, health.asks.sent - asks_before
     return Series(counts, regret, np.array([winner], np.uint8), np.array([time]), turns, asks)
 
 
 def _consensus(timeline: Timeline) -> tuple[int, float]:
     """The option and the time, or 0 and NaN."""
     if timeline.manifest.at_consensus.counts_first:
-        return first_consensus(timeline)
+        return _first_consensus(timeline)
     counts = timeline.final_counts()
     winner = int(counts.argmax()) if counts.max() == timeline.graph.robots else 0
     return winner, timeline.last_change if winner else np.nan
+
+
+def _first_consensus(timeline: Timeline) -> tuple[int, float]:
+    """For a run whose consensus can break. One that outlasts the faults counts from their end."""
+    changes = timeline.spells("time")
+    changes = changes.compress(is_change(changes) & timeline.is_in_time(changes))
+    after, before = changes["opinion"].astype(np.int64), changes["before"].astype(np.int64)
+    # All robots agree exactly when their opinions have no variance.
+    total, squares = np.cumsum(after - before), np.cumsum(after**2 - before**2)
+    agreed = np.where(squares * timeline.graph.robots == total**2, after, 0)
+    faults_over = timeline.outages.faults_over(timeline.end)
+    # The search begins at the change that was the latest when the faults were over.
+    first = max(int(np.searchsorted(changes["time"], faults_over, "right")) - 1, 0)
+    places = first + np.flatnonzero(agreed[first:])
+    if not len(places) or faults_over > timeline.duration:
+        return 0, np.nan
+    replaces_earlier = np.array(timeline.manifest.at_consensus.replaces_earlier)
+    replacing = places[replaces_earlier[agreed[places]]]
+    place = replacing[-1] if len(replacing) else places[0]
+    return int(agreed[place]), max(float(changes["time"][place]), faults_over)

@@ -14,9 +14,9 @@ from swarmrig.experiment.plan import Plan
 from swarmrig.support.arrays import Floats
 from swarmrig.support.budget import STEPS
 
-_LEVEL_FROM = 50
+_LEVEL_FROM = 50  # robots; above this, the chance changes little from one size to the next
 _MOST_ROBOTS = 100_000
-_LOOK_BACK = 4  # sizes
+_LOOK_BACK = 4  # smaller sizes that must fail in a row before the search ends
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def size_swarm(
 
 
 def _double_until_enough(trials: Trials) -> int:
-    """Or until more robots do not help, or cost too much to try."""
+    """Doubles the swarm until it is enough, or more robots do not help or cost too much to try."""
     earlier = n = trials.size_from(2) or 2
     while not trials.is_surely_enough(n) and trials.spent < STEPS:
         larger = trials.size_from(2 * n)
@@ -85,7 +85,10 @@ def _double_until_enough(trials: Trials) -> int:
 
 
 def _least(trials: Trials, is_enough: Callable[[int], bool], enough: int, if_untried: bool) -> int:
-    """`if_untried` stands for a size that the budget has no room for, and widens the interval."""
+    """The fewest robots that are enough, found by bisection below `enough`.
+
+    A size that the budget has no room for counts as `if_untried`, chosen to widen the interval.
+    """
 
     def can_try(size: int) -> bool:
         return trials.has_tried(size) or trials.spent < 2 * STEPS

@@ -17,18 +17,7 @@ from swarmrig.record.tally import Tally
 from swarmrig.support.arrays import Floats
 
 
-class Transport(TypedDict):
-    missed: int
-    timeouts: int
-    log_gaps: int
-    reboots: int
-    dropped: dict[str, int]
-    pace: float | None
-    latency_ms: dict[str, float] | None
-    turn_share: float
-
-
-class Summary(Transport):
+class Summary(TypedDict):
     engine: str
     broker: str | None
     rule: str
@@ -53,6 +42,14 @@ class Summary(Transport):
     sd_consensus_time: float | None
     turns: int
     asks: int | None
+    missed: int
+    timeouts: int
+    log_gaps: int
+    reboots: int
+    dropped: dict[str, int]
+    pace: float | None
+    latency_ms: dict[str, float] | None
+    turn_share: float
     run_seconds: float | None
     verdict: Word | None
     verdict_sentence: str
@@ -76,17 +73,23 @@ def summarise(folder: RunFolder, reading: Reading, verdict: Verdict) -> Summary:
     ode = None if manifest.ode is None else manifest.ode[: tally.samples]
     endings = np.bincount(tally.winners, minlength=manifest.options + 1)
     times = tally.consensus_times[tally.winners > 0]
-    time_moments = np.array([times.sum(), times @ times])
-    timing = folder.wall_time()
-    boards = folder.boards()
-    has_rewards = manifest.rewards.chances is not None
-
+    time_margin = None
+    if len(times) > 1:
+        time_margin = float(mean_margin(np.array([times.sum(), times @ times]), len(times)))
+    timing, boards = folder.wall_time(), folder.boards()
+    health = reading.health or Health(manifest)  # The kernel has no transport, so all is 0.
+    is_timed = ENGINES[manifest.engine].keeps_wall_time and health.wall_time > 0
+    latencies = {"median": health.latency_ms(0.5), "p99": health.latency_ms(0.99)}
+    distances = {"chance": verdict.chance, "topology": verdict.topology_gap, "run": verdict.run_gap}
     known_shares, known_regret = tally.known_samples(manifest)
-    regret = tally.regret[0] / (count * manifest.learners)
 
     def margin(moments: Floats, scale: int, known: int) -> Any:
         return _up_to(known, mean_margin(moments, count) / scale) if count > 1 else None
 
+    regret = regret_margin = None
+    if manifest.rewards.chances is not None:
+        regret = _up_to(known_regret, tally.regret[0] / (count * manifest.learners))
+        regret_margin = margin(tally.regret, manifest.learners, known_regret)
     return {
         "engine": manifest.engine,
         "broker": timing.broker,
@@ -100,22 +103,23 @@ def summarise(folder: RunFolder, reading: Reading, verdict: Verdict) -> Summary:
         "verdict": verdict.word,
         "verdict_sentence": verdict.sentence,
         "p_value": verdict.p_value,
-        "gaps": {
-            "chance": verdict.chance,
-            "topology": verdict.topology_gap,
-            "run": verdict.run_gap,
-        },
+        "gaps": distances,
         "consensus": (endings / count).tolist(),
         "consensus_interval": fraction_interval(endings, count).tolist(),
         "mean_consensus_time": float(times.mean()) if len(times) else None,
-        "mean_consensus_time_margin": float(mean_margin(time_moments, len(times)))
-        if len(times) > 1
-        else None,
+        "mean_consensus_time_margin": time_margin,
         "sd_consensus_time": float(times.std(ddof=1)) if len(times) > 1 else None,
         "ode_distance": None if ode is None else float(abs(shares - ode)[:known_shares].max()),
         "turns": reading.health.turns if reading.health else tally.turns,
         "asks": tally.asks if tally.asks >= 0 else None,
-        **_transport(manifest, reading.health or Health(np.zeros(0), np.zeros(0))),
+        "missed": health.missed,
+        "timeouts": health.timeouts,
+        "log_gaps": health.lost_reports,
+        "reboots": health.reboots,
+        "dropped": dict(health.dropped),
+        "pace": health.model_time / health.wall_time if is_timed else None,
+        "latency_ms": latencies if health.latencies.any() else None,
+        "turn_share": health.turn_share,
         "run_seconds": timing.run_seconds,
         "boards": [board.model_dump() for board in boards],
         "notes": _notes(manifest, reading) + _board_notes(boards),
@@ -124,10 +128,8 @@ def summarise(folder: RunFolder, reading: Reading, verdict: Verdict) -> Summary:
         "shares": _up_to(known_shares, shares),
         "shares_margin": margin(tally.counts, graph.robots, known_shares),
         "ode": ode,
-        "regret": _up_to(known_regret, regret) if has_rewards else None,
-        "regret_margin": margin(tally.regret, manifest.learners, known_regret)
-        if has_rewards
-        else None,
+        "regret": regret,
+        "regret_margin": regret_margin,
     }
 
 
@@ -136,32 +138,15 @@ def _up_to(known: int, series: Floats) -> Any:
     return series[:known].tolist() + np.full(series[known:].shape, None).tolist()
 
 
-def _transport(manifest: Manifest, health: Health) -> Transport:
-    is_timed = ENGINES[manifest.engine].keeps_wall_time and health.wall_time > 0
-    latencies = {"median": health.latency(0.5), "p99": health.latency(0.99)}
-    return {
-        "missed": health.missed,
-        "timeouts": health.timeouts,
-        "log_gaps": health.log_gaps,
-        "reboots": health.reboots,
-        "dropped": dict(health.dropped),
-        "pace": health.model_time / health.wall_time if is_timed else None,
-        "latency_ms": {k: v * 1000 for k, v in latencies.items() if v is not None} or None,
-        "turn_share": health.turn_share(manifest),
-    }
-
-
 def _notes(manifest: Manifest, reading: Reading) -> list[str]:
     graph, tally = manifest.graph, reading.tally
     notes = []
+    end = manifest.times[tally.samples - 1]
     if tally.samples < len(manifest.times):
-        notes.append(
-            f"The run is unfinished: it stops at t = {manifest.times[tally.samples - 1]:g}."
-        )
+        notes.append(f"The run is unfinished: it stops at t = {end:g}.")
     elif not reading.is_complete:
-        notes.append(
-            f"The run is unfinished: {tally.replicates:,} of {manifest.replicates:,} replicates."
-        )
+        done = f"{tally.replicates:,} of {manifest.replicates:,} replicates"
+        notes.append(f"The run is unfinished: {done}.")
         if len(set(manifest.at_consensus.stops[1:])) > 1:
             notes.append(
                 "Some kinds of consensus stop a replicate and others run on. The replicate that "
@@ -190,7 +175,6 @@ def _notes(manifest: Manifest, reading: Reading) -> list[str]:
     if has_regret and manifest.ode is None and tally.asks >= 0:
         regret = tally.regret[0, -1] / (manifest.learners * tally.replicates)
         asks = tally.asks / (graph.robots * tally.replicates)
-        end = manifest.times[tally.samples - 1]
         has_stopped = np.take(manifest.at_consensus.stops, tally.winners).any()
         until = " until consensus" if has_stopped else ""
         notes.append(
@@ -228,16 +212,13 @@ def _board_notes(boards: list[BoardRecord]) -> list[str]:
     notes = []
     for board in boards:
         if causes := [facts.get("reset", "cause unknown") for facts in board.boots[1:]]:
-            notes.append(
-                f"Board {board.id} (robot {board.robot}) rebooted and lost its memory: "
-                f"{some_of(causes)}."
-            )
+            who = f"Board {board.id} (robot {board.robot})"
+            notes.append(f"{who} rebooted and lost its memory: {some_of(causes)}.")
     if unknown := [board.id for board in boards if None in board.bodies.values()]:
         notes.append(
             f"The folder lacks the source of the body on these boards: {some_of(unknown)}. "
             "Flash it from this machine with --body."
         )
-    sensing = [board.id for board in boards if board.has_sensor]
-    if sensing:
+    if sensing := [board.id for board in boards if board.has_sensor]:
         notes.append(f"These boards took their rewards from a sensor: {some_of(sensing)}.")
     return notes

@@ -46,7 +46,7 @@ class Trials:
 
     @property
     def spent(self) -> float:
-        """In steps."""
+        """How many of the budget's steps the search has used."""
         return _MOST_STEPS - self._budget.left
 
     def has_tried(self, n: int) -> bool:
@@ -71,7 +71,7 @@ class Trials:
         return self.chance_interval(n)[1] >= self._sure
 
     def size_from(self, n: int) -> int | None:
-        """The next that the graph can have. A degree or width that the user gave can force it."""
+        """The first size from `n` on that the graph can have, given the user's degree or width."""
         return next(filter(self.exists, range(n, n + self._plan.graph.robots + 200)), None)
 
     def _resized(self, n: int) -> Plan | None:
@@ -124,7 +124,7 @@ def _stopping_at_consensus(plan: Plan) -> Plan:
 
 
 def _best_options(plan: Plan) -> Ints:
-    """With no arms, those most held at first. The default start favours none."""
+    """Where options have no worth, those most held at first. The default start favours none."""
     worth = np.ones(plan.options)
     if plan.rewards.means:
         worth = np.array(plan.rewards.means)

@@ -7,6 +7,7 @@ from support.running import plan_of, run
 from swarmrig.analysis.reading import read_run
 from swarmrig.analysis.verdict.band import draw_band
 from swarmrig.analysis.verdict.evidence import reward_ps, turn_rate_p
+from swarmrig.analysis.verdict.ideal_runs import IdealRuns
 from swarmrig.analysis.verdict.verdict import judge
 from swarmrig.engines.kernel.ideal import Ideal
 from swarmrig.engines.planning import plan_run
@@ -68,7 +69,7 @@ def test_the_band_holds_whole_ideal_runs_at_its_level():
     plan = plan_of()
     series = Ideal(plan, plan.times, "test").replicates(20_000, 2, lambda s: s.counts / 200)
     runs = np.concatenate(list(series))
-    band = draw_band(plan, runs[0], 1, 3000, 0, 2, lambda: None)
+    band = draw_band(IdealRuns(plan, 3000, workers=2), runs[0])
     outside = ((runs < band.low - 1e-9) | (runs > band.high + 1e-9)).any(axis=(1, 2))
     # The edge is the 10th of 2,000 ranks, which falls outside these bounds once in 1,000 seeds.
     assert 0.001 < outside.mean() < 0.013

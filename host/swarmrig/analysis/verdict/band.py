@@ -1,16 +1,13 @@
 """Where the ideal model's runs go: a band that holds at all times and opinions at once."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
 
 from swarmrig.analysis.verdict.ideal_runs import QUICK_STEPS, IdealRuns
-from swarmrig.experiment.plan import Plan
 from swarmrig.record.tally import Series
 from swarmrig.support.arrays import Floats, Ints
-from swarmrig.support.budget import Budget
 
 LEVEL = 0.995
 FEWEST_GROUPS = 199  # with the run itself, enough for a p-value of 1 - LEVEL
@@ -35,23 +32,12 @@ class Band:
 
 
 def draw_band(
-    plan: Plan,
-    shares: Floats,
-    replicates: int,
-    turns: float,
-    slack: float,
-    workers: int,
-    on_wait: Callable[[], None],
+    ideal: IdealRuns, shares: Floats, replicates: int = 1, slack: float = 0, mean_wait: float = 0
 ) -> Band:
-    """With the whole budget to itself. `turns` are those of all the replicates."""
-    ideal = IdealRuns(plan, turns / replicates, 1, Budget("the band"), workers, on_wait)
-    return band_around(shares, replicates, ideal, slack, 1 / plan.experiment.rate)
+    """`shares` are a mean over `replicates`.
 
-
-def band_around(
-    shares: Floats, replicates: int, ideal: IdealRuns, slack: float, mean_wait: float
-) -> Band:
-    """`shares` are a mean over `replicates`, and may lag by the fraction `slack` of the time."""
+    They may lag behind the ideal model by the fraction `slack` of the time so far plus `mean_wait`.
+    """
     plan, samples = ideal.plan, _choose_samples(len(shares))
     times, run = plan.times[samples], shares[samples]
     affordable = min(QUICK_STEPS / (replicates * ideal.steps(times)), _MOST_VALUES / run.size)
@@ -90,8 +76,7 @@ def band_around(
 def _spread(deviations: Floats, robots: int) -> Floats:
     """Near consensus the tails are long. Measured by variance alone, they would widen the band."""
     by_tail = np.quantile(abs(deviations), 0.99, axis=0) / 2.58
-    spread: Floats = np.maximum(deviations.std(axis=0), by_tail).clip(0.7 / np.sqrt(robots))
-    return spread
+    return np.asarray(np.maximum(deviations.std(axis=0), by_tail).clip(0.7 / np.sqrt(robots)))
 
 
 def _choose_samples(count: int) -> Ints:

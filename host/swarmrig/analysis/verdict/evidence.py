@@ -14,7 +14,7 @@ from swarmrig.support.arrays import Floats
 
 RATE_TOLERANCE = 0.05
 
-_RULING_OUT = math.log(1e4)  # a fault reaches this log likelihood ratio in under 1 run of 10,000
+_RULING_OUT = math.log(1e4)  # a log likelihood ratio that under 1 bad run in 10,000 reaches
 _HEAVY_LOSS = 0.5  # of requests, when 30% of messages are lost each way
 
 
@@ -39,8 +39,7 @@ def reward_ps(rewards: Floats, pulls: Floats, chances: Floats) -> Floats:
     """For each arm, against Bernoulli rewards with the declared chance."""
     failures = pulls - rewards
     declared = xlogy(rewards, chances) + xlogy(failures, 1 - chances)
-    p_values: Floats = np.exp(np.minimum(0, declared - betaln(rewards + 1, failures + 1)))
-    return p_values
+    return np.asarray(np.exp(np.minimum(0, declared - betaln(rewards + 1, failures + 1))))
 
 
 def loss_p(lost: int, total: int) -> float:

@@ -1,7 +1,7 @@
 """Runs of the ideal model for a verdict, paid for from the budget for optional analysis."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import log2
 
 from swarmrig.experiment.plan import Plan
@@ -18,11 +18,11 @@ _STEPS_A_START = 3  # to give one robot its first opinion
 @dataclass(frozen=True)
 class IdealRuns:
     plan: Plan
-    turns: float  # that one replicate should take
-    asks_a_turn: float
-    budget: Budget
-    workers: int
-    on_wait: Callable[[], None]
+    turns: float  # how many one replicate is expected to take
+    asks_a_turn: float = 1
+    budget: Budget = field(default_factory=lambda: Budget("the band"))
+    workers: int = 1
+    on_wait: Callable[[], None] = lambda: None
 
     def steps(self, times: Floats) -> float:
         """An estimate for one replicate."""
@@ -50,7 +50,7 @@ class IdealRuns:
                     self.budget.spend(-turns_paid * steps_a_turn)
                     turns_paid = 0
         finally:
-            ideal.cancel()  # the workers, should this end early
+            ideal.cancel()  # This stops the workers if the loop ended early.
 
     def _steps_a_turn(self) -> float:
         plan, rule = self.plan, self.plan.rule

@@ -50,5 +50,4 @@ def _time_held(series: Series, times: Floats, stops_on: Flags) -> Floats:
     ends = np.where(stops_on[series.winners], series.consensus_times, times[-1])
     lengths = np.diff(np.minimum(times, ends[:, None]))
     counts = (series.counts[:, :-1] + series.counts[:, 1:]) / 2
-    held: Floats = np.einsum("rt,rto->ro", lengths, counts)
-    return held
+    return np.asarray(np.einsum("rt,rto->ro", lengths, counts))

@@ -9,15 +9,10 @@ from pydantic import BaseModel, model_validator
 
 from swarmrig.analysis.health import Health
 from swarmrig.analysis.reading import Reading, read_run
-from swarmrig.analysis.verdict.band import band_around
+from swarmrig.analysis.verdict import findings
+from swarmrig.analysis.verdict.band import draw_band
 from swarmrig.analysis.verdict.distortion import distortion
 from swarmrig.analysis.verdict.evidence import RATE_TOLERANCE, DueTurns
-from swarmrig.analysis.verdict.findings import (
-    SHARES_PART,
-    Finding,
-    findings_in_totals,
-    what_could_pass,
-)
 from swarmrig.analysis.verdict.ideal_runs import IdealRuns
 from swarmrig.analysis.verdict.own_waits import due_turns
 from swarmrig.errors import InputError
@@ -42,7 +37,8 @@ class Verdict(BaseModel):
     word: Word | None = None
     sentence: str
     p_value: float | None = None
-    # The three answers, each a largest difference in shares
+    # Each is a largest difference in shares: of an ideal run from the ideal mean, of that mean from
+    # the ODE, and of this run from that mean. The names are keys of verdict.json.
     chance: float | None = None
     topology_gap: float | None = None
     run_gap: float | None = None
@@ -85,8 +81,8 @@ def judge(
     if health is None:
         return _judge_the_ideal(plan, manifest, reading, workers, on_wait)
     experiment = plan.experiment
-    own_times = sample_times(experiment.horizon, max(experiment.rate, health.wake_rate(manifest)))
-    if plan.times[1] > 2 * own_times[1]:  # the run's samples could hide a fault between them
+    own_times = sample_times(experiment.horizon, max(experiment.rate, health.wake_rate))
+    if plan.times[1] > 2 * own_times[1]:  # the run's samples could hide a defect between them
         plan = replace(plan, times=own_times)
         manifest = describe(plan, *mean_field(plan))
         reading = read_run(replace(folder, manifest=manifest))
@@ -96,9 +92,8 @@ def judge(
     # Besides its budget, a long run's verdict may take about as long as the run did.
     budget = Budget("the band", STEPS + _STEPS_A_RECORDED_TURN * health.wakes)
     turns = (due.mean if due else health.wakes) / health.replicates
-    ideal = IdealRuns(
-        plan, turns, health.asks.sent / max(health.wakes, 1), budget, workers, on_wait
-    )
+    asks = health.asks.sent / max(health.wakes, 1)
+    ideal = IdealRuns(plan, turns, asks, budget, workers, on_wait)
     verdict = Verdict(sentence="The run stopped too early to compare its shares.")
     try:
         if due is None:
@@ -109,12 +104,12 @@ def judge(
         verdict = Verdict(sentence=f"The ideal model cannot be run: {str(error).rstrip('.')}.")
     except OverBudget:
         verdict = Verdict(sentence=_NO_BAND)
-    return _unless_distorted(_with_word(verdict, manifest, health, due), manifest, health)
+    return _unless_distorted(_with_word(verdict, health, due), health)
 
 
-def without_ideal(manifest: Manifest, reading: Reading, reason: str) -> Verdict:
+def without_ideal(reading: Reading, reason: str) -> Verdict:
     verdict = Verdict(sentence=reason.rstrip(".") + ".")
-    return _unless_distorted(verdict, manifest, reading.health) if reading.health else verdict
+    return _unless_distorted(verdict, reading.health) if reading.health else verdict
 
 
 def _judge_the_ideal(
@@ -136,18 +131,18 @@ def _judge_the_ideal(
 
 
 def _banded(ideal: IdealRuns, manifest: Manifest, reading: Reading) -> Verdict:
-    """As yet with no word or sentence, and with the p-value of the shares alone."""
+    """A verdict that holds only the band and the p-value of the shares, with no word yet."""
     plan, tally, health = ideal.plan, reading.tally, reading.health
     if health:
-        longest, mean_wait = health.longest_replicate, 1 / health.wake_rate(manifest)
-        slack = min(health.turn_share(manifest), RATE_TOLERANCE)
+        longest, mean_wait = health.longest_replicate, 1 / health.wake_rate
+        slack = min(health.turn_share, RATE_TOLERANCE)
     else:
         longest = np.where(plan.stops_on[tally.winners], tally.consensus_times, np.inf).max()
         mean_wait, slack = 1 / manifest.wake_rate, 0
     # Ideal runs that miss consensus could otherwise cost far more than this one did.
     window = max(4 * longest, 30 * mean_wait)
     shares = tally.mean_shares()[: max(2, int(np.searchsorted(plan.times, window, "right")))]
-    band = band_around(shares, tally.replicates, ideal, slack, mean_wait)
+    band = draw_band(ideal, shares, tally.replicates, slack, mean_wait)
     # An explicit stop freezes shares that would have moved on, while the ODE knows of no stop.
     are_frozen = (plan.stops_on & np.logical_not(plan.at_consensus.lasts)).any()
     ode = None if manifest.ode is None or are_frozen else np.array(manifest.ode)[band.samples]
@@ -165,32 +160,29 @@ def _banded(ideal: IdealRuns, manifest: Manifest, reading: Reading) -> Verdict:
     )
 
 
-def _with_word(
-    verdict: Verdict, manifest: Manifest, health: Health, due: DueTurns | None
-) -> Verdict:
+def _with_word(verdict: Verdict, health: Health, due: DueTurns | None) -> Verdict:
     """`verdict` has a band, or a sentence on why it has none. The other tests speak either way."""
-    findings = findings_in_totals(manifest, health, due)
+    found = findings.in_totals(health, due)
     if verdict.p_value is not None:
         text = f"its shares leave the band, {verdict.run_gap:.3f} from the mean"
-        findings.insert(0, Finding(verdict.p_value / SHARES_PART, text))
-    causes = "; ".join(finding.text for finding in findings if finding.p_value <= THRESHOLD)
+        found.insert(0, findings.Finding(verdict.p_value / findings.SHARES_PART, text))
+    causes = "; ".join(finding.text for finding in found if finding.p_value <= THRESHOLD)
     word: Word | None = None
     if causes:
         word = "inconsistent"
         sentence = f"This run is not what the ideal model does: {causes}. {verdict.sentence}"
     elif verdict.p_value is None or due is None:
         return verdict
-    elif fault := what_could_pass(health, due):
-        sentence = f"This run is too small to tell: {fault} could pass. Add replicates."
+    elif defect := findings.what_could_pass(health, due):
+        sentence = f"This run is too small to tell: {defect} could pass. Add replicates."
     else:
         word, sentence = "consistent", "This run is what the ideal model does on the same graph."
-    p_value = min(1, *(finding.p_value for finding in findings))
-    return verdict.model_copy(
-        update={"word": word, "sentence": sentence.strip(), "p_value": p_value}
-    )
+    p_value = min(1, *(finding.p_value for finding in found))
+    update = {"word": word, "sentence": sentence.strip(), "p_value": p_value}
+    return verdict.model_copy(update=update)
 
 
-def _unless_distorted(verdict: Verdict, manifest: Manifest, health: Health) -> Verdict:
-    if sentence := distortion(manifest, health):
+def _unless_distorted(verdict: Verdict, health: Health) -> Verdict:
+    if sentence := distortion(health):
         return verdict.model_copy(update={"word": "distorted", "sentence": sentence})
     return verdict

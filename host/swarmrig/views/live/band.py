@@ -1,5 +1,6 @@
 """The band in which the ideal model's shares lie, which the page draws behind the run's own."""
 
+from swarmrig.analysis.verdict.ideal_runs import IdealRuns
 from swarmrig.analysis.verdict.verdict import Verdict
 from swarmrig.engines.descriptor import ENGINES
 from swarmrig.engines.planning import plan_run
@@ -36,6 +37,6 @@ def drawn_band(folder: RunFolder) -> Curves:
     plan = plan_run(experiment, folder.graph())
     # A band is drawn around a run, so one more ideal replicate stands in for it.
     [counts] = Ideal(plan, plan.times, "watch").replicates(1, 1, lambda series: series.counts[0])
-    band = draw_band(plan, counts / plan.graph.robots, 1, plan.wakes, 0, 1, lambda: None)
+    band = draw_band(IdealRuns(plan, plan.wakes), counts / plan.graph.robots)
     curves = {"times": plan.times[band.samples], "low": band.low, "high": band.high}
     return {name: values.tolist() for name, values in curves.items()}
