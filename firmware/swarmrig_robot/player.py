@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Player:
-    """Also the `place` that the rule's `World` reads."""
+    """Also the `place` that the rule's `World` reads: `index`, `robots`, `degree` and `time()`."""
 
     def __init__(
         self,
@@ -51,14 +51,12 @@ class Player:
         self.host_lost_at = now + self._patience  # unless another beat comes first
         self._model_time = ModelTime()
 
-        rule, parameters = (
-            load_rule(described["rule"]),
-            Parameters(options, described["parameters"]),
-        )
+        rule = load_rule(described["rule"])
+        parameters = Parameters(options, described["parameters"])
         me = first_memory(rule, opinion, parameters)
-        self._stream = Stream(key)
-        self.turn = Turn(self, port, self._stream, rewards, rule.tick, me, parameters, first_count)
+        self.port, self.rewards, self.stream = port, rewards, Stream(key)
         self.reports = ReportLog(port, run, life, first_count)
+        self.turn = Turn(self, rule, me, parameters)
         # The waits do not depend on the rule's draws, so two robots that were given one key by
         # mistake wake together, and the audit can see that.
         waits, speed = Stream(key + b"clock"), described.get("speed", 1)
@@ -73,7 +71,7 @@ class Player:
         return self._model_time.at(self.turn.began)
 
     def lie(self) -> int:
-        return self.lies[self._stream.below(len(self.lies))]
+        return self.lies[self.stream.below(len(self.lies))]
 
     def on_beat(self, beat: "tuple[Any, ...]", dropped: list[int], now: int) -> None:
         _, _, self.beat, phase, period, delay, timeout, _, _, _, _, _ = beat

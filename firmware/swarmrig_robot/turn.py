@@ -11,8 +11,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from swarmrig_robot.player import Player
-    from swarmrig_robot.port import Port
-    from swarmrig_robot.stream import Stream
     from swarmrig_robot.world import Memory, Parameters
 
     # Is told of each pull, and sees to it that `Turn.resume` later gets the reward
@@ -26,26 +24,17 @@ class Turn:
     """The turn that is under way, if any. One object serves all of a player's turns."""
 
     def __init__(
-        self,
-        player: "Player",
-        port: "Port",
-        stream: "Stream",
-        rewards: "RewardSource",
-        tick: "Callable[..., Any]",
-        me: "Memory",
-        parameters: "Parameters",
-        first_request: int,
+        self, player: "Player", rule: "Any", me: "Memory", parameters: "Parameters"
     ) -> None:
-        self._player, self._port, self._stream, self._rewards = player, port, stream, rewards
-        self._tick, self.me, self._parameters = tick, me, parameters
-        self._world = World(stream, player.options, player)
+        self._player, self._tick, self.me, self._parameters = player, rule.tick, me, parameters
+        self._world = World(player.stream, player.options, player)
         self.opinion = self.me.opinion  # what neighbours hear: that of the last finished turn
         self._fields = [name for name in self.me.__dict__ if name != "opinion"]
         self._saved: list[Any] = []  # their values at the wake, in case the turn is abandoned
 
         self.coroutine: Any = None  # None between turns
         self.began = self._steps = self._deadline = 0
-        self.request = first_request  # the number of the latest ask or pull
+        self.request = player.reports.count  # of the latest ask or pull; both counts start alike
         self.is_pulling = False
         self.abandoned = 0  # the number of the latest request that was given up
         self.errors = 0
@@ -103,18 +92,18 @@ class Turn:
         if wanted <= ASKING:
             self.is_pulling = False
             neighbours = player.neighbours
-            self.asked = neighbours.nth(-1 - wanted) if wanted else neighbours.choose(self._stream)
+            self.asked = neighbours.nth(-1 - wanted) if wanted else neighbours.choose(player.stream)
             ask = _pack_ask(ASK.tag, player.run, player.life, request, player.index)
-            self._port.to_peer(self.asked, ask)
+            player.port.to_peer(self.asked, ask)
         else:
             self.is_pulling, self.arm = True, wanted
-            self._rewards(self, now)
+            player.rewards(self, now)
 
     def pull_from_host(self, now: int) -> None:
         """The usual source of rewards."""
         player = self._player
         self._deadline = now + player.timeout
-        self._port.to_host(_pack_pull(PULL.tag, player.run, player.life, self.request, self.arm))
+        player.port.to_host(_pack_pull(PULL.tag, player.run, player.life, self.request, self.arm))
 
     def lift_deadline(self) -> None:
         """A body's action may take as long as it needs."""
@@ -134,7 +123,7 @@ class Turn:
         self.errors += 1
         if self.coroutine is not None:
             self._undo(now, now)
-        self._port.to_host(error_message(self._player.run, self._player.life, error))
+        self._player.port.to_host(error_message(self._player.run, self._player.life, error))
 
     def _count_step(self) -> None:
         self._steps += 1
