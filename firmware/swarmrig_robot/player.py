@@ -79,7 +79,8 @@ class Player:
         if self.neighbours.missing:
             return
         self.timeout = timeout
-        self.turn.expire(now)
+        if self.turn.coroutine is not None:
+            self.turn.expire(now)
         was_running, self.is_running = self.is_running, phase == RUN
         if self.is_running:
             self._model_time.hear(beat, now)

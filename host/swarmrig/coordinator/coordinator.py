@@ -98,7 +98,7 @@ class Coordinator:
         self.roster.joining.progressed = self._drain.poll.progressed = now
 
     def on_message(self, robot: int, payload: bytes, now: int) -> None:
-        handler = self._handlers.get(payload[:5], self._on_other)
+        handler = self._handlers.get(payload[:5]) or self._on_other
         if handler(robot, payload, now):
             self._check_consensus(now)
 
@@ -159,10 +159,11 @@ class Coordinator:
             self._on_event("drained", now)
 
     def _check_consensus(self, now: int) -> None:
-        if self._consensus.is_due():
+        if not self.recorder.agreed:
+            if "dissent" in self._row.next:  # nearly every change of opinion comes this way
+                self._on_event("dissent", now)
+        elif self._consensus.is_due():
             self._on_event("consensus", now)
-        elif "dissent" in self._row.next and not self.recorder.agreed:
-            self._on_event("dissent", now)
 
     def _fail(self, error: RunError, blamed: set[int], now: int) -> None:
         if self.failure is None:
