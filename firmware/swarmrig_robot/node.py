@@ -1,7 +1,6 @@
 """One robot on MicroPython: its link, its clock, its body and the loop that joins them."""
 
 import gc
-import json
 import os
 import select
 import sys
@@ -157,10 +156,3 @@ class Node:
         if text and text != self._said:
             print("swarmrig:", text)
         self._said = text
-
-
-def run_process() -> None:
-    """Runs a robot on the unix port. Its settings come by environment, where `ps` cannot look."""
-    node = Node(json.loads(os.getenv("SWARMRIG_ROBOT") or ""))
-    while True:
-        node.step()

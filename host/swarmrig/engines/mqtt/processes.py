@@ -8,7 +8,7 @@ from swarmrig.lab.interpreter import find_micropython, micropython_command
 from swarmrig.model.rules.rule import Rule
 from swarmrig.support.processes import ProcessGroup
 
-_MAIN = "from swarmrig_robot.node import run_process; run_process()"
+_MAIN = "from swarmrig_robot.process import run_process; run_process()"
 
 
 def start_processes(group: ProcessGroup, address: Address, ids: list[str], rule: Rule) -> None:
