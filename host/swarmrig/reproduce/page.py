@@ -29,14 +29,8 @@ def _picture(claim: Claim) -> str:
     figure = Figure(figsize=(6, 3.4), layout="constrained")
     axes = figure.add_subplot()
     for curve in claim.curves:
-        axes.plot(
-            curve.x,
-            curve.y,
-            _STYLES[curve.style],
-            color=COLOURS[curve.colour],
-            label=curve.label,
-            ms=4,
-        )
+        style, colour = _STYLES[curve.style], COLOURS[curve.colour]
+        axes.plot(curve.x, curve.y, style, color=colour, label=curve.label, ms=4)
     axes.set(**claim.axes)
     axes.tick_params("x", which="minor", labelbottom=False)
     axes.spines[["top", "right"]].set_visible(False)
