@@ -106,7 +106,7 @@ def compare(*runs: Result | PathLike, out: PathLike = "comparison.html") -> Path
         raise InputError("there is nothing to compare. Give some runs.")
     refuse_unless_page(path := Path(out))
     results = [each if isinstance(each, Result) else load(each) for each in runs]
-    page = comparison_page([(each.stored, each.summary, each.verdict) for each in results])
+    page = comparison_page(results)
     with new_file(path) as file:
         file.write(page.encode())
     return path
@@ -178,8 +178,9 @@ def _judge(
 def _conclude(folder: RunFolder, reading: Reading, verdict: Verdict, report: bool) -> Result:
     summary = summarise(folder, reading, verdict)
     folder.write_json(SUMMARY, summary)
+    result = Result(folder.path, summary, folder, reading.tally, verdict)
     if report:
         from swarmrig.views.report.page import write_report  # matplotlib is slow to import
 
-        write_report(folder, summary, verdict)
-    return Result(folder.path, summary, folder, reading.tally, verdict)
+        write_report(result)
+    return result

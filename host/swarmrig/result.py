@@ -1,38 +1,31 @@
 """A run's results in Python: arrays, data frames, a plot and a notebook's display."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from swarmrig.analysis.summary import Summary
-from swarmrig.analysis.verdict.verdict import Verdict
 from swarmrig.errors import InputError, suggest
-from swarmrig.record.folder import TURNS, RunFolder
+from swarmrig.record.folder import TURNS
 from swarmrig.record.rows import ROW
-from swarmrig.record.tally import Tally
 from swarmrig.record.turns import read_rows
 from swarmrig.support.arrays import Floats, Opinions, Rows
 from swarmrig.views import tables, words
+from swarmrig.views.stored_run import StoredRun
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class Result(StoredRun):
     """What `run` and `load` return. Plotting and pandas are imported only when they are used."""
-
-    folder: Path
-    summary: Summary = field(repr=False)
-    stored: RunFolder = field(repr=False)
-    tally: Tally = field(repr=False)
-    verdict: Verdict = field(repr=False)
 
     @property
     def times(self) -> Floats:
@@ -73,7 +66,7 @@ class Result:
         """The record, as a structured array. A kernel run has none."""
         return np.concatenate([np.zeros(0, ROW), *read_rows(self.stored / TURNS)])
 
-    def frame(self, table: Literal["series", "turns", "replicates"] = "series") -> Any:
+    def frame(self, table: Literal["series", "turns", "replicates"] = "series") -> "DataFrame":
         """A pandas data frame, with the columns that `export` writes."""
         import pyarrow as pa
 
@@ -92,11 +85,9 @@ class Result:
 
         from swarmrig.views.report.figures import draw_shares, main_figure
 
-        chances = self.stored.manifest.rewards.chances
         if ax is None:
-            return main_figure(self.summary, self.verdict, chances, pyplot.figure())
-        handles = draw_shares(ax, self.summary, self.verdict, chances)
-        ax.legend(handles=handles, frameon=False, fontsize=8)
+            return main_figure(self, pyplot.figure())
+        ax.legend(handles=draw_shares(ax, self), frameon=False, fontsize=8)
         figure = ax.get_figure(root=True)
         assert figure is not None
         return figure
@@ -106,7 +97,7 @@ class Result:
         from swarmrig.views.export import export
 
         target = self.folder / "export" if out is None else Path(out)
-        return export(self.stored, self.summary, self.tally, format, target)
+        return export(self, format, target)
 
     def __str__(self) -> str:
         return "\n".join(words.describe(self.summary))
@@ -114,4 +105,4 @@ class Result:
     def _repr_html_(self) -> str:
         from swarmrig.views.report.page import notebook_display
 
-        return notebook_display(self.stored, self.summary, self.verdict)
+        return notebook_display(self)

@@ -5,36 +5,39 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-from swarmrig.analysis.summary import Summary
-from swarmrig.engines.descriptor import ENGINES
+import pyarrow as pa
+from pyarrow.csv import CSVWriter
+from pyarrow.parquet import ParquetWriter
+
 from swarmrig.errors import InputError, suggest
 from swarmrig.record.folder import RunFolder
-from swarmrig.record.tally import Tally
 from swarmrig.support.files import new_file, refuse_to_overwrite
+from swarmrig.views.stored_run import StoredRun
 from swarmrig.views.tables import as_text, replicates_table, series_table, turn_tables
+from swarmrig.views.words import has_turns
 
 FORMATS = ("csv", "parquet", "gif")
 
 
-def export(folder: RunFolder, summary: Summary, tally: Tally, kind: str, out: Path) -> list[Path]:
+def export(run: StoredRun, kind: str, out: Path) -> list[Path]:
     if kind not in FORMATS:
         raise InputError(f"format {kind!r} is not known. {suggest(kind, FORMATS)}")
     writers: dict[str, Callable[[BinaryIO], None]]
     if kind == "gif":
         from swarmrig.views.report.animation import write_animation  # matplotlib is slow to import
 
-        writers = {"animation": partial(write_animation, folder, summary)}
+        writers = {"animation": partial(write_animation, run.stored, run.summary)}
     else:
         writers = {
-            "series": partial(_write, kind, [series_table(summary)]),
-            "replicates": partial(_write, kind, [replicates_table(tally)]),
+            "series": partial(_write, kind, [series_table(run.summary)]),
+            "replicates": partial(_write, kind, [replicates_table(run.tally)]),
         }
-        if ENGINES[summary["engine"]].keeps_turns:
-            writers["turns"] = partial(_write_turns, kind, folder)
+        if has_turns(run.summary):
+            writers["turns"] = partial(_write_turns, kind, run.stored)
     paths = [out / f"{name}.{kind}" for name in writers]
-    for path in paths:
+    for path in paths:  # If one name is taken, no file is written.
         refuse_to_overwrite(path)
     for path, write in zip(paths, writers.values(), strict=True):
         with new_file(path) as file:
@@ -47,14 +50,11 @@ def _write_turns(kind: str, folder: RunFolder, file: BinaryIO) -> None:
     if names and kind == "csv":
         names = [as_text(name) for name in names]
         if not all(map(str.isascii, names)):
-            file.write(codecs.BOM_UTF8)  # without it, Excel garbles the names
+            file.write(codecs.BOM_UTF8)  # Without it, Excel garbles the names.
     _write(kind, turn_tables(folder, names), file)
 
 
-def _write(kind: str, tables: Iterable[Any], file: BinaryIO) -> None:
-    from pyarrow.csv import CSVWriter
-    from pyarrow.parquet import ParquetWriter
-
+def _write(kind: str, tables: Iterable[pa.Table], file: BinaryIO) -> None:
     first = next(tables := iter(tables))
     with (CSVWriter if kind == "csv" else ParquetWriter)(file, first.schema) as writer:
         for table in chain([first], tables):

@@ -11,7 +11,7 @@ from swarmrig.support.arrays import Floats
 Points = NDArray[np.complex128]
 
 _PIVOTS = 24
-_MOST_RELAXED = 400  # robots; relaxing looks at every pair
+_MOST_RELAXED = 400  # Relaxing looks at every pair of robots, so larger components skip it.
 _RELAXING_STEPS = 60
 _MOST_ON_A_CIRCLE = 40
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
@@ -38,7 +38,7 @@ def _links(graph: Graph) -> csr_array:
 
 
 def _fitted(points: Points) -> Points:
-    """In a square of side 1 around 0."""
+    """Moves and scales the points into a square of side 1 around 0."""
     x, y = points.real, points.imag
     centre = complex(x.min() + x.max(), y.min() + y.max()) / 2
     return (points - centre) / (float(max(np.ptp(x), np.ptp(y))) or 1)
@@ -86,7 +86,7 @@ def _side_by_side(links: csr_array) -> Points:
 
 
 def _by_hops(links: csr_array) -> Points:
-    """Brandes and Pich's pivot MDS of one component."""
+    """Places one component so that distances follow hops, by Brandes and Pich's pivot MDS."""
     robots = links.shape[0]
     if links.nnz == robots * (robots - 1):
         return _evenly(robots)

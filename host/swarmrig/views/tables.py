@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,9 +19,9 @@ from swarmrig.support.arrays import Rows
 _FORMULA = re.compile(r"(^|(?<=[;\t\r\n]))(?=\s*[=+\-@]|[\t\r])(?!-?\d+$)")
 
 
-def series_table(summary: Summary) -> Any:
+def series_table(summary: Summary) -> pa.Table:
     """A row for each sample time."""
-    columns: dict[str, Any] = {"time": summary["times"]}
+    columns: dict[str, object] = {"time": summary["times"]}
     by_opinion = {
         "share": summary["shares"],
         "margin": summary["shares_margin"],
@@ -34,15 +33,15 @@ def series_table(summary: Summary) -> Any:
     return pa.table({name: values for name, values in columns.items() if values is not None})
 
 
-def replicates_table(tally: Tally) -> Any:
+def replicates_table(tally: Tally) -> pa.Table:
     times = pa.array(tally.consensus_times, mask=tally.winners == 0)
     numbers = np.arange(tally.replicates)
     return pa.table({"replicate": numbers, "winner": tally.winners, "consensus_time": times})
 
 
-def turn_tables(folder: RunFolder, names: list[str] | None) -> Iterator[Any]:
-    """The record in pieces of bounded size, at least one, with robots by name."""
-    texts = names and pa.array(names, pa.large_string())
+def turn_tables(folder: RunFolder, names: list[str] | None) -> Iterator[pa.Table]:
+    """The record in pieces of bounded size. An empty record gives one empty table."""
+    texts = pa.array(names, pa.large_string()) if names else None
     pieces = checked_rows(folder)
     for rows in chain([next(pieces, np.zeros(0, ROW))], pieces):
         yield _turn_table(folder, rows, texts)
@@ -53,7 +52,7 @@ def as_text(name: str) -> str:
     return _FORMULA.sub("'", name)
 
 
-def _turn_table(folder: RunFolder, rows: Rows, names: Any) -> Any:
+def _turn_table(folder: RunFolder, rows: Rows, names: pa.Array | None) -> pa.Table:
     if not np.isin(rows["event"], [*EVENTS]).all():
         raise InputError(f"{folder / TURNS} is damaged: it holds an unknown event.")
     absent = {

@@ -1,5 +1,6 @@
 """The summary in sentences, for the terminal and the report."""
 
+import json
 from math import floor, log10
 
 from swarmrig.analysis.summary import Summary, known_part
@@ -79,19 +80,19 @@ def verdict(summary: Summary) -> str:
 
 
 def three_answers(summary: Summary) -> list[tuple[str, float | None, str]]:
-    """(question, largest difference in shares, what it means)"""
+    """Why a run may differ from the ODE: each cause, its size in shares, and what it means."""
     chance, topology, run = (summary["gaps"][key] for key in ("chance", "topology", "run"))
     topology_text = (
         "How far the ideal model on this graph, at this size, lies from the ODE. It is no fault."
     )
     run_text = "How far this run lies from the ideal model's mean. Only this can mean trouble."
-    if not has_turns(summary) and chance is None:
-        margins = summary["shares_margin"]
-        chance = float(known_part(margins).max()) or None if margins else None
-        topology = summary["ode_distance"]
-        topology_text += " Measured from this run, so it includes chance."
     if not has_turns(summary):
         run, run_text = None, "None: this run is the ideal model."
+        if chance is None:
+            if margins := summary["shares_margin"]:
+                chance = float(known_part(margins).max()) or None
+            topology = summary["ode_distance"]
+            topology_text += " Measured from this run, so it includes chance."
     return [
         ("Chance", chance, "How far 95% of ideal runs of this size stray from their mean."),
         ("Topology", topology, topology_text if summary["ode"] else "There is no ODE to compare."),
@@ -100,9 +101,14 @@ def three_answers(summary: Summary) -> list[tuple[str, float | None, str]]:
 
 
 def with_margin(value: float, margin: float | None) -> str:
-    """Rounded to four digits and to two, and with no exponent at everyday sizes."""
+    """The value has four digits and the margin two, with no exponent at everyday sizes."""
     shown = f"{float(f'{value:.4g}'):,.10g}"
     return shown if margin is None else f"{shown} +/- {float(f'{margin:.2g}'):,.10g}"
+
+
+def label(value: object) -> str:
+    """A setting's value as one would type it."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def counted(number: object, noun: str) -> str:

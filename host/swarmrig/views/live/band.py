@@ -8,7 +8,7 @@ from swarmrig.record.folder import RunFolder
 
 Curves = dict[str, object]
 
-_MOST_WAKES = 1e7  # in one replicate, since drawing a band takes hundreds of them
+_MOST_WAKES = 1e7  # This is for one replicate, and drawing a band takes hundreds of them.
 
 
 def stored_band(folder: RunFolder) -> Curves | None:
@@ -16,9 +16,9 @@ def stored_band(folder: RunFolder) -> Curves | None:
     if folder.manifest.replicates > 1 and ENGINES[folder.manifest.engine].keeps_turns:
         return None
     verdict = Verdict.stored_in(folder)
-    return (
-        verdict.model_dump(include={"times", "low", "high"}) if verdict and verdict.times else None
-    )
+    if verdict is None or not verdict.times:
+        return None
+    return verdict.model_dump(include={"times", "low", "high"})
 
 
 def can_draw_band(folder: RunFolder) -> bool:

@@ -12,9 +12,9 @@ from swarmrig_protocol.messages import TIMEOUT, TURN
 
 Answer = dict[str, object]  # the page gets it as JSON
 
-TROUBLE = -1  # in place of an opinion: a timeout, a missed wake, a lost report or a reboot
+TROUBLE = -1  # Sent in place of an opinion for a timeout, missed wake, lost report or reboot.
 
-_MOST_CHANGES = 100_000  # in one answer
+_MOST_CHANGES = 100_000  # The page gets a longer history in several answers.
 _RECENT_ROWS = 8
 
 

@@ -1,4 +1,4 @@
-"""How far a run has got. Its record tells, since even a killed run can have a summary."""
+"""How far a run has got, judged by its record, since even a killed run can have a summary."""
 
 import time
 from collections.abc import Sequence

@@ -41,7 +41,7 @@ class View:
         self._lock = Lock()
 
     def answer(self, question: str, query: Mapping[str, str]) -> Answer | None:
-        """None until the run has made its folder. LookupError or ValueError for a bad question."""
+        """None until the run has a folder. A bad question raises LookupError or ValueError."""
         with self._lock:
             run = self._current_run()
             if "run" in query and (run is None or run.id != query["run"]):
@@ -81,8 +81,8 @@ class _Run:
         self._times = np.take(folder.manifest.times, self._samples)
         self._progress = Progress(folder)
         self._endings: dict[int, Ending] = {}
-        self._offsets: dict[int, int] = {}  # where each replicate's first batch begins
-        self._offset_reader = RecordReader(folder)  # goes through the whole record to find them
+        self._offsets: dict[int, int] = {}  # Where each replicate's first batch begins.
+        self._offset_reader = RecordReader(folder)  # It reads the whole record to find them.
         self._drawing: Thread | None = None
         self._drawn: Curves | None = None
         self._swarms = lru_cache(4)(self._new_swarm)
@@ -123,9 +123,11 @@ class _Run:
             self._endings = {ending.replicate: ending for ending in endings}
             progress, history = self._progress.of_record(endings), self._history(replicate, first)
         else:
-            reading = self._kernel_reading()
-            progress = self._progress.of_tally(reading)
-            history = self._mean_history(reading) if reading else None
+            try:
+                reading = read_run(self._folder)
+                progress, history = self._progress.of_tally(reading), self._mean_history(reading)
+            except NothingRecorded:
+                progress, history = self._progress.of_tally(None), None
         ending = self._endings.get(replicate)
         verdict = self._folder.read_json(VERDICT)
         return progress | {
@@ -143,13 +145,12 @@ class _Run:
     def robot(self, replicate: int, robot: int, time: float) -> Answer:
         if robot not in range(self._manifest.graph.robots):
             raise LookupError(robot)
-        graph = self._graph
-        neighbours = graph.targets[:0]
+        graph, neighbours = self._graph, []
         if not graph.complete:
-            neighbours = graph.targets[graph.offsets[robot] : graph.offsets[robot + 1]]
+            neighbours = graph.targets[graph.offsets[robot] : graph.offsets[robot + 1]].tolist()
         return self._robots(replicate, robot).until(time, self._new_timeline(replicate)) | {
             "degree": int(graph.degrees[robot]),
-            "neighbours": neighbours[:_MOST_NEIGHBOURS].tolist(),
+            "neighbours": neighbours[:_MOST_NEIGHBOURS],
         }
 
     @cached_property
@@ -161,9 +162,7 @@ class _Run:
             return None
         graph, edges = self._graph, []
         if not graph.complete and graph.edges <= _MOST_EDGES:
-            sources = np.repeat(np.arange(graph.robots), graph.degrees)
-            pairs = np.column_stack([sources, graph.targets])
-            edges = pairs[graph.directed | (sources < graph.targets)].tolist()
+            edges = graph.pairs().tolist()
         return {"places": place(graph).round(4).tolist(), "edges": edges, "names": graph.names}
 
     def _history(self, replicate: int, first: int) -> Answer | None:
@@ -175,12 +174,6 @@ class _Run:
         # An early end changes what counts, so such a replicate is read again once that is known.
         end = counted_until(self._endings.get(replicate), self._manifest.times[-1])
         return self._swarms(replicate, end).since(first)
-
-    def _kernel_reading(self) -> Reading | None:
-        try:
-            return read_run(self._folder)
-        except NothingRecorded:
-            return None
 
     def _mean_history(self, reading: Reading) -> Answer:
         """The kernel keeps only sums over replicates."""

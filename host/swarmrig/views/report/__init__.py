@@ -1,1 +1,1 @@
-"""A run as words, figures, pages and exported files."""
+"""A run as figures, pages and an animation."""

@@ -13,7 +13,7 @@ from PIL import Image
 from swarmrig.analysis.summary import Summary, known_part
 from swarmrig.record.folder import RunFolder
 from swarmrig.views.opinions import OTHER, opinion_colours, opinion_label, opinions_at
-from swarmrig.views.report.figures import DASHED, dress, settling_time, title_of
+from swarmrig.views.report.figures import DASHED, settling_time, style_axes, title_of
 from swarmrig.views.report.sketch import Sketch, sketch_of
 
 _FRAMES = 61
@@ -37,8 +37,8 @@ def write_animation(folder: RunFolder, summary: Summary, file: BinaryIO) -> None
     sketch = None if held is None else sketch_of(folder)
     figure = Figure(figsize=(9 if sketch else 6, 4.4), dpi=90, layout="constrained")
     *left, axes = figure.subplots(1, 2 if sketch else 1, squeeze=False)[0]
-    dress(axes, "Share of robots")
-    title = title_of(summary) + which * (summary["replicates"] > 1)
+    style_axes(axes, "Share of robots")
+    title = title_of(summary) + (which if summary["replicates"] > 1 else "")
     axes.set_title(title, loc="left", fontsize=10, parse_math=False)
     clock = axes.set_title(" ", loc="right", fontsize=10)
     axes.set(xlim=(0, end), ylim=(-0.02, 1.02))
@@ -56,6 +56,7 @@ def write_animation(folder: RunFolder, summary: Summary, file: BinaryIO) -> None
     palette = to_rgba_array([colours.get(opinion, OTHER) for opinion in range(shares.shape[1])])
 
     canvas: Any = FigureCanvasAgg(figure)
+    # The parts that never change are drawn once, and each frame starts from a copy of them.
     canvas.draw()
     still, frames = canvas.copy_from_bbox(figure.bbox), []
     for now, time in enumerate(times):

@@ -1,81 +1,51 @@
 """One page that shows several runs side by side."""
 
-import json
 from collections.abc import Callable, Sequence
 from itertools import cycle, product
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from swarmrig.analysis.summary import Summary, known_part
-from swarmrig.analysis.verdict.verdict import Verdict
-from swarmrig.record.folder import RunFolder
+from swarmrig.experiment.loading import flatten
 from swarmrig.views import words
 from swarmrig.views.opinions import COLOURS
-from swarmrig.views.report.figures import (
-    REGRET,
-    crop_to_the_action,
-    draw_curve,
-    dress,
-    shares_figure,
-    to_png,
-)
+from swarmrig.views.report import figures
 from swarmrig.views.report.page import data_url, render
 from swarmrig.views.report.topology import topology_picture
-
-Run = tuple[RunFolder, Summary, Verdict]
+from swarmrig.views.stored_run import StoredRun
 
 _NONE = "\N{EN DASH}"
-_LONGEST_SETTING = 120
+_LONGEST = 120  # The characters that are shown of a setting.
 
 
-def comparison_page(runs: Sequence[Run]) -> str:
-    labels = _labels([folder for folder, _, _ in runs])
-    results = {name: [cell(run[1]) or _NONE for run in runs] for name, cell in _RESULTS.items()}
+def comparison_page(runs: Sequence[StoredRun]) -> str:
+    labels = [run.folder.resolve().name for run in runs]
+    if len(set(labels)) < len(labels):
+        labels = [str(run.folder) for run in runs]
+    results = {name: [row(run.summary) or _NONE for run in runs] for name, row in _RESULTS.items()}
+    results = {name: cells for name, cells in results.items() if set(cells) != {_NONE}}
     return render(
         "comparison.html",
         runs=runs,
         labels=labels,
-        parts={
-            "Settings that differ": _differences([folder for folder, _, _ in runs]),
-            "Results": {name: cells for name, cells in results.items() if set(cells) != {_NONE}},
-        },
-        figure=data_url(to_png(_overlay(runs, labels), dpi=150)),
-        figures=[
-            data_url(to_png(shares_figure(summary, verdict, folder.manifest.rewards.chances), 110))
-            for folder, summary, verdict in runs
-        ],
-        pictures=[topology_picture(folder, summary) for folder, summary, _ in runs],
+        parts={"Settings that differ": _differences(runs), "Results": results},
+        figure=data_url(figures.to_png(_overlay(runs, labels), dpi=150)),
+        figures=[data_url(figures.to_png(figures.shares_figure(run), dpi=110)) for run in runs],
+        pictures=[topology_picture(run.stored, run.summary) for run in runs],
     )
 
 
-def _labels(folders: list[RunFolder]) -> list[str]:
-    names = [folder.path.resolve().name for folder in folders]
-    return names if len(set(names)) == len(names) else [str(folder.path) for folder in folders]
-
-
-def _differences(folders: list[RunFolder]) -> dict[str, list[str]]:
-    settings = [_dotted(folder.experiment.resolved()) for folder in folders]
+def _differences(runs: Sequence[StoredRun]) -> dict[str, list[str]]:
+    """Each key on which the runs differ, with its values. The keys of one table stay together."""
+    settings = [flatten(run.stored.experiment.resolved()) for run in runs]
     keys = dict.fromkeys(key for setting in settings for key in setting)
-    rows = {key: [setting.get(key, _NONE) for setting in settings] for key in keys}
+    rows = {key: [words.label(setting.get(key, _NONE)) for setting in settings] for key in keys}
     return {
-        key: [text[:_LONGEST_SETTING] + "…" * (len(text) > _LONGEST_SETTING) for text in row]
+        key: [text if len(text) <= _LONGEST else text[:_LONGEST] + "…" for text in row]
         for key, row in sorted(rows.items(), key=lambda item: item[0].rpartition(".")[0])
         if len(set(row)) > 1
     }
-
-
-def _dotted(settings: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    flat: dict[str, str] = {}
-    for key, value in settings.items():
-        is_table = isinstance(value, dict)
-        flat |= _dotted(value, f"{key}.") if is_table else {prefix + key: _shown(value)}
-    return flat
-
-
-def _shown(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _regret(summary: Summary) -> str | None:
@@ -97,26 +67,27 @@ _RESULTS: dict[str, Callable[[Summary], str | None]] = {
 }
 
 
-def _overlay(runs: Sequence[Run], labels: list[str]) -> Figure:
-    has_regret = any(summary["regret"] for _, summary, _ in runs)
+def _overlay(runs: Sequence[StoredRun], labels: list[str]) -> Figure:
+    has_regret = any(run.summary["regret"] for run in runs)
     figure = Figure(figsize=(10, 3.6 + 0.2 * (len(runs) // 3)), layout="constrained")
-    shares, *regrets = figure.subplots(1, 1 + has_regret, squeeze=False)[0]
-    dress(shares, "Share of robots")
+    shares, *regrets = figure.subplots(1, 2 if has_regret else 1, squeeze=False)[0]
+    figures.style_axes(shares, "Share of robots")
     for axes in regrets:
-        dress(axes, REGRET)
+        figures.style_axes(axes, figures.REGRET)
     styles, lines, texts = cycle(product(("-", "--", ":", "-."), COLOURS)), [], []
-    for (folder, summary, _), label, (dashes, colour) in zip(runs, labels, styles, strict=False):
-        chances, times = folder.manifest.rewards.chances, summary["times"]
+    for run, label, (dashes, colour) in zip(runs, labels, styles, strict=False):
+        summary, chances = run.summary, run.stored.manifest.rewards.chances
         option = int(np.argmax(chances or known_part(summary["shares"])[-1, 1:])) + 1
         curve, margins = [row[option] for row in summary["shares"]], summary["shares_margin"]
         margin = [row[option] for row in margins] if margins else None
-        lines.append(draw_curve(shares, times, curve, margin, colour, dashes))
+        lines.append(figures.draw_curve(shares, summary["times"], curve, margin, colour, dashes))
         texts.append(f"{label}: {'best arm' if chances else 'leading option'} ({option})")
         if regret := summary["regret"]:
-            draw_curve(regrets[0], times, regret, summary["regret_margin"], colour, dashes)
+            margin = summary["regret_margin"]
+            figures.draw_curve(regrets[0], summary["times"], regret, margin, colour, dashes)
     every = np.unique(np.concatenate([line.get_xdata() for line in lines]))
     curves = [np.interp(every, *np.array(line.get_data())) for line in lines]
-    crop_to_the_action(shares, every, np.transpose(curves))
+    figures.crop_level_tail(shares, every, np.transpose(curves))
     shares.set_ylim(-0.02, 1.02)
     legend = figure.legend(lines, texts, loc="outside lower center", ncols=3, frameon=False)
     for text in legend.get_texts():

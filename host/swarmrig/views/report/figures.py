@@ -1,6 +1,7 @@
 """The run's pictures, sized for one column of a paper."""
 
 import io
+from math import ceil
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -11,52 +12,41 @@ from matplotlib.patches import Patch
 from matplotlib.typing import LineStyleType
 
 from swarmrig.analysis.summary import Summary, known_part
-from swarmrig.analysis.verdict.verdict import Verdict
 from swarmrig.support.arrays import Floats
-from swarmrig.views.opinions import COLOURS, opinion_colours, opinion_label
+from swarmrig.views.opinions import COLOURS, OTHER, opinion_colours, opinion_label
+from swarmrig.views.stored_run import StoredRun
 from swarmrig.views.words import counted
 
 DASHED: LineStyleType = (0, (4, 2))
 REGRET = "Pseudo-regret per robot"
 
-_KEY = "#222222"
 
-
-def main_figure(
-    summary: Summary, verdict: Verdict, chances: list[float] | None, figure: Figure | None = None
-) -> Figure:
+def main_figure(run: StoredRun, figure: Figure | None = None) -> Figure:
     """figure.png. A rule with rewards but no ODE is judged by its regret, so that is shown too."""
-    return shares_figure(summary, verdict, chances, figure, is_about_regret(summary))
+    return shares_figure(run, figure, is_about_regret(run.summary))
 
 
 def is_about_regret(summary: Summary) -> bool:
     return summary["ode"] is None and summary["regret"] is not None
 
 
-def shares_figure(
-    summary: Summary,
-    verdict: Verdict,
-    chances: list[float] | None,
-    figure: Figure | None = None,
-    with_regret: bool = False,
-) -> Figure:
-    figure, height = figure or Figure(), 6.3 if with_regret else 3.9
+def shares_figure(run: StoredRun, figure: Figure | None = None, has_regret: bool = False) -> Figure:
+    figure, height = figure or Figure(), 6.3 if has_regret else 3.9
     figure.set_size_inches(6, height)
-    axes, *below = figure.subplots(1 + with_regret, squeeze=False)[:, 0]
-    handles = draw_shares(axes, summary, verdict, chances)
-    if with_regret:
-        draw_regret(below[0], summary)
-    bottom = 0.66 + 0.195 * -(-len(handles) // 3)  # inches, for the legend's rows
+    axes, *below = figure.subplots(2 if has_regret else 1, squeeze=False)[:, 0]
+    handles = draw_shares(axes, run)
+    if has_regret:
+        draw_regret(below[0], run.summary)
+    bottom = 0.66 + 0.195 * ceil(len(handles) / 3)  # The legend needs this many inches.
     figure.subplots_adjust(0.11, bottom / height, 0.97, 1 - 0.31 / height, hspace=0.28)
     figure.legend(handles=handles, loc="lower center", ncols=3, frameon=False, fontsize=8.5)
     return figure
 
 
-def draw_shares(
-    axes: Axes, summary: Summary, verdict: Verdict, chances: list[float] | None
-) -> list[Artist]:
+def draw_shares(axes: Axes, run: StoredRun) -> list[Artist]:
     """Returns the entries of a legend."""
-    dress(axes, "Share of robots")
+    summary, verdict = run.summary, run.verdict
+    style_axes(axes, "Share of robots")
     shares = known_part(summary["shares"])
     times = np.array(summary["times"])[: len(shares)]
     ode = None if summary["ode"] is None else np.array(summary["ode"])[: len(shares)]
@@ -75,19 +65,19 @@ def draw_shares(
             axes.fill_between(at, low[:, opinion], high[:, opinion], color=colour, alpha=0.15, lw=0)
         if ode is not None:
             axes.plot(times, ode[:, opinion], color=colour, lw=1.1, ls=DASHED)
-        label = opinion_label(opinion, chances)
+        label = opinion_label(opinion, run.stored.manifest.rewards.chances)
         handles += axes.plot(times, shares[:, opinion], color=colour, lw=1.7, label=label)
     mean = f", mean of {summary['replicates']:,}" if summary["replicates"] > 1 else ""
-    handles.append(Line2D([], [], color=_KEY, lw=1.7, label=f"swarm{mean}"))
+    handles.append(Line2D([], [], color=OTHER, lw=1.7, label=f"swarm{mean}"))
     if ode is not None:
-        handles.append(Line2D([], [], color=_KEY, lw=1.1, ls=DASHED, label="mean-field ODE"))
+        handles.append(Line2D([], [], color=OTHER, lw=1.1, ls=DASHED, label="mean-field ODE"))
     if shade is not None:
-        handles.append(Patch(color=_KEY, alpha=0.15, lw=0, label=shade_label))
+        handles.append(Patch(color=OTHER, alpha=0.15, lw=0, label=shade_label))
     options = shares.shape[1] - 1
-    shown = f", the {len(COLOURS)} largest of {options} options" * (options > len(COLOURS))
+    shown = f", the {len(COLOURS)} largest of {options} options" if options > len(COLOURS) else ""
     axes.set_title(title_of(summary) + shown, loc="left", fontsize=10, parse_math=False)
     axes.set_ylim(-0.02, 1.02)
-    crop_to_the_action(axes, times, shares if ode is None else np.hstack([shares, ode]))
+    crop_level_tail(axes, times, shares if ode is None else np.hstack([shares, ode]))
     return handles
 
 
@@ -99,13 +89,11 @@ def regret_figure(summary: Summary) -> Figure:
 
 
 def draw_regret(axes: Axes, summary: Summary) -> None:
-    dress(axes, REGRET)
-    line = draw_curve(
-        axes, summary["times"], summary["regret"] or [], summary["regret_margin"], _KEY
-    )
-    times, regret = np.array(line.get_data())
+    style_axes(axes, REGRET)
+    regret, margin = summary["regret"] or [], summary["regret_margin"]
+    times, curve = np.array(draw_curve(axes, summary["times"], regret, margin, OTHER).get_data())
     axes.set_ylim(bottom=0)
-    crop_to_the_action(axes, times, regret[:, None] / (regret[-1] or 1))
+    crop_level_tail(axes, times, curve[:, None] / (curve[-1] or 1))
 
 
 def draw_curve(
@@ -119,8 +107,8 @@ def draw_curve(
     curve = known_part(series)
     times = times[: len(curve)]
     if margin:
-        reach = known_part(margin)
-        axes.fill_between(times, curve - reach, curve + reach, color=colour, alpha=0.15, lw=0)
+        low, high = curve - known_part(margin), curve + known_part(margin)
+        axes.fill_between(times, low, high, color=colour, alpha=0.15, lw=0)
     return axes.plot(times, curve, color=colour, lw=1.7, ls=dashes)[0]
 
 
@@ -134,20 +122,21 @@ def to_png(figure: Figure, dpi: int) -> bytes:
     return buffer.getvalue()
 
 
-def dress(axes: Axes, label: str) -> None:
+def style_axes(axes: Axes, label: str) -> None:
     axes.set(xlabel="Model time (s)", ylabel=label, xmargin=0)
     axes.spines[["top", "right"]].set_visible(False)
     axes.tick_params(labelsize=9)
 
 
 def settling_time(times: Floats, curves: Floats) -> float:
-    """From when the curves are level, or the last time if they never move."""
+    """The time from which the curves are level, or the last time if they never move."""
     moving = np.flatnonzero(abs(curves - curves[-1]).max(axis=1) > 1e-3)
     return float(times[moving[-1] + 1 if len(moving) else -1])
 
 
-def crop_to_the_action(axes: Axes, times: Floats, curves: Floats) -> None:
-    if len(times) == 1:  # a replicate stopped before the second sample, so there is no line
+def crop_level_tail(axes: Axes, times: Floats, curves: Floats) -> None:
+    """Shortens the time axis where a long level stretch would squeeze the rest into a corner."""
+    if len(times) == 1:  # A replicate stopped before the second sample, so there is no line.
         axes.set(xlim=(0, 1), xticks=[0], xlabel=f"{axes.get_xlabel()}; only the start is known")
         for line in axes.lines:
             line.set(marker="o", clip_on=False)

@@ -14,7 +14,7 @@ from swarmrig.views.placing import place
 
 MOST_ROBOTS = 2500
 MOST_EDGES = 6000
-_MOST_JOINED = 40  # robots of a complete graph; the edges of more would only blacken it
+_MOST_JOINED = 40  # The edges of a complete graph with more robots would only blacken it.
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,14 @@ class Sketch:
 
     @cached_property
     def radius(self) -> float:
-        """Of a robot's dot: small enough that most do not overlap."""
-        gaps = np.asarray(KDTree(self.points).query(self.points, [2])[0])
-        return float(np.clip(0.4 * np.median(gaps), 0.004, 0.015))
+        """The radius of a robot's dot, small enough that most dots do not overlap."""
+        spacings = np.asarray(KDTree(self.points).query(self.points, [2])[0])
+        return float(np.clip(0.4 * np.median(spacings), 0.004, 0.015))
 
     @property
     def omissions(self) -> str:
         graph, shown = self.graph, len(self.robots)
-        text = f"{shown:,} of {graph.robots:,} robots are shown. " * (shown < graph.robots)
+        text = f"{shown:,} of {graph.robots:,} robots are shown. " if shown < graph.robots else ""
         if graph.complete and len(self.edges) < graph.edges:
             return text + "Every robot may ask every other, so no edges are drawn."
         if len(self.edges) < graph.edges:
@@ -64,7 +64,7 @@ def sketch_of(folder: RunFolder) -> Sketch | None:
 
 
 def _shown(graph: Graph) -> Ints:
-    """Of a large graph, the robots around the best connected: a sample would have no edges."""
+    """A large graph is shown around its best connected robot, as a sample would have no edges."""
     first = np.arange(min(graph.robots, MOST_ROBOTS))
     if graph.complete or graph.robots <= MOST_ROBOTS:
         return first

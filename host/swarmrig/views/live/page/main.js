@@ -12,7 +12,7 @@ const MOST_CURVES = 8;
 const PLAYBACK_SECONDS = 12; // a whole replicate, at normal speed
 const GONE = 410;
 
-const about = {}; // every question names the run, so that no answer is of another
+const about = {}; // Every question names the run, so that no answer is about another one.
 const setting = await firstAnswer("setting");
 about.run = setting.run;
 const picture = setting.graph && new GraphPicture($("graph"), setting);
@@ -136,12 +136,12 @@ function advance(seconds) {
     seek(Math.min(next, history.now), history.now && next >= history.now ? "paused" : mode);
   } else if (mode === "live" && time < history.now) {
     // News comes four times a second. Easing towards it turns the jumps into motion.
-    const gap = history.now - time;
-    seek(gap * setting.rate < 0.005 ? history.now : time + gap * Math.min(1, 3 * seconds), mode);
+    const lag = history.now - time;
+    seek(lag * setting.rate < 0.005 ? history.now : time + lag * Math.min(1, 3 * seconds), mode);
   }
 }
 
-// Of many options, those that have been largest
+// With many options, only those that have had the largest shares get a curve.
 function opinionsToShow() {
   const peak = (opinion) => Math.max(0, ...history.shares.map((row) => row[opinion]));
   const peaks = Array.from({ length: setting.options + 1 }, (_, opinion) => peak(opinion));
