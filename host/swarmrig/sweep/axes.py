@@ -14,6 +14,7 @@ from typing import Any
 
 from swarmrig.errors import Argument, InputError
 from swarmrig.experiment.loading import combine, flatten, key_name, parse_setting
+from swarmrig.views.words import label
 
 MOST_CELLS = 100_000
 
@@ -43,10 +44,6 @@ class Axis:
         return {key for changes in self.changes for key in flatten(changes)}
 
 
-def label(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def parse_vary(texts: Iterable[str]) -> dict[str, list[Any]]:
     """Each text is KEY=A,B,C. Values are as for --set, or START:STOP:STEP."""
     vary: dict[str, list[Any]] = {}
@@ -68,18 +65,13 @@ def make_axes(
     columns = [key for axis in given for key in axis.keys]
     axes = list({axis.keys: axis for axis in [*stored, *given]}.values())
     if not axes:
-        raise InputError(
-            "nothing varies. Give ",
-            Argument("vary"),
-            " a key and its values, as in rule.mu=0.1,0.2,0.5.",
-        )
+        example = " a key and its values, as in rule.mu=0.1,0.2,0.5."
+        raise InputError("nothing varies. Give ", Argument("vary"), example)
     changed = [key for axis in axes for key in sorted(axis.changed_keys)]
     for keys in columns, [*changed, *flatten(combine(fixed.items()))]:
-        for key, count in Counter(keys).items():
-            if count > 1:
-                raise InputError(
-                    f"{key} is varied, and also set or varied again. Give it only once."
-                )
+        key = next((key for key, count in Counter(keys).items() if count > 1), None)
+        if key is not None:
+            raise InputError(f"{key} is varied, and also set or varied again. Give it only once.")
     if math.prod(len(axis.steps) for axis in axes) > MOST_CELLS:
         raise InputError(f"the grid is past the limit of {MOST_CELLS:,} cells. Use fewer values.")
     return axes
@@ -104,6 +96,8 @@ def _axis(name: str, given: Iterable[Any]) -> Axis:
 
 
 def _plain(value: Any) -> Any:
+    """Turns arrays, paths and tuples into JSON's types, so that a folder can store them."""
+
     def convert(item: Any) -> Any:
         if hasattr(item, "tolist"):
             return item.tolist()
@@ -119,7 +113,7 @@ def _parse_values(text: str, values: str) -> list[Any]:
         try:
             return list(tomllib.loads(f"values = [{values}]")["values"])
         except tomllib.TOMLDecodeError:
-            pass  # bare words, most likely
+            pass  # Most likely the values are bare words, which TOML does not allow.
     pieces = values.split(",")
     if re.search(r"[\[{\"]", values) or not all(map(str.strip, pieces)):
         raise InputError(

@@ -13,9 +13,9 @@ from swarmrig.errors import InputError
 from swarmrig.experiment.loading import file_keys
 from swarmrig.experiment.schema import Experiment
 from swarmrig.lab.contents import flashed_bodies
-from swarmrig.sweep.axes import label
 from swarmrig.sweep.grid import Grid
 from swarmrig.sweep.inputs import Inputs
+from swarmrig.views.words import label
 
 # Raise it when a row's columns or their meaning change, so that no older row joins a new table.
 _ROW_FORMAT = 2
@@ -48,11 +48,12 @@ class Cell:
 
     def was_reflashed(self) -> bool:
         """Whether one of its boards has been given another body since the sweep began."""
-        return bool(self.bodies) and self.bodies != flashed_bodies(
-            self.settings["robots"]["boards"]
-        )
+        if not self.bodies:
+            return False
+        return self.bodies != flashed_bodies(self.settings["robots"]["boards"])
 
     def seeded(self, seed: int) -> "Cell":
+        """A cell that has a seed of its own keeps it."""
         return replace(self, settings=self.settings | {"seed": self.settings.get("seed", seed)})
 
 

@@ -48,16 +48,12 @@ def _connect(address: str) -> Any:
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except ValueError as error:
-        raise InputError(
-            Argument("scheduler", address), f": {error}. Write tcp://HOST:PORT."
-        ) from None
+        argument = Argument("scheduler", address)
+        raise InputError(argument, f": {error}. Write tcp://HOST:PORT.") from None
     except OSError:
-        raise RunError(
-            f"no Dask scheduler answers at {address}. Start one with `dask scheduler`, or leave "
-            "out ",
-            Argument("scheduler"),
-            " to use this machine.",
-        ) from None
+        problem = f"no Dask scheduler answers at {address}. Start one with `dask scheduler`"
+        advice = ", or leave out ", Argument("scheduler"), " to use this machine."
+        raise RunError(problem, *advice) from None
 
 
 def _run_with_files(cell: Cell, contents: Mapping[str, bytes]) -> CellResult:

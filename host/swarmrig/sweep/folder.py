@@ -76,12 +76,9 @@ def _files_of(grid: Grid, seed: int, inputs: Inputs) -> dict[str, bytes]:
 def open_grid(folder: Path) -> Grid:
     if not (folder / GRID).exists():
         if (folder / JOURNAL).exists():
-            raise InputError(
-                f"{folder} is from swarmrig 0.1.0, or has no finished cell, so it lacks its "
-                f"experiment. Give the command that made it, with ",
-                Argument("out", str(folder)),
-                ".",
-            )
+            problem = "is from swarmrig 0.1.0, or has no finished cell, so it lacks its experiment"
+            advice = "Give the command that made it, with ", Argument("out", str(folder)), "."
+            raise InputError(f"{folder} {problem}. ", *advice)
         raise InputError(f"{folder} is not a sweep's folder: it has no {GRID}.")
     with reading(folder / GRID):
         fields = json.loads((folder / GRID).read_bytes())
@@ -115,12 +112,8 @@ def refuse_to_replace_experiment(folder: Path) -> None:
     """An experiment with no grid beside it is not one that a sweep wrote."""
     present = {name for name in (JOURNAL, EXPERIMENT, GRID) if (folder / name).exists()}
     if present == {JOURNAL, EXPERIMENT}:
-        raise InputError(
-            f"{folder / EXPERIMENT} would be replaced by the sweep's own. "
-            "Move it, or choose another ",
-            OUT,
-            ".",
-        )
+        problem = f"{folder / EXPERIMENT} would be replaced by the sweep's own."
+        raise InputError(f"{problem} Move it, or choose another ", OUT, ".")
 
 
 def _stored(axis: Axis) -> dict[str, Any]:

@@ -60,14 +60,11 @@ class Journal:
 
     def _begin(self, folder: Path, seed: int) -> None:
         is_taken = folder.exists() and (not folder.is_dir() or set(folder.iterdir()) - {self._path})
+        advice = "Choose another ", OUT, "."
         if is_taken and not (folder / GRID).exists():
-            raise InputError(
-                f"{folder} exists, and is not a sweep's folder. Choose another ", OUT, "."
-            )
+            raise InputError(f"{folder} exists, and is not a sweep's folder. ", *advice)
         try:
             folder.mkdir(parents=True, exist_ok=True)
             self._path.write_text(json.dumps({"seed": seed}))
         except OSError as error:
-            raise InputError(
-                f"cannot write in {folder}: {error.strerror}. Choose another ", OUT, "."
-            ) from None
+            raise InputError(f"cannot write in {folder}: {error.strerror}. ", *advice) from None

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from swarmrig import api
 from swarmrig.analysis.intervals import fraction_interval
 from swarmrig.analysis.summary import Summary
+from swarmrig.api import run_supervised
 from swarmrig.engines.supervisor import Supervisor
 from swarmrig.errors import Argument, Halted, InputError, RunError, SwarmrigError
 from swarmrig.experiment.loading import file_keys
@@ -40,9 +40,7 @@ def run_cell(
             raise RunError(f"a worker has swarmrig {Cell.version}. Install {cell.version} there.")
         with TemporaryDirectory(dir=folder) as out:
             supervisor = Supervisor(earlier_halt=earlier_halt)
-            result = api.run_supervised(
-                settings, {}, supervisor, out, broker, workers, report=False
-            )
+            result = run_supervised(settings, {}, supervisor, out, broker, workers, report=False)
             return _row(result.summary, result.stored.manifest.rewards)
     except Halted:
         raise
@@ -68,21 +66,22 @@ def _row(summary: Summary, rewards: Rewards) -> Row:
     endings = np.rint(np.array(summary["consensus"]) * count).astype(int)
     row = {name: facts[name] for name in _SETTING}
 
-    def fraction(name: str, hits: int | None) -> None:
-        if hits is None:
-            mean(name, None, None)
-        else:
-            low, high = fraction_interval(np.array([hits]), count)[0].tolist()
-            row.update({name: int(hits) / count, f"{name}_low": low, f"{name}_high": high})
+    def add(name: str, value: float | None, low: float | None, high: float | None) -> None:
+        row.update({name: value, f"{name}_low": low, f"{name}_high": high})
+
+    def fraction(name: str, hits: int) -> None:
+        add(name, int(hits) / count, *fraction_interval(np.array([hits]), count)[0].tolist())
 
     def mean(name: str, value: float | None, margin: float | None, most: float = np.inf) -> None:
-        row.update({name: value, f"{name}_low": None, f"{name}_high": None})
-        if value is not None and margin is not None:
-            low, high = max(value - margin, 0.0), min(value + margin, most)
-            row.update({f"{name}_low": low, f"{name}_high": high})
+        if value is None or margin is None:
+            add(name, value, None, None)
+        else:
+            add(name, value, max(value - margin, 0.0), min(value + margin, most))
 
-    worth = np.array(rewards.means)
-    fraction("success", endings[1:][worth == worth.max()].sum() if len(worth) else None)
+    if len(means := np.array(rewards.means)):
+        fraction("success", endings[1:][means == means.max()].sum())
+    else:  # Without rewards, no option is the best.
+        add("success", None, None, None)
     fraction("unfinished", endings[0])  # the mean time leaves these out, so they stand beside it
     mean("mean_consensus_time", facts["mean_consensus_time"], facts["mean_consensus_time_margin"])
     mean("regret", *((facts[name] or [None])[-1] for name in ("regret", "regret_margin")))

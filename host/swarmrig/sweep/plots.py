@@ -1,4 +1,4 @@
-"""Line plots and heat maps: a column of panels a measure, and a row for each further setting."""
+"""Line plots and heat maps. Each measure has a column of panels, and each further setting a row."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from pandas import DataFrame
 
 from swarmrig.errors import InputError, suggest
 from swarmrig.support.arrays import Floats
@@ -36,7 +37,7 @@ _MARKERS = "os^Dvp"
 _ENDS = ("", "_low", "_high")
 
 
-def line_figure(table: Any, axes: Sequence[Axis], measures: Sequence[str] = ()) -> Figure:
+def line_figure(table: DataFrame, axes: Sequence[Axis], measures: Sequence[str] = ()) -> Figure:
     """The first axis runs along x, and the second has a line for each value."""
     figure, panels = _panels(table, axes, measures)
     names = _short_labels(axes[1]) if len(axes) > 1 else [""]
@@ -77,7 +78,7 @@ def line_figure(table: Any, axes: Sequence[Axis], measures: Sequence[str] = ()) 
     return figure
 
 
-def heat_figure(table: Any, axes: Sequence[Axis], measures: Sequence[str] = ()) -> Figure:
+def heat_figure(table: DataFrame, axes: Sequence[Axis], measures: Sequence[str] = ()) -> Figure:
     """The first axis runs along x, and the second along y. A cell with no value is grey."""
     if len(axes) < 2:
         raise InputError("a heat map needs two keys that vary. Use lines for one.")
@@ -100,7 +101,7 @@ def heat_figure(table: Any, axes: Sequence[Axis], measures: Sequence[str] = ()) 
     return figure
 
 
-def _left_out(table: Any, axes: Sequence[Axis], measure: str) -> Floats:
+def _left_out(table: DataFrame, axes: Sequence[Axis], measure: str) -> Floats:
     """For each value that is drawn, the fraction of its cell's replicates that it leaves out."""
     is_partial = measure.startswith(_TIME) & ~np.isnan(_grid(table, axes, measure))
     return np.where(is_partial, _grid(table, axes, "unfinished"), 0.0)
@@ -134,11 +135,11 @@ def _hatch(panel: Axes, left_out: Floats) -> None:
 
 
 def _panels(
-    table: Any, axes: Sequence[Axis], measures: Sequence[str]
+    table: DataFrame, axes: Sequence[Axis], measures: Sequence[str]
 ) -> tuple[Figure, Iterator[tuple[Axes, str, int]]]:
     known = [name for name in table.select_dtypes("number") if table[name].notna().any()]
-    for measure in set(measures) - set(known):
-        raise InputError(f"the table has no values of {measure!r}. {suggest(measure, known)}")
+    if unknown := [measure for measure in measures if measure not in known]:
+        raise InputError(f"the table has no values of {unknown[0]!r}. {suggest(unknown[0], known)}")
     first = "success" if "success" in known else "consensus_1"
     shows_time = not measures or _TIME in measures  # it has no panel if no replicate finished
     measures = measures or [m for m in (first, _TIME, "regret") if m in known]
@@ -159,7 +160,7 @@ def _panels(
     return figure, ((panel, measures[at], row) for (row, at), panel in np.ndenumerate(grid))
 
 
-def _grid(table: Any, axes: Sequence[Axis], name: str) -> Floats:
+def _grid(table: DataFrame, axes: Sequence[Axis], name: str) -> Floats:
     """A column as [first axis, second axis, all the others]."""
     column = table[name].to_numpy(float, na_value=np.nan) if name in table else np.nan
     second = len(axes[1].steps) if len(axes) > 1 else 1

@@ -17,17 +17,10 @@ from swarmrig.errors import BROKER, Argument, InputError, RunError, SwarmrigErro
 from swarmrig.experiment.loading import Source, load_settings
 from swarmrig.result import PathLike
 from swarmrig.support.files import short_digest
+from swarmrig.sweep import folder as folders
 from swarmrig.sweep.axes import Axis
 from swarmrig.sweep.cells import Cell, make_cells
 from swarmrig.sweep.cluster import run_on_cluster
-from swarmrig.sweep.folder import (
-    HEAT_MAP,
-    LINES,
-    open_grid,
-    refuse_links,
-    refuse_to_replace_experiment,
-    store_grid,
-)
 from swarmrig.sweep.grid import Grid
 from swarmrig.sweep.inputs import Inputs
 from swarmrig.sweep.journal import Journal
@@ -35,6 +28,7 @@ from swarmrig.sweep.local import run_here
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 # The time remaining is shown after this many cells, or this long.
 _CELLS_TO_ESTIMATE = 5
@@ -45,7 +39,7 @@ _REFLASHED = "a board was given another body during the sweep. Run the sweep aga
 @dataclass(frozen=True, eq=False)
 class Sweep:
     folder: Path
-    table: Any = field(repr=False)  # a pandas DataFrame with one row a cell
+    table: "DataFrame" = field(repr=False)  # one row for each cell
     axes: list[Axis] = field(repr=False)
     errors: list[SwarmrigError]  # for each failed cell, its settings and what went wrong
     reused: int  # cells that an earlier sweep in this folder had finished
@@ -88,10 +82,8 @@ def run_sweep(
     Other arguments are as for `swarmrig.run`. The same call again resumes, and a failed cell does
     not raise: see `failures`. A sweep's folder in place of the experiment runs that sweep again.
     """
-    supervisor = Supervisor(progress)
-    return sweep_supervised(
-        experiment, vary, overrides, supervisor, out, scheduler, workers, broker
-    )
+    where = out, scheduler, workers, broker
+    return sweep_supervised(experiment, vary, overrides, Supervisor(progress), *where)
 
 
 def sweep_supervised(
@@ -105,17 +97,13 @@ def sweep_supervised(
     broker: str | None = None,
 ) -> Sweep:
     if scheduler is not None and workers is not None:
-        raise InputError(
-            Argument("workers"),
-            ": a cluster brings its own. Remove it, or ",
-            Argument("scheduler"),
-            ".",
-        )
+        advice = "Remove it, or ", Argument("scheduler"), "."
+        raise InputError(Argument("workers"), ": a cluster brings its own. ", *advice)
     file = Path(source) if isinstance(source, str | os.PathLike) else None
     cores, inputs = worker_count(workers), Inputs()
     with naming(file):
         if file is not None and file.is_dir():
-            grid = open_grid(file).changed(overrides, vary)
+            grid = folders.open_grid(file).changed(overrides, vary)
         else:
             grid = Grid(load_settings(source)).changed(overrides, vary)
         cells = make_cells(grid, inputs)
@@ -123,8 +111,8 @@ def sweep_supervised(
     if broker is not None and not any(c.keeps_wall_time for c in cells if not c.refusal):
         raise InputError(BROKER, ": no cell uses the mqtt engine. Remove it.")
     folder = _own_folder(file, cells) if out is None else Path(out)
-    refuse_to_replace_experiment(folder)
-    refuse_links(folder)
+    folders.refuse_to_replace_experiment(folder)
+    folders.refuse_links(folder)
     journal = Journal(folder, _given_seed(cells))
     cells = [cell.seeded(journal.seed) for cell in cells]
     wanted = {cell.key: cell for cell in cells if not cell.refusal}
@@ -134,9 +122,9 @@ def sweep_supervised(
 
     @cache
     def keep_grid() -> None:
-        """Once, and only with a finished cell: a mistyped grid must not replace a good one."""
+        """Waits for a finished cell, so that a mistyped grid cannot replace a good one."""
         journal.keep_seed()
-        store_grid(folder, grid, journal.seed, inputs)
+        folders.store_grid(folder, grid, journal.seed, inputs)
 
     if reused:
         keep_grid()
@@ -181,10 +169,10 @@ def sweep_supervised(
 
 
 def _write_plots(sweep: Sweep) -> None:
-    sweep.plot().savefig(sweep.folder / LINES, dpi=150)
-    (sweep.folder / HEAT_MAP).unlink(missing_ok=True)
+    sweep.plot().savefig(sweep.folder / folders.LINES, dpi=150)
+    (sweep.folder / folders.HEAT_MAP).unlink(missing_ok=True)
     if len(sweep.axes) > 1:
-        sweep.heat_map().savefig(sweep.folder / HEAT_MAP, dpi=150)
+        sweep.heat_map().savefig(sweep.folder / folders.HEAT_MAP, dpi=150)
 
 
 def _given_seed(cells: Sequence[Cell]) -> int | None:
@@ -200,7 +188,7 @@ def _own_folder(file: Path | None, cells: Sequence[Cell]) -> Path:
 
 
 def _raise_if_all_failed(errors: Sequence[SwarmrigError | None]) -> None:
-    """One message then says it all: the commonest."""
+    """A table with no results is of no use, so the commonest error is raised in its place."""
     if not all(errors):
         return
     [(pieces, _)] = Counter(error.pieces for error in errors if error).most_common(1)

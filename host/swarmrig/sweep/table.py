@@ -6,16 +6,16 @@ from typing import Any
 
 import pandas as pd
 
-from swarmrig.sweep.axes import label
 from swarmrig.sweep.cells import Cell
 from swarmrig.sweep.folder import CSV, PARQUET
 from swarmrig.sweep.measuring import CellResult
 from swarmrig.views.tables import as_text
+from swarmrig.views.words import label
 
 _TEXT = ("engine", "rule", "verdict", "error")
 
 
-def make_table(cells: Sequence[Cell], results: Sequence[CellResult]) -> Any:
+def make_table(cells: Sequence[Cell], results: Sequence[CellResult]) -> pd.DataFrame:
     varied = {key: _column([cell.varied[key] for cell in cells]) for key in cells[0].varied}
     rows = [result if isinstance(result, dict) else {} for result in results]
     # The row with the most options orders the columns, so that consensus_3 follows consensus_2.
@@ -25,7 +25,7 @@ def make_table(cells: Sequence[Cell], results: Sequence[CellResult]) -> Any:
     return pd.DataFrame(varied | {name: _typed(name, each) for name, each in measured.items()})
 
 
-def write_table(table: Any, folder: Path) -> None:
+def write_table(table: pd.DataFrame, folder: Path) -> None:
     table.to_parquet(folder / PARQUET, index=False)
     escaped = table.copy()  # so that a spreadsheet takes no text for a formula
     for name in table.select_dtypes(exclude=["number", "bool"]):
@@ -49,7 +49,7 @@ def _column(values: list[Any]) -> list[Any]:
     return values if is_numeric or kinds == {bool} else list(map(label, values))
 
 
-def _typed(name: str, values: list[Any]) -> Any:
+def _typed(name: str, values: list[Any]) -> pd.Series:
     if name in _TEXT:
         return pd.Series(values, dtype="string")
     # A failed cell must not turn a column of seeds into floats.
