@@ -17,7 +17,7 @@ NAMES = (
     "features",
 )
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for its planted faults and its rigs
+sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for its planted bugs and its rigs
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 for name in sys.argv[1:] or NAMES:
     if name not in (*NAMES, "soak"):  # that one takes twenty minutes, so it must be asked for

@@ -10,7 +10,7 @@ import pytest
 
 import swarmrig
 from benchmarks.measure import heading, row
-from support import faults
+from support import bugs
 from swarmrig.analysis.audit.audit import audit
 from swarmrig.experiment.schema import Kind
 from swarmrig.record.folder import open_folder
@@ -39,13 +39,13 @@ def main() -> None:
         for name, plant in _PLANTED.items():
             cases = [[{"seed": seed, **length} for seed in range(40)] for length in lengths]
             named = [pool.map(accused, runs, cycle([plant])) for runs in cases]
-            hits = [sum(faults.CULPRIT in robots for robots in runs) for runs in named]
+            hits = [sum(bugs.CULPRIT in robots for robots in runs) for runs in named]
             row(f"{name}: the culprit named", 40, *(f"{count / 40:.0%}" for count in hits))
 
 
 def accused(experiment: dict[str, Any], plant: str | None = None) -> set[int]:
     with TemporaryDirectory() as out, pytest.MonkeyPatch.context() as patch:
         if plant:
-            getattr(faults, plant)(patch)
+            getattr(bugs, plant)(patch)
         swarmrig.run(experiment, engine="virtual", out=out, workers=1, report=False)
         return {finding["robot"] for finding in audit(open_folder(Path(out)))["findings"]}

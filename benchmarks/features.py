@@ -78,7 +78,7 @@ def _experiments() -> None:
 
 
 def _flash(folder: Path) -> None:
-    heading("`flash`, virtual boards", "Blank", "Up to date")
+    heading("`flash`, fake boards", "Blank", "Up to date")
     image = make_image("esp32", folder / "esp32.bin")
     for scale in SCALES:
         secrets = {"SWARMRIG_LAB": f"{folder}/lab{scale}", "SWARMRIG_WIFI_PASSWORD": WIFI_PASSWORD}

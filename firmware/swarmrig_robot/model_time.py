@@ -4,7 +4,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_SENT = 7  # where `sent_us` is in an unpacked BEAT
+_SENT = 7  # where MODEL_TIME's fields begin, after those of the BEAT
 
 
 class ModelTime:

@@ -67,14 +67,15 @@ class Player:
         return self.neighbours.degree
 
     def time(self) -> float:
-        """The model time at the present turn's wake."""
+        """The model time at the turn's wake. The host tells it if the rule `needs_wake_time`."""
         return self._model_time.at(self.turn.began)
 
     def lie(self) -> int:
         return self.lies[self.stream.below(len(self.lies))]
 
     def on_beat(self, beat: "tuple[Any, ...]", dropped: list[int], now: int) -> None:
-        _, _, self.beat, phase, period, delay, timeout, _, _, _, _, _ = beat
+        """`beat` has the fields of BEAT, and then those of any MODEL_TIME."""
+        _, _, self.beat, phase, period, delay, timeout = beat[:7]
         self.host_lost_at = now + self._patience
         if self.neighbours.missing:
             return

@@ -15,6 +15,7 @@ from swarmrig_protocol.messages import (
     LATE,
     MALFORMED,
     MAX_COUNT,
+    MODEL_TIME,
     NEIGHBOURS,
     OVER,
     REBOOT,
@@ -150,7 +151,7 @@ class Robot:
                 self.dropped[MALFORMED] += 1
             else:
                 turn.resume(reward, now)
-        elif BEAT.matches(payload):
+        elif BEAT.begins(payload):
             self._on_beat(payload, now)
         elif SETUP.begins(payload):
             self._on_setup(payload, now)
@@ -226,9 +227,14 @@ class Robot:
             self.dropped[REPEATED] += 1
 
     def _on_beat(self, payload: bytes, now: int) -> None:
-        _, run, number, phase, period, _, _, _, time, pace, _, speed = beat = BEAT.unpack(payload)
-        player = self.player
-        if phase > OVER or period < 1 or speed <= 0 or not isfinite(period + time + pace + speed):
+        _, run, number, phase, period, _, _ = beat = BEAT.unpack(payload)
+        player, is_sound = self.player, phase <= OVER and period >= 1 and isfinite(period)
+        if MODEL_TIME.matches(payload[BEAT.size :]):
+            beat += MODEL_TIME.unpack(payload[BEAT.size :])[2:]
+            is_sound = is_sound and beat[-1] > 0 and isfinite(sum(beat))
+        elif len(payload) > BEAT.size:
+            is_sound = False
+        if not is_sound:
             self.dropped[MALFORMED] += 1
         elif player is None or run != player.run:
             self.dropped[FOREIGN] += 1

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-VERSION = 2
+VERSION = 1
 MAX_SIZE = 400
 MAX_COUNT = 0xFFFFFFFF
 
@@ -18,13 +18,13 @@ MAX_COUNT = 0xFFFFFFFF
 class Layout:
     """One kind of message. `unpack` gives the tag, the run and the fields, without the tail.
 
-    `version` is that of the protocol in which the message last changed. A `kind` from 16 to
-    255 does not fit in the first byte, which then holds kind 0, so its tag has a second.
+    A `kind` from 16 to 255 does not fit in the first byte, which then holds kind 0, so its tag has
+    a second.
     """
 
-    def __init__(self, kind: int, fields: str, version: int = 1) -> None:
+    def __init__(self, kind: int, fields: str) -> None:
         self.fields = fields
-        self.tag = version << 4 | (kind if kind < 16 else kind << 8)
+        self.tag = VERSION << 4 | (kind if kind < 16 else kind << 8)
         head = "<BI" if kind < 16 else "<HI"
         self._codes = head + "".join(field.split(":")[1] for field in fields.split())
         self.size = struct.calcsize(self._codes)
@@ -41,6 +41,9 @@ class Layout:
     def pack(self, *fields: "Any") -> bytes:
         return self.pack_tagged(self.tag, *fields)
 
+    def head(self, run: int) -> bytes:
+        return struct.pack(self._codes[:3], self.tag, run)
+
     def matches(self, payload: bytes) -> bool:
         return len(payload) == self.size and (payload[0] == self.tag or self.begins(payload))
 
@@ -50,17 +53,12 @@ class Layout:
 
 
 CALL = Layout(1, "")
-HELLO = Layout(2, "boot:I life:H busy:B", VERSION)  # its tag tells the robot's version
+HELLO = Layout(2, "boot:I life:H busy:B")
 SETUP = Layout(
     3, "life:H boot:I index:I options:B opinion:B periodic:B ranges:I patience_ms:I key:16s"
 )
 NEIGHBOURS = Layout(4, "life:H position:I")
-BEAT = Layout(
-    5,
-    "number:I phase:B period_us:f delay_us:I timeout_us:I "
-    "sent_us:Q time:d pace:d interval_us:I clock_speed:f",
-    version=2,
-)
+BEAT = Layout(5, "number:I phase:B period_us:f delay_us:I timeout_us:I")
 ASK = Layout(6, "life:H request:I asker:I")
 ANSWER = Layout(7, "life:H request:I answerer:I opinion:B")
 PULL = Layout(8, "life:H request:I arm:B")
@@ -76,6 +74,8 @@ RESEND = Layout(12, "life:H first:I count:H")
 ERROR = Layout(13, "life:H")
 COMMAND = Layout(14, "action:B")
 PERMIT = Layout(15, "life:H stamp_us:I")
+# The tail of each BEAT, in a run whose rule reads the time
+MODEL_TIME = Layout(16, "sent_us:Q time:d pace:d interval_us:I clock_speed:f")
 
 # One entry in the tail of NEIGHBOURS: the first index of a range, and how many follow from it.
 RANGE = "<II"

@@ -1,5 +1,6 @@
 """A robot knows the model time of each wake, from the host's beats and its own clock."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from support.bench import INTERVAL, PERIOD, beat_message
 from support.running import ENDLESS, on_micropython, plan_of, run
 from swarmrig.engines.virtual.swarm import VirtualSwarm
+from swarmrig.model.rules.operations import OPERATIONS
 from swarmrig_protocol import messages as m
 from swarmrig_robot.model_time import ModelTime
 from swarmrig_robot.robot import Robot
@@ -24,6 +26,11 @@ def note_wakes(monkeypatch, note):
         return next_due
 
     monkeypatch.setattr(Robot, "wake", noting)
+
+
+@pytest.fixture(autouse=True)
+def every_rule_needs_the_time(monkeypatch):
+    monkeypatch.setitem(OPERATIONS, "pull", replace(OPERATIONS["pull"], needs_wake_time=True))
 
 
 @pytest.fixture
@@ -92,7 +99,8 @@ def test_over_mqtt_it_follows_the_automatic_pace(monkeypatch):
 
 
 def beat(**fields):
-    return m.BEAT.unpack(beat_message(1, m.RUN, **fields))
+    payload = beat_message(1, m.RUN, **fields)
+    return m.BEAT.unpack(payload) + m.MODEL_TIME.unpack(payload[m.BEAT.size :])[2:]
 
 
 def hearing(*beats):
@@ -139,9 +147,9 @@ def test_a_clock_that_the_host_knows_nothing_of_is_right_within_three_intervals(
 
 
 def test_single_precision_only_rounds_it_after_a_hundred_million_wakes(monkeypatch):
-    unpack = m.BEAT.unpack
+    unpack = m.MODEL_TIME.unpack
     monkeypatch.setattr(
-        m.BEAT,
+        m.MODEL_TIME,
         "unpack",
         lambda b: tuple(np.float32(v) if type(v) is float else v for v in unpack(b)),
     )
@@ -158,11 +166,11 @@ def test_single_precision_only_rounds_it_after_a_hundred_million_wakes(monkeypat
 def test_micropython_finds_the_same_time(micropython, bundle):
     beats = [(beat_message(1, m.RUN, **f), came) for came, f in (regular(0, 3), regular(10**7, 3))]
     code = f"""
-        from swarmrig_protocol.messages import BEAT
+        from swarmrig_protocol.messages import BEAT, MODEL_TIME
         from swarmrig_robot.model_time import ModelTime
         clock = ModelTime()
         for beat, came in {beats}:
-            clock.hear(BEAT.unpack(beat), came)
+            clock.hear(BEAT.unpack(beat) + MODEL_TIME.unpack(beat[BEAT.size:])[2:], came)
         print(clock.at(came + {3 * PERIOD}))
     """
     assert float(on_micropython(micropython, bundle, code)) == pytest.approx(5e7 + 1, abs=1e-6)

@@ -241,7 +241,7 @@ def test_a_failing_rule_is_reported_and_does_not_crash_the_robot():
 LAYOUTS = [layout for layout in vars(m).values() if isinstance(layout, m.Layout)]
 NEARLY_VALID = st.sampled_from(LAYOUTS).flatmap(
     lambda layout: st.binary(min_size=layout.size - 5, max_size=layout.size + 3).map(
-        lambda rest: bytes([layout.tag]) + m.CALL.pack(RUN)[1:] + rest
+        lambda rest: layout.head(RUN) + rest
     )
 )
 

@@ -193,7 +193,7 @@ def test_any_bytes_to_a_robot_on_micropython(micropython, bundle):
             robot.connected(0)
             robot.on_host(m.SETUP.pack(7, 0, 5, 3, 2, 1, 0, 1, 9000, b"k") + rule, 0)
             robot.on_host(m.NEIGHBOURS.pack(7, 0, 0) + struct.pack(m.RANGE, 0, 3), 0)
-            robot.on_host(m.BEAT.pack(7, 1, m.RUN, 1000, 0, 9000, 0, 0, 1e-3, 5000, 1), 0)
+            robot.on_host(m.BEAT.pack(7, 1, m.RUN, 1000, 0, 9000), 0)
             player = robot.player
             now = player.clock.due
             robot.wake(now)

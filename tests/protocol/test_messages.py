@@ -10,7 +10,7 @@ LAYOUTS = {k: v for k, v in vars(messages).items() if isinstance(v, messages.Lay
 EXAMPLES = {
     name: (values, head, tail)
     for name, values, head, tail in re.findall(
-        r"^([A-Z]+)(.*)\n    ([\da-f ]+)(?:\| (\w+))?$", PAGE, re.MULTILINE
+        r"^([A-Z_]+)(.*)\n    ([\da-f ]+)(?:\| (\w+))?$", PAGE, re.MULTILINE
     )
 }
 RUN = 0x0A0B0C0D
@@ -44,7 +44,7 @@ def test_the_documented_table_gives_each_kind_and_field(name):
     kind, fields = re.search(rf"^\| (\d+) \| {name} \|(.*?)\|", PAGE, re.MULTILINE).groups()
     documented = [f"{field}:{TYPES[code]}" for field, code in re.findall(r"(\w+):(\w+)", fields)]
     assert documented == LAYOUTS[name].fields.split()
-    assert LAYOUTS[name].tag == (2 if name in ("HELLO", "BEAT") else 1) << 4 | int(kind)
+    assert LAYOUTS[name].tag == 0x10 | (int(kind) if int(kind) < 16 else int(kind) << 8)
 
 
 def test_a_hello_tells_the_version():
@@ -53,7 +53,7 @@ def test_a_hello_tells_the_version():
 
 
 def test_a_kind_above_15_takes_a_second_byte():
-    first, second = messages.Layout(16, "life:H"), messages.Layout(17, "life:H")
+    first, second = messages.Layout(18, "life:H"), messages.Layout(17, "life:H")
     payload = second.pack(RUN, 5)
     assert payload == bytes.fromhex("10 11 0d0c0b0a 0500")
     assert second.matches(payload) and second.unpack(payload) == (second.tag, RUN, 5)

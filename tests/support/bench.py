@@ -23,7 +23,7 @@ def beat_message(
 ):
     """A model second lasts one period."""
     timing = sent, time, 1 / period, INTERVAL, clock_speed
-    return m.BEAT.pack(RUN, number, phase, period, delay, timeout, *timing)
+    return m.BEAT.pack(RUN, number, phase, period, delay, timeout) + m.MODEL_TIME.pack(RUN, *timing)
 
 
 def fields(layout, payload):

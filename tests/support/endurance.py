@@ -49,8 +49,7 @@ def take_turns(turns, ranges, first_count=0):
     heaps, reported, began = [], 0, real_time.ticks_us()
     for turn in range(turns):
         if turn % 100 == 0:
-            timing = clock.now, clock.now / PERIOD, 1 / PERIOD, 100 * PERIOD, 1
-            robot.on_host(m.BEAT.pack(1, 1 + turn, m.RUN, PERIOD, 0, 500_000, *timing), now())
+            robot.on_host(m.BEAT.pack(1, 1 + turn, m.RUN, PERIOD, 0, 500_000), now())
         if turn % (turns // 10) == turns // 20:
             heaps.append(heap())
         clock.now = player.clock.due

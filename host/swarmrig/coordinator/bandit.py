@@ -18,7 +18,13 @@ class Bandit:
     """A reward is a function of the seed, the robot and its request, never of arrival order."""
 
     def __init__(
-        self, plan: Plan, replicate: int, port: HostPort, lives: list[int], dropped: list[int]
+        self,
+        plan: Plan,
+        replicate: int,
+        port: HostPort,
+        lives: list[int],
+        dropped: list[int],
+        first_count: int,
     ) -> None:
         rewards = plan.rewards
         self._thresholds = [0, *map(threshold, rewards.actual_chances or rewards.chances or [])]
@@ -26,7 +32,7 @@ class Bandit:
         self._starts_in_equilibrium = rewards.starts_in_equilibrium()
         key = seeds.key(plan.seed, "reward", replicate)
         self._keys = [key + robot.to_bytes(4) for robot in range(len(lives))]
-        self._last_paid = [0] * len(lives)
+        self._first_count, self._last_paid = first_count, [first_count] * len(lives)
         self._send, self._lives, self._dropped = port.to_robot, lives, dropped
 
     def on_pull(self, robot: int, payload: bytes, now: int) -> None:
@@ -55,4 +61,4 @@ class Bandit:
         return Random(draw).choices(values, values if favours_large else None)[0]
 
     def on_reboot(self, robot: int) -> None:
-        self._last_paid[robot] = 0
+        self._last_paid[robot] = self._first_count

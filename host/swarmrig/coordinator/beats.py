@@ -8,7 +8,7 @@ from swarmrig.coordinator.pacer import Pacer, reply_timeout
 from swarmrig.coordinator.port import HostPort, Timing
 from swarmrig.experiment.plan import Plan
 from swarmrig.support.arrays import Rows
-from swarmrig_protocol.messages import BEAT, HOLD, RUN
+from swarmrig_protocol.messages import BEAT, HOLD, MODEL_TIME, RUN
 
 _START_BEATS = 3  # so that a robot that loses one still starts with the others
 
@@ -23,7 +23,7 @@ class Beats:
         self.due = 0  # when the next should go out
         self._phase = HOLD
         self._run, self._port, self._timing, self._faults = run, port, timing, faults
-        self._rate = plan.experiment.rate
+        self._rate, self._tells_time = plan.experiment.rate, plan.rule.traits.needs_wake_time
         self._pacer = Pacer(plan.graph.robots, timing.distant) if timing.adapts else None
         # Edge weights make robots wake more often than the beat's period says.
         self._speed = max(1.0, float(plan.speeds.mean()))
@@ -62,6 +62,9 @@ class Beats:
         timing, clock, between_wakes = self._timing, self.clock, self.period / self._speed
         timeout = timing.timeout or reply_timeout(between_wakes, bool(self._faults.crashed))
         self.number += 1
-        wakes = self._phase, self.period, max(clock.start - now, 0), timeout
-        time = now, clock.time(now), clock.speed, timing.beat, timing.clock_speed
-        return BEAT.pack(self._run, self.number, *wakes, *time)
+        delay = max(clock.start - now, 0)
+        beat = BEAT.pack(self._run, self.number, self._phase, self.period, delay, timeout)
+        if self._tells_time:
+            time = now, clock.time(now), clock.speed, timing.beat, timing.clock_speed
+            beat += MODEL_TIME.pack(self._run, *time)
+        return beat

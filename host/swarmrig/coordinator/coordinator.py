@@ -52,14 +52,14 @@ class Coordinator:
         self.roster = Roster(plan, replicate, run, port, timing.patience, earlier_run)
         lives = self.roster.lives
         self.recorder = Recorder(run, plan.options, port, lives, dropped, timing.retry, first_count)
-        self._bandit = Bandit(plan, replicate, port, lives, dropped)
+        self._bandit = Bandit(plan, replicate, port, lives, dropped, first_count)
         self._permits = Permits(port, lives, dropped)
         self._faults = Faults(plan, port)
         self.beats = Beats(plan, run, port, timing, self._faults)
         self._consensus = ConsensusStop(plan, self.recorder, self._faults, timing.timeout or 0)
         self._heartbeats = HeartbeatMonitor(self._call, self.recorder.stamps)
         self._drain = Drain(self._ask_for_status, self.recorder, dropped)
-        self._polls = self.roster.joining, self._drain.poll, self._heartbeats.quiet
+        self._all_pending = self.roster.joining, self._drain.pending, self._heartbeats.quiet
         self._enter(Phase.JOINING)
 
     # What an engine calls
@@ -79,7 +79,6 @@ class Coordinator:
     def halt(self, now: int) -> None:
         """Ends the run for an emergency stop."""
         self.failure = self.failure or Halted()
-        self._on_event("halted", now)
         self.stop("failed", now)
 
     def abandon(self, now: int) -> None:
@@ -95,7 +94,7 @@ class Coordinator:
 
     def was_deaf(self, now: int) -> None:
         """The host could not listen until now, so no robot's silence counts against it."""
-        self.roster.joining.progressed = self._drain.poll.progressed = now
+        self.roster.joining.progressed = self._drain.pending.progressed = now
 
     def on_message(self, robot: int, payload: bytes, now: int) -> None:
         handler = self._handlers.get(payload[:5]) or self._on_other
@@ -132,10 +131,10 @@ class Coordinator:
             PULL: self._bandit.on_pull,
             REPORT: self.recorder.on_report,
         }
-        # A message's first five bytes are its tag and its run, so one look-up checks both.
-        run = CALL.pack(self._run)[1:]
+        # A message begins with its tag and its run, so one look-up of five bytes checks both.
+        # After a tag of two bytes, the handler must check the run's last byte itself.
         self._handlers = {
-            bytes([kind.tag]) + run: handler if kind in self._row.messages else _ignore
+            kind.head(self._run)[:5]: handler if kind in self._row.messages else _ignore
             for kind, handler in handlers.items()
         }
 
@@ -150,12 +149,12 @@ class Coordinator:
             self._drain.cancel()
         elif event == "drained":
             self._end_record(now)
-        elif event != "halted" and before.beat == messages.RUN:
+        elif before.beat == messages.RUN:
             self._hold(event, now)
         if self._row.beat != before.beat:
             self.beats.announce(self._row.beat, now)
         self._set_alarm()
-        if "drained" in self._row.next and not self._drain.poll.waiting:  # all have crashed
+        if "drained" in self._row.next and not self._drain.pending.waiting:  # all have crashed
             self._on_event("drained", now)
 
     def _check_consensus(self, now: int) -> None:
@@ -186,7 +185,7 @@ class Coordinator:
         self._next_retry = now + self._timing.retry
 
     def _end_record(self, now: int) -> None:
-        silent, clock = self._drain.poll.waiting | self._faults.crashed, self.beats.clock
+        silent, clock = self._drain.pending.waiting | self._faults.crashed, self.beats.clock
         for robot, life in enumerate(self.roster.lives):
             self._drain.end_life(robot, life, robot in silent, now)
         self._flush(now)
@@ -243,7 +242,7 @@ class Coordinator:
             self._dropped[messages.LATE] += 1
             return
         self._heartbeats.hear(robot, now)
-        is_final, draining = self._drain.note(robot, status), self._drain.poll
+        is_final, draining = self._drain.note(robot, status), self._drain.pending
         if robot in self.roster.joining.waiting:
             self._on_ready(robot, now)
         elif "record" in self._row.duties:
@@ -296,13 +295,13 @@ class Coordinator:
         timing, joining = self._timing, self.roster.joining
         if "ready" in self._row.next and now - joining.progressed > timing.join_limit:
             self._fail(RunError(self.roster.explain_absence()), joining.waiting, now)
-        elif now - self._drain.poll.progressed > timing.drain_limit:
+        elif now - self._drain.pending.progressed > timing.drain_limit:
             self._on_event("drained", now)
-        for poll in self._polls:
-            if "retry" in self._row.duties and now - poll.progressed >= timing.retry:
-                poll.retry(now)
+        for pending in self._all_pending:
+            if "retry" in self._row.duties and now - pending.progressed >= timing.retry:
+                pending.retry(now)
         # Longer silence earns longer waits, so that a slow broker is not buried in repeats.
-        quiet = now - max(poll.progressed for poll in self._polls)
+        quiet = now - max(pending.progressed for pending in self._all_pending)
         self._next_retry = now + min(max(timing.retry, quiet // 8), timing.beat)
 
     def _call(self, robot: int, now: int) -> None:
@@ -315,7 +314,7 @@ class Coordinator:
 
     def _set_alarm(self) -> None:
         times = [self.beats.due]
-        if any(poll.waiting for poll in self._polls):
+        if any(pending.waiting for pending in self._all_pending):
             times.append(self._next_retry)
         if "steer" in self._row.duties:
             coming = self._faults.coming

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from swarmrig.coordinator.poll import Poll
+from swarmrig.coordinator.pending import PendingReplies
 from swarmrig.coordinator.port import Timing
 
 
 class HeartbeatMonitor:
     def __init__(self, call: Callable[[int, int], None], reported: list[int]) -> None:
         """`reported` is kept up to date with the time of each robot's latest report."""
-        self.quiet = Poll(call)
+        self.quiet = PendingReplies(call)
         self._reported, self._heard = reported, [0] * len(reported)
 
     def hear(self, robot: int, now: int) -> None:

@@ -4,18 +4,8 @@ from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from swarmrig.record.ending import Reason
-from swarmrig_protocol.messages import (
-    ERROR,
-    HELLO,
-    HOLD,
-    OVER,
-    PERMIT,
-    PULL,
-    REPORT,
-    RUN,
-    STATUS,
-    Layout,
-)
+from swarmrig_protocol import messages
+from swarmrig_protocol.messages import ERROR, HELLO, PERMIT, PULL, REPORT, STATUS, Layout
 
 
 class Phase(Enum):
@@ -27,9 +17,8 @@ class Phase(Enum):
 
 
 # "ready": every robot has joined. "dissent": the robots do not all agree.
-# "halted": an emergency stop, which "failed" follows. "drained": every last report has come,
-# or has been given up.
-Event = Literal["ready", "dissent", "halted", "drained"] | Reason
+# "drained": every last report has come, or has been given up.
+Event = Literal["ready", "dissent", "drained"] | Reason
 
 # What the coordinator does by the clock, besides sending beats. "steer": inflict faults, look for
 # the end, adapt the pace and watch heartbeats. "record": write rows. "retry": repeat requests.
@@ -45,13 +34,13 @@ class Row(NamedTuple):
 
 PHASES = {
     Phase.JOINING: Row(
-        HOLD,
+        messages.HOLD,
         (HELLO, STATUS, ERROR),
         ("retry",),
         {"ready": Phase.RUNNING, "interrupted": Phase.DONE, "failed": Phase.DONE},
     ),
     Phase.RUNNING: Row(
-        RUN,
+        messages.RUN,
         (HELLO, STATUS, ERROR, PULL, REPORT, PERMIT),
         ("steer", "record", "retry"),
         {
@@ -62,13 +51,16 @@ PHASES = {
         },
     ),
     Phase.CONFIRMING: Row(
-        HOLD,
+        messages.HOLD,
         (HELLO, STATUS, ERROR, PULL, REPORT),
         ("record", "retry"),
-        {"dissent": Phase.RUNNING, "halted": Phase.DRAINING, "drained": Phase.DONE},
+        {"dissent": Phase.RUNNING, "failed": Phase.DRAINING, "drained": Phase.DONE},
     ),
     Phase.DRAINING: Row(
-        HOLD, (HELLO, STATUS, ERROR, PULL, REPORT), ("record", "retry"), {"drained": Phase.DONE}
+        messages.HOLD,
+        (HELLO, STATUS, ERROR, PULL, REPORT),
+        ("record", "retry"),
+        {"drained": Phase.DONE},
     ),
-    Phase.DONE: Row(OVER, (), (), {}),
+    Phase.DONE: Row(messages.OVER, (), (), {}),
 }

@@ -4,7 +4,7 @@ import json
 import struct
 from collections import defaultdict
 
-from swarmrig.coordinator.poll import Poll
+from swarmrig.coordinator.pending import PendingReplies
 from swarmrig.coordinator.port import HostPort
 from swarmrig.errors import InputError, some_of
 from swarmrig.experiment.plan import Plan
@@ -45,7 +45,7 @@ class Roster:
         self._speeds = plan.speeds.tolist()
         self._liars, self._stubborn = set(plan.roles.liars), set(plan.roles.stubborn)
         pieces = 1 if plan.graph.complete else int(plan.graph.degrees.max()) // _RANGES_A_MESSAGE
-        self.joining = Poll(self._call, max(1, _MESSAGES_IN_FLIGHT // (3 + pieces)))
+        self.joining = PendingReplies(self._call, max(1, _MESSAGES_IN_FLIGHT // (3 + pieces)))
 
     def on_hello(self, robot: int, payload: bytes, now: int, has_started: bool) -> bool:
         """Whether the robot has begun a new life."""
@@ -54,7 +54,7 @@ class Roster:
         if is_ready and boot in (self._boots[robot], self._earlier_boots.get(robot)):
             return False
         if busy and run == self._earlier_run:  # it has missed the end of the last replicate
-            self._port.to_robot(robot, BEAT.pack(run, MAX_COUNT, OVER, 1, 0, 0, now, 0, 0, 0, 1))
+            self._port.to_robot(robot, BEAT.pack(run, MAX_COUNT, OVER, 1, 0, 0))
         elif busy and run != self._run:
             self._troubles[robot] = "answered from another run, which must end first"
             return False

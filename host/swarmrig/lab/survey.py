@@ -13,7 +13,7 @@ from swarmrig.lab.broker.connection import Connection, exchange
 from swarmrig.lab.bundle import firmware_digest
 from swarmrig.model.rules.rule import Rule
 from swarmrig_protocol import topics
-from swarmrig_protocol.messages import CALL, HELLO, MAX_SIZE, VERSION, is_kind
+from swarmrig_protocol.messages import CALL, HELLO, VERSION, is_kind
 
 DUPLICATE = (
     "two robots answer to this id. Find the second with `swarmrig boards --blink`, and unplug it."
@@ -32,16 +32,14 @@ class Hello:
 
     @classmethod
     def read(cls, payload: bytes) -> "Hello":
-        """A HELLO has the same fields in every version of the protocol."""
-        version = payload[0] >> 4
-        if not HELLO.size <= len(payload) <= MAX_SIZE:
-            return cls(version)
+        if not HELLO.begins(payload):
+            return cls(payload[0] >> 4)
         _, _, boot, _, busy = HELLO.unpack(payload)
         try:
             facts = dict(json.loads(payload[HELLO.size :], parse_constant=str, parse_float=str))
         except (ValueError, TypeError):
             facts = {}
-        return cls(version, boot, bool(busy), {str(k): _printable(v) for k, v in facts.items()})
+        return cls(VERSION, boot, bool(busy), {str(k): _printable(v) for k, v in facts.items()})
 
     def refusal(self, rule: Rule | None = None) -> str | None:
         """A robot that names no firmware is another implementation, and is taken on trust."""
@@ -51,8 +49,6 @@ class Hello:
             f"Run `swarmrig {'robots' if is_guest else 'flash'}` from this version of swarmrig."
         )
         if self.protocol != VERSION:
-            if not firmware:
-                remedy += " A robot of your own must follow this version's docs/protocol.md."
             return f"it speaks protocol {self.protocol}, and this host speaks {VERSION}. {remedy}"
         if firmware not in (None, firmware_digest()):
             return f"it has firmware {firmware}, and this host has {firmware_digest()}. {remedy}"

@@ -56,37 +56,15 @@ class Rows(list):
         self.ending = ending
 
 
-def count_pulls_on_from(first_count, patch):
-    """The host takes no request that is over half the counter's range ahead, so it is led there.
-
-    Returns the requests that do so. They are for no robot, and so are their rewards.
-    """
-    on_pull, lives, steps = Bandit.on_pull, set(), (first_count // 2, first_count)
-
-    def leading(bandit, robot, payload, now):
-        _, run, life, _, arm = m.PULL.unpack(payload)
-        if (robot, life) not in lives:
-            lives.add((robot, life))
-            for request in steps:
-                on_pull(bandit, robot, m.PULL.pack(run, life, request, arm), now)
-        on_pull(bandit, robot, payload, now)
-
-    patch.setattr(Bandit, "on_pull", leading)
-    return steps
-
-
 def check_seed(seed):
     plan, record, paid, true_opinions = plan_of(**random_experiment(seed)), Rows(), [], {}
     first_count = m.MAX_COUNT - 8 if seed % 3 == 0 else 0
     with pytest.MonkeyPatch.context() as patch:
-        unasked = count_pulls_on_from(first_count, patch) if first_count else ()
         send = VirtualSwarm.to_robot
 
         def noting_rewards(swarm, robot, payload):
             if m.REWARD.matches(payload):
                 _, _, life, request, reward = m.REWARD.unpack(payload)
-                if request in unasked:
-                    return
                 paid.append((robot, life, request, reward))
             send(swarm, robot, payload)
 

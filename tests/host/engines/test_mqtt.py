@@ -250,18 +250,3 @@ def test_nothing_is_imported_while_the_swarm_runs():
     assert (
         subprocess.check_output([sys.executable, write("script.py", code)], text=True) == "set()\n"
     )
-
-
-def test_remote_robots_of_an_earlier_protocol_are_found_and_refused_by_name():
-    hello = b"\x12" + m.HELLO.pack(0, 5, 0, False)[1:] + b'{"robots": 1}'
-
-    def greet(client, topic, payload):
-        if m.CALL.matches(payload):
-            client.publish("swarmrig/up/guests/old/0", hello)
-
-    with (
-        open_broker("embedded") as broker,
-        observing(broker.address, greet),
-        pytest.raises(RunError, match=r"guests/old/0.* speaks protocol 1, .*docs/protocol.md"),
-    ):
-        run("mqtt", **SMALL, robots={"remote": 1}, broker=str(broker.address))

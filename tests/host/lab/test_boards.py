@@ -206,12 +206,12 @@ def test_another_protocol_is_refused_by_name():
     lab.save()
 
     def greet(client, topic, payload):
-        client.publish("swarmrig/up/boards/a4cf12000001", b"\x12" + bytes(20))
+        client.publish("swarmrig/up/boards/a4cf12000001", b"\x22" + bytes(20))
 
     with (
         open_broker("embedded", for_lab=True),
         observing(lab_address(lab, "a4cf12000001"), greet, "swarmrig/down/boards/a4cf12000001"),
-        pytest.raises(RunError, match=r"board a4cf12000001 .* speaks protocol 1"),
+        pytest.raises(RunError, match=r"board a4cf12000001 .* speaks protocol 2"),
     ):
         run("mqtt", **SMALL)
 

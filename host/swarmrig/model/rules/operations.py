@@ -11,7 +11,8 @@ class Operation:
     # Whether it does the same for every robot at every time, with chances that can be listed.
     # Only a rule that keeps to such operations has its ODE derived, by `outcomes.BranchingWorld`.
     is_well_mixed: bool = False
-    # The kernel is fastest when it gives no wake a time of its own. This makes it give each one.
+    # Whether it reads the time of the wake. Only then do the host's beats tell robots the model
+    # time, and does the kernel give each wake a time of its own, which is slower.
     needs_wake_time: bool = False
 
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from support import faults
-from support.faults import CULPRIT, TWIN
+from support import bugs
+from support.bugs import CULPRIT, TWIN
 from support.running import run
 from swarmrig.analysis.audit.audit import audit
 from swarmrig.cli import main
@@ -22,14 +22,14 @@ def audited(engine="virtual", **settings):
 @pytest.mark.parametrize(
     "plant, check, settings",
     [
-        (faults.fast_clock, "wake rate", {}),
-        (faults.fast_clock, "wake rate", {"rule": {"name": "weighted-voter"}, "horizon": 160}),
-        (faults.even_clock, "wake spacing", {}),
-        (faults.same_neighbour, "choice of neighbours", {}),
-        (faults.same_neighbour, "choice of neighbours", {"topology": {"kind": "ring"}}),
-        (faults.explores_too_much, "exploration", {"arms": {"p": [0.02, 0.01]}}),
-        (faults.adopts_on_no_reward, "adoption", {"arms": {"p": [0.6, 0.55]}}),
-        (faults.lies, "answers", {}),
+        (bugs.fast_clock, "wake rate", {}),
+        (bugs.fast_clock, "wake rate", {"rule": {"name": "weighted-voter"}, "horizon": 160}),
+        (bugs.even_clock, "wake spacing", {}),
+        (bugs.same_neighbour, "choice of neighbours", {}),
+        (bugs.same_neighbour, "choice of neighbours", {"topology": {"kind": "ring"}}),
+        (bugs.explores_too_much, "exploration", {"arms": {"p": [0.02, 0.01]}}),
+        (bugs.adopts_on_no_reward, "adoption", {"arms": {"p": [0.6, 0.55]}}),
+        (bugs.lies, "answers", {}),
     ],
 )
 def test_the_faulty_robot_is_named_among_200(plant, check, settings, network, monkeypatch):
@@ -40,7 +40,7 @@ def test_the_faulty_robot_is_named_among_200(plant, check, settings, network, mo
 
 
 def test_robots_that_share_a_seed_are_named_as_a_pair(monkeypatch, capsys):
-    faults.shares_a_seed(monkeypatch)
+    bugs.shares_a_seed(monkeypatch)
     folder = str(run("virtual", network={"jitter_ms": 5}).folder)
     assert main(["audit", folder]) == 1
     assert (
@@ -59,7 +59,7 @@ def test_robots_that_die_just_before_the_end_are_named(rule):
 
 
 def test_a_liar_is_named_however_heavy_the_edges(monkeypatch):
-    faults.lies(monkeypatch)
+    bugs.lies(monkeypatch)
     edges = [[robot, (robot + 1) % 30, 1e5] for robot in range(30)]
     settings = {"rule": {"name": "voter"}, "topology": {"edges": edges}, "horizon": 4e-4}
     findings = audited(**settings, stop_at_consensus=False)["findings"]

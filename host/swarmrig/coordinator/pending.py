@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 
 
-class Poll:
+class PendingReplies:
     def __init__(self, ask: Callable[[int, int], None], window: int = 100) -> None:
         """`ask` takes a robot and the time. At most `window` robots owe a reply at once."""
         self.waiting: set[int] = set()
