@@ -20,10 +20,7 @@ from numba import njit, typeof, types
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from swarmrig.engines.kernel import chain, scripted, turns
-from swarmrig.engines.kernel.faithful.dispatch import REFUSAL_BEGINS, REFUSAL_ENDS
-from swarmrig.engines.kernel.faithful.lines import take_failed_line
-from swarmrig.engines.kernel.faithful.memory import pack
-from swarmrig.engines.kernel.faithful.syntax import Refused
+from swarmrig.engines.kernel.faithful import dispatch, lines, memory, syntax
 from swarmrig.engines.kernel.records import Model, Work
 from swarmrig.engines.kernel.sources import kernel_digest
 from swarmrig.engines.kernel.translate import compile_tick
@@ -45,7 +42,7 @@ _compiled: dict[str, Any] = {}
 
 
 def simulator(rule: Rule, model: Model, work: Work) -> Simulator:
-    """For any model and work of the same types as these."""
+    """The compiled simulation, which takes any model and work of the same types as these."""
     has_own_clocks = len(model.clocks.speeds) > 0
     take_batch = take_one = None
     if not has_own_clocks:
@@ -55,7 +52,7 @@ def simulator(rule: Rule, model: Model, work: Work) -> Simulator:
     loops = _type_of_loop(take_batch), _type_of_loop(take_one)
     constants = {"HAS_OWN_CLOCKS": has_own_clocks, "CAN_SKIP": model.can_skip}
     signature = types.none(typeof(model), typeof(work), *loops, types.npy_rng)
-    simulate = _compile(chain.simulate, signature, str(constants), lambda _: constants)
+    simulate = _compile(chain.simulate, signature, constants, rule=None)
     return lambda model, work, rng: simulate(model, work, take_batch, take_one, rng)
 
 
@@ -65,7 +62,7 @@ def scripted_turns(rule: Rule, model: Model, work: Work, *rest: Any) -> Callable
     take = _rule_loop(rule, turns.take_one if has_own_clocks else turns.take_batch, model, work)
     constants = {"HAS_OWN_CLOCKS": has_own_clocks}
     signature = types.none(typeof(model), typeof(work), _type_of_loop(take), *map(typeof, rest))
-    take_turns = _compile(scripted.take_turns, signature, str(constants), lambda _: constants)
+    take_turns = _compile(scripted.take_turns, signature, constants, rule=None)
     return lambda: take_turns(model, work, take, *rest)
 
 
@@ -80,6 +77,7 @@ def parameter_record(rule: Rule) -> Rows:
 
 
 def wait_word(rule: Rule) -> int:
+    """Which 8-byte word of a robot's memory holds `me.wait`, or -1 if the rule has none."""
     fields: Any = memory_records(rule).dtype.fields
     return int(fields["wait"][1]) // 8 if rule.traits.sets_waits else -1
 
@@ -89,7 +87,7 @@ def blaming_compiled(rule: Rule) -> Iterator[None]:
     """Turns numba's pages of errors, and the compiled rule's own, into a message."""
     try:
         yield
-    except Refused as error:
+    except syntax.Refused as error:
         raise InputError(f"{rule.place(error.line)}: {_CANNOT_COMPILE}: {error}.") from None
     except (NumbaError, UnsupportedBytecodeError) as error:
         raise InputError(_explain(rule, re.sub(r"\x1b\[[\d;]*m", "", str(error)))) from None
@@ -97,7 +95,7 @@ def blaming_compiled(rule: Rule) -> Iterator[None]:
         stored = cache_folder() / "__pycache__"
         raise RunError(f"the compiled code in {stored} is damaged. Delete that folder.") from None
     except Exception as error:
-        line = take_failed_line()
+        line = lines.take_failed_line()
         if line is None and not isinstance(error, ArithmeticError | ValueError):
             raise
         raise InputError(f"{rule.place(line)}: {type(error).__name__}: {error}.") from None
@@ -106,11 +104,10 @@ def blaming_compiled(rule: Rule) -> Iterator[None]:
 def _explain(rule: Rule, text: str) -> str:
     # numba reuses a failure that it has met before, so the second form may be of an earlier rule.
     name = re.escape(rule.path.name)
-    lines = re.findall(rf'{name}", line (\d+)', text) or re.findall(rf"{name}(?: \(|:)(\d+)", text)
-    place = rule.place(int(lines[0]) if lines else None)
-    if refusal := re.search(f"{REFUSAL_BEGINS}(.*){REFUSAL_ENDS}", text):
-        return f"{place}: {_CANNOT_COMPILE}: {refusal[1]}."
-    return f"{place}: {_CANNOT_COMPILE}: {_ONE_KIND}."
+    found = re.findall(rf'{name}", line (\d+)', text) or re.findall(rf"{name}(?: \(|:)(\d+)", text)
+    place = rule.place(int(found[0]) if found else None)
+    refusal = re.search(f"{dispatch.REFUSAL_BEGINS}(.*){dispatch.REFUSAL_ENDS}", text)
+    return f"{place}: {_CANNOT_COMPILE}: {refusal[1] if refusal else _ONE_KIND}."
 
 
 def _type_of_loop(loop: Any) -> Any:
@@ -121,19 +118,17 @@ def _rule_loop(rule: Rule, function: Any, model: Model, work: Work) -> Any:
     result = types.UniTuple(types.int64, 2) if function is turns.take_batch else types.int64
     held = types.CPointer(typeof(model)), types.CPointer(typeof(work))
     signature = result(*held, types.int64, types.int64)
-    memory, parameters = memory_records(rule).dtype, parameter_record(rule).dtype
-    identity = f"{rule.source}{rule.is_built_in}{memory.descr}{parameters.descr}"
-    constants = {"MEMORY": memory, "PARAMETERS": parameters, "HAS_MEMORY": bool(rule.traits.fields)}
-    return _compile(
-        function, signature, identity, lambda name: {"tick": compile_tick(rule, name), **constants}
-    )
+    constants = {"MEMORY": memory_records(rule).dtype, "PARAMETERS": parameter_record(rule).dtype}
+    return _compile(function, signature, constants | {"HAS_MEMORY": bool(rule.traits.fields)}, rule)
 
 
-def _compile(
-    function: Any, signature: Any, identity: str, constants: Callable[[str], dict[str, Any]]
-) -> Any:
-    """numba caches by file and links by name, so each variant gets its own copy of the module."""
-    digest = sha256(f"{kernel_digest()}{signature}{identity}".encode()).hexdigest()
+def _compile(function: Any, signature: Any, constants: dict[str, Any], rule: Rule | None) -> Any:
+    """Compiles the function with the constants, and the rule's `tick`, as globals of its module.
+
+    numba caches by file and links by name, so each variant gets its own copy of the module.
+    """
+    tick = (rule.source, rule.is_built_in) if rule else None
+    digest = sha256(f"{kernel_digest()}{signature}{constants}{tick}".encode()).hexdigest()
     name = f"swarmrig_{function.__name__}_{digest[:24]}"
     with _loading:
         if name not in _compiled:
@@ -145,7 +140,9 @@ def _compile(
                     path.write_bytes(source)
                 module = sys.modules[name] = ModuleType(name)
                 exec(compile(source, path, "exec"), vars(module))
-                vars(module).update(constants(name))
+                vars(module).update(constants)
+                if rule:
+                    vars(module)["tick"] = compile_tick(rule, name)
                 _compiled[name] = njit(signature, **_OPTIONS)(getattr(module, function.__name__))
     return _compiled[name]
 
@@ -159,7 +156,8 @@ def _records(values: list[dict[str, Any]]) -> Rows:
     for name, column in columns.items():
         records[name] = column
         if kinds[name] == "f8" and name != "wait":
-            records[name] = np.frompyfunc(pack, 1, 1)(np.array([v[name] for v in values], object))
+            unconverted = np.array([value[name] for value in values], object)
+            records[name] = np.frompyfunc(memory.pack, 1, 1)(unconverted)
     return records
 
 

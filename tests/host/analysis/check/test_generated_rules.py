@@ -23,6 +23,6 @@ def test_random_work_on_lists_means_the_same_on_the_kernel():
 def test_the_search_finds_a_planted_fault(monkeypatch, tmp_path):
     """A `//` that does not round down. Its own cache keeps the faulty code from other runs."""
     monkeypatch.setenv("SWARMRIG_CACHE", str(tmp_path))
-    monkeypatch.setitem(expressions._ARITHMETIC, ast.FloorDiv, numbers.divide)
+    monkeypatch.setitem(expressions.ARITHMETIC, ast.FloorDiv, numbers.divide)
     found, _, _ = differences(random_rule(8, 2, has_lists=False), 2)
     assert found

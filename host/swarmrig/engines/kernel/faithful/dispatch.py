@@ -34,5 +34,11 @@ def by_type(choose: Callable[..., Any]) -> Any:
 
 
 def unless_none(kind: Any) -> Any:
-    """Of a value that may be None. numba raises TypeError if one that is None is used."""
+    """The type that an optional value has when it is not None. Using a None raises TypeError."""
     return kind.type if isinstance(kind, types.Optional) else kind
+
+
+def unchanged(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """The LLVM code of an intrinsic that only checks its argument's type, and gives it back."""
+    context.nrt.incref(builder, signature.return_type, arguments[0])
+    return arguments[0]

@@ -19,7 +19,7 @@ def check_opinion(opinion: int, options: int, line: int) -> None:
 
 @compiled
 def checked_wait(wait: float, line: int) -> Any:
-    """Unpacked, since the clock reads it as a plain float."""
+    """Gives `me.wait` as a plain float, since the clock cannot read a packed whole number."""
     mean = load(wait).real
     if not 0 < mean < 1e9:
         blame(line)

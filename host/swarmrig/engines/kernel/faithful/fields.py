@@ -7,54 +7,38 @@ rule replaces or resizes lists, it matters which names share one, and the record
 import ast
 from collections.abc import Collection, Sequence
 
-from swarmrig.engines.kernel.faithful.syntax import Function, own_nodes
+from swarmrig.engines.kernel.faithful.syntax import Function, bound_names, own_nodes
 from swarmrig.model.rules.lint import RESIZING
 
 _READING = ("len", "sorted", "list", "any", "all", "zip", "enumerate")
 _REDUCING = ("min", "max", "sum")  # with more arguments, these may give one of them back
+_MAKES_A_LIST = ast.List | ast.ListComp | ast.BinOp
 
 
 def copied_lists(functions: Sequence[Function], lists: Collection[str]) -> dict[str, int]:
-    """Each with a line that takes it out of `me` or changes it. `tick` is the first function."""
-    pairs = [
-        (node, parent)
-        for function in functions
-        for parent in ast.walk(function)
-        for node in ast.iter_child_nodes(parent)
-    ]
-    refills = _refills(functions[0])
-    leaving = {
-        node.attr: node.lineno
-        for node, parent in reversed(pairs)
-        if isinstance(node, ast.Attribute)
-        and node.attr in lists
-        and not (_stays(parent) or node in refills)
-    }
+    """The fields to copy, each with a line that takes it out of `me` or changes it.
+
+    `tick` is the first of the functions.
+    """
+    refills, uses = _refills(functions[0]), []
+    for parent in (node for function in functions for node in ast.walk(function)):
+        for node in ast.iter_child_nodes(parent):
+            if isinstance(node, ast.Attribute) and not (_stays(parent) or node in refills):
+                uses.append(node)
+    leaving = {use.attr: use.lineno for use in reversed(uses) if use.attr in lists}
     return leaving if any(_may_reshape(function, leaving) for function in functions) else {}
 
 
 def _may_reshape(function: Function, lists: Collection[str]) -> bool:
-    """Leaves out changes to a variable that only ever gets new lists, which are not of `me`."""
+    """Whether it may resize or replace a list of `me`.
+
+    A variable that only ever gets new lists cannot hold one of `me`, so it may be resized freely.
+    """
     nodes = list(ast.walk(function))
-    given_new = {
-        node.targets[0]
-        for node in nodes
-        if isinstance(node, ast.Assign)
-        and isinstance(node.value, ast.List | ast.ListComp | ast.BinOp)
-    }
-    doubtful = {node.arg for node in nodes if isinstance(node, ast.arg)} | {
-        node.id
-        for node in nodes
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node not in given_new
-    }
-    for node in nodes:
-        match node:
-            case ast.Attribute(ast.Name(owner), method) if method in RESIZING:
-                if owner in doubtful:
-                    return True
-            case _ if _reshapes(node, lists):
-                return True
-    return False
+    assignments = [node for node in nodes if isinstance(node, ast.Assign)]
+    given_new = {node.targets[0] for node in assignments if isinstance(node.value, _MAKES_A_LIST)}
+    aliases = bound_names([node for node in nodes if node not in given_new])
+    return any(_reshapes(node, lists, aliases) for node in nodes)
 
 
 def _refills(tick: Function) -> set[ast.AST]:
@@ -75,14 +59,17 @@ def _refills(tick: Function) -> set[ast.AST]:
 
 
 def _is_new_list(value: ast.expr) -> bool:
-    """And likely of the old one's length, which a list that is only added to is not."""
+    """Whether it makes a list that is likely to be as long as the old one, unlike `old + [x]`."""
     if isinstance(value, ast.BinOp) and isinstance(value.op, ast.Add):
         return any(isinstance(node, ast.Slice) for node in ast.walk(value))
-    return isinstance(value, ast.List | ast.ListComp | ast.BinOp)
+    return isinstance(value, _MAKES_A_LIST)
 
 
-def _reshapes(node: ast.AST, lists: Collection[str]) -> bool:
+def _reshapes(node: ast.AST, lists: Collection[str], aliases: Collection[str]) -> bool:
+    """`aliases` are the variables that may hold a list of `me`."""
     match node:
+        case ast.Attribute(ast.Name(owner), method) if method in RESIZING:
+            return owner in aliases
         case ast.Attribute(attr=name, ctx=use):
             return name in RESIZING or (name in lists and isinstance(use, ast.Store))
         case ast.Subscript(ctx=ast.Del()) | ast.Subscript(slice=ast.Slice(), ctx=ast.Store()):

@@ -47,12 +47,13 @@ class Flattener:
         steps.append(node)
 
     def _loop(self, node: ast.While, steps: Block) -> None:
+        """The test's steps must run in each round, so they move into a `while True`."""
         goes_on = self._new_name()
-        testing = self._setting(goes_on, node.test)
-        testing.append(ast.If(ast.UnaryOp(ast.Not(), read(goes_on)), [ast.Break()], []))
+        has_ended = ast.UnaryOp(ast.Not(), read(goes_on))
+        testing = [*self._setting(goes_on, node.test), ast.If(has_ended, [ast.Break()], [])]
         steps.append(ast.While(ast.Constant(True), testing + node.body, []))
         if node.orelse:
-            steps.append(ast.If(ast.UnaryOp(ast.Not(), read(goes_on)), node.orelse, []))
+            steps.append(ast.If(has_ended, node.orelse, []))
 
     def _setting(self, name: str, node: ast.expr) -> Block:
         steps: Block = []
@@ -69,9 +70,8 @@ class Flattener:
                 steps += [*self._setting(result, value), assign(target.id, read(result))]
             case ast.IfExp(test, then, otherwise):
                 test = self._value(test, steps)
-                steps.append(
-                    ast.If(test, self._setting(result, then), self._setting(result, otherwise))
-                )
+                branches = self._setting(result, then), self._setting(result, otherwise)
+                steps.append(ast.If(test, *branches))
             case ast.BoolOp(operator, [first, *rest]):
                 steps += self._setting(result, first)
                 is_open: ast.expr = read(result)
@@ -84,6 +84,8 @@ class Flattener:
         return read(result)
 
     def _from_parts(self, node: ast.expr, steps: Block) -> ast.expr:
+        """Works out each operand in order, into a variable that no later `:=` changes."""
+
         def held(part: Any) -> Any:
             match part:
                 case list():

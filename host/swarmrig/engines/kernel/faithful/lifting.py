@@ -7,23 +7,10 @@ the same. The rest of the rewriting then has only one kind of scope to think abo
 import ast
 from collections.abc import Callable
 
-from swarmrig.engines.kernel.faithful.syntax import (
-    OURS,
-    Comprehension,
-    Function,
-    Refused,
-    define,
-    free_names,
-    local_names,
-    located,
-    not_allowed,
-    own_nodes,
-    read,
-    statements,
-)
+from swarmrig.engines.kernel.faithful import syntax
+from swarmrig.engines.kernel.faithful.syntax import OURS, Function, Refused, located, read
 
-LIST, SORTED = OURS + "list", OURS + "sorted"  # the built-ins, whatever the rule calls so
-KEYS = OURS + "keys"  # the keyword that takes the place of `key`
+LIST, SORTED = OURS + "list", OURS + "sorted"  # the built-ins, even if the rule reuses their names
 _RESULT = OURS + "result"
 _TAKE_EVERY_VALUE = (sum, min, max, sorted, list, set)
 
@@ -38,23 +25,23 @@ class Lifter(ast.NodeTransformer):
         self._new_name, self._meaning = new_name, meaning
         _Keys(new_name).visit(function)
         function.body = [_lambda_as_def(each) for each in function.body]
-        self._locals = local_names(function)
+        self._locals = syntax.local_names(function)
         while inner := next((each for each in function.body if isinstance(each, Function)), None):
             function.body.remove(inner)
             self._lift_function(inner, function)
         self.generic_visit(function)
 
     def _lift_function(self, inner: Function, outer: Function) -> None:
-        others = [node.name for node in own_nodes(outer) if isinstance(node, Function)]
+        others = [node.name for node in syntax.own_nodes(outer) if isinstance(node, Function)]
         if inner.decorator_list or inner.name in (*self._locals, *others):
-            raise not_allowed(inner)
-        if inner.name in free_names(inner):
+            raise syntax.not_allowed(inner)
+        if inner.name in syntax.free_names(inner):
             raise Refused(inner, f"`{inner.name}` calls itself. Write a loop")
-        name, free = self._new_name(), sorted(free_names(inner) & self._locals)
+        name, free = self._new_name(), sorted(syntax.free_names(inner) & self._locals)
         for scope in ast.walk(outer):
-            is_inner = scope is not outer and isinstance(scope, Function | Comprehension)
-            if is_inner and inner.name in free_names(scope):
-                for hidden in local_names(scope).intersection(free):
+            is_inner = scope is not outer and isinstance(scope, Function | syntax.Comprehension)
+            if is_inner and inner.name in syntax.free_names(scope):
+                for hidden in syntax.local_names(scope).intersection(free):
                     raise Refused(scope, f"`{inner.name}` reads another `{hidden}`. Rename one")
         for use in list(self._uses(outer, inner.name)):
             if not isinstance(use, ast.Call) or use.lineno < inner.lineno:
@@ -71,14 +58,14 @@ class Lifter(ast.NodeTransformer):
             case ast.Call(func=ast.Name(id=used)) if used == name:
                 within = [*node.args, *node.keywords]
                 return [node, *(use for each in within for use in self._uses(each, name))]
-        if isinstance(node, Function | Comprehension) and name in local_names(node):
+        if isinstance(node, Function | syntax.Comprehension) and name in syntax.local_names(node):
             return []
         return [use for each in ast.iter_child_nodes(node) for use in self._uses(each, name)]
 
-    def visit_ListComp(self, node: Comprehension) -> ast.expr:
+    def visit_ListComp(self, node: syntax.Comprehension) -> ast.expr:
         append = ast.Attribute(read(_RESULT), "append", ast.Load())
         step = located(ast.Expr(ast.Call(append, [node.elt], [])), node.elt)
-        return self._lift_loops(node, f"{_RESULT} = []", step, f"return {_RESULT}")
+        return self._lift(node, f"{_RESULT} = []", step, f"return {_RESULT}")
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         match node:
@@ -93,26 +80,28 @@ class Lifter(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def _lift_search(self, values: ast.GeneratorExp, wanted: bool) -> ast.expr:
+        """For `any` and `all`, which stop at the first value whose truth is `wanted`."""
         test = values.elt if wanted else ast.UnaryOp(ast.Not(), values.elt)
-        step = located(ast.If(test, statements(f"return {wanted}", values), []), values.elt)
-        return self._lift_loops(values, "pass", step, f"return {not wanted}")
+        step = located(ast.If(test, syntax.statements(f"return {wanted}", values), []), values.elt)
+        return self._lift(values, "pass", step, f"return {not wanted}")
 
-    def _lift_loops(self, node: Comprehension, first: str, step: ast.stmt, last: str) -> ast.expr:
+    def _lift(self, node: syntax.Comprehension, first: str, step: ast.stmt, last: str) -> ast.expr:
+        """Makes a function that runs `first`, then `step` in the node's loops, then `last`."""
         for inner in ast.walk(node):
             if isinstance(inner, ast.NamedExpr) and not inner.target.id.startswith(OURS):
                 raise Refused(inner, "a comprehension cannot use `:=`. Write a loop")
-        name, free = self._new_name(), sorted(free_names(node) & self._locals)
+        name, free = self._new_name(), sorted(syntax.free_names(node) & self._locals)
         for loop in reversed(node.generators):
             for condition in reversed(loop.ifs):
                 step = located(ast.If(condition, [step], []), condition)
             step = located(ast.For(loop.target, loop.iter, [step], []), loop.iter)
-        body = [*statements(first, node), step, *statements(last, node)]
-        self.lifted[name] = define(name, free, body, node)
+        body = [*syntax.statements(first, node), step, *syntax.statements(last, node)]
+        self.lifted[name] = syntax.define(name, free, body, node)
         return located(ast.Call(read(name), [read(each) for each in free], []), node)
 
 
 def as_definition(name: str, node: ast.Lambda) -> Function:
-    definition = define(name, [], [ast.Return(node.body)], node)
+    definition = syntax.define(name, [], [ast.Return(node.body)], node)
     definition.args = node.args
     return definition
 
@@ -154,5 +143,5 @@ class _Keys(ast.NodeTransformer):
         listed = ast.Call(read(LIST), node.args, [])
         node.args = [ast.NamedExpr(ast.Name(values, ast.Store()), listed)]
         loop = ast.comprehension(ast.Name(each, ast.Store()), read(values), [], 0)
-        key.arg, key.value = KEYS, ast.ListComp(body, [loop])
+        key.arg, key.value = syntax.KEYS, ast.ListComp(body, [loop])
         return located(node, node)

@@ -29,7 +29,7 @@ binding.add_symbol(_SYMBOL, ctypes.cast(_note_line, ctypes.c_void_p).value)
 
 
 def take_failed_line() -> int | None:
-    """Of the exception that a compiled rule has just raised in this thread."""
+    """The line at which a compiled rule has just raised in this thread. It is given only once."""
     line: int | None = vars(_failure).pop("line", None)
     return line
 

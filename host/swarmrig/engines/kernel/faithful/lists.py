@@ -7,16 +7,10 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
+from swarmrig.engines.kernel.faithful import numbers
 from swarmrig.engines.kernel.faithful.dispatch import by_type, compiled, refusal
 from swarmrig.engines.kernel.faithful.memory import load, stored
-from swarmrig.engines.kernel.faithful.numbers import (
-    EQUAL,
-    TOO_LARGE,
-    UNORDERED,
-    Number,
-    as_whole,
-    number,
-)
+from swarmrig.engines.kernel.faithful.numbers import EQUAL, UNORDERED, Number, as_whole, number
 from swarmrig.engines.kernel.faithful.values import (
     MOST_ITEMS,
     add,
@@ -53,7 +47,7 @@ def item(values: Any, index: Number) -> Any:
 
 @intrinsic(prefer_literal=True)
 def alike_at(_: Any, values: Any, place: Any) -> Any:
-    """`item` takes no tuple of unlike parts, so one is filled with the part that is wanted."""
+    """`item` cannot index a tuple of mixed types. This fills one with the item at `place`."""
     index = place.literal_value
     is_mixed = isinstance(values, types.Tuple) and -len(values) <= index < len(values)
     result = types.UniTuple(values[index], len(values)) if is_mixed else values
@@ -106,7 +100,7 @@ def part(values: Any, cut: Any) -> Any:
 
 @cache
 def fixed_part(start: int | None, stop: int | None, step: int | None) -> Any:
-    """Also for a tuple, whose length numba must know when it compiles."""
+    """A slice with constant bounds. It suits a tuple too, whose length numba must know ahead."""
 
     def choose(kind: Any) -> Any:
         if is_tuple(kind) and step != 0:
@@ -160,7 +154,7 @@ def unpacked(values: Any, count: int) -> Any:
 def make_range(start: Number, stop: Number, step: Number) -> Any:
     first, end, stride = as_whole(start), as_whole(stop), as_whole(step)
     if max(first, end, stride) > _LONGEST_RANGE or min(first, end, stride) < -_LONGEST_RANGE:
-        raise OverflowError(TOO_LARGE)
+        raise OverflowError(numbers.TOO_LARGE)
     return range(first, end, stride)
 
 
@@ -250,7 +244,7 @@ def total(values: Any, start: Any) -> Any:
 
 @compiled
 def holds(values: Any, wanted: bool) -> bool:
-    """Whether some value has this truth."""
+    """For `any` and `all`: whether the truth of some value is `wanted`."""
     for value in iterable(values):  # noqa: SIM110 (numba compiles no generator here)
         if truth(load(value)) == wanted:
             return True

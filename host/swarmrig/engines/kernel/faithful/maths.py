@@ -10,12 +10,14 @@ from swarmrig.engines.kernel.faithful.dispatch import compiled
 from swarmrig.engines.kernel.faithful.numbers import Number, as_whole, number
 
 _DOMAIN, _RANGE = "math domain error", "math range error"
-# These are infinite at a pole, where the others are so only for want of range.
-_WITH_POLES = ("log", "log2", "log10", "log1p", "atanh")
+# An infinite result is a domain error for a function with a pole, and an overflow for the others.
+_WITH_POLES = (math.log, math.log2, math.log10, math.log1p, math.atanh)
 _WITHOUT_POLES = (
-    *("sqrt", "exp", "expm1", "fabs", "erf", "erfc"),
-    *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh"),
+    *(math.sqrt, math.exp, math.expm1, math.fabs, math.erf, math.erfc),
+    *(math.sin, math.cos, math.tan, math.asin, math.acos, math.atan),
+    *(math.sinh, math.cosh, math.tanh, math.asinh, math.acosh),
 )
+_NEVER_RAISING = (math.isnan, math.isinf, math.isfinite, math.degrees, math.radians, float)
 
 
 def _of_one(function: Any, has_pole: bool) -> Any:
@@ -81,16 +83,11 @@ def _times_power_of_two(a: Number, exponent: Number) -> Any:
 
 _log = _of_one(math.log, has_pole=True)
 
-# By the function and the number of its arguments
+# Each key is a function and the number of its arguments.
 FUNCTIONS: dict[tuple[Any, int], Any] = {
-    **{
-        (getattr(math, name), 1): _of_one(getattr(math, name), name in _WITH_POLES)
-        for name in (*_WITH_POLES, *_WITHOUT_POLES)
-    },
-    **{
-        (function, 1): _never_raising(function)
-        for function in (math.isnan, math.isinf, math.isfinite, math.degrees, math.radians, float)
-    },
+    **{(function, 1): _of_one(function, has_pole=True) for function in _WITH_POLES},
+    **{(function, 1): _of_one(function, has_pole=False) for function in _WITHOUT_POLES},
+    **{(function, 1): _never_raising(function) for function in _NEVER_RAISING},
     (math.gamma, 1): _of_gamma(math.gamma),
     (math.lgamma, 1): _of_gamma(math.lgamma),
     (math.log, 2): compiled(lambda a, base: numbers.divide(_log(a), _log(base))),

@@ -5,15 +5,11 @@ from typing import Any, NamedTuple
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
-from swarmrig.engines.kernel.faithful.dispatch import by_type, refusal
-from swarmrig.engines.kernel.faithful.numbers import (
-    NUMBER,
-    Number,
-    is_number,
-    make_number,
-)
+from swarmrig.engines.kernel.faithful.dispatch import by_type, refusal, unchanged
+from swarmrig.engines.kernel.faithful.numbers import NUMBER, Number, is_number, make_number
 from swarmrig.engines.kernel.world import World
 
 _LOSES_FRACTION = (
@@ -66,10 +62,8 @@ def _loaded_type(kind: Any) -> Any:
 
 def _load(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     if isinstance(kind, types.BaseAnonymousTuple):
-        parts = [
-            _load(context, builder, part, builder.extract_value(value, place))
-            for place, part in enumerate(kind)
-        ]
+        raw = cgutils.unpack_tuple(builder, value, len(kind))
+        parts = [_load(context, builder, *typed) for typed in zip(kind, raw, strict=True)]
         return context.make_tuple(builder, _loaded_type(kind), parts)
     if not isinstance(kind, types.Number):
         context.nrt.incref(builder, kind, value)
@@ -148,19 +142,14 @@ def stored(old: Any, new: Any) -> Any:
 
 @intrinsic
 def plain(_: Any, value: Any) -> Any:
-    """For what is returned or put in a list or tuple, where numba would copy a record."""
+    """Refuses to return `me`, `p` or `world`, or to keep one, since numba would copy its record."""
     if getattr(value, "instance_class", None) in (Me, P, World):
         raise refusal("`me`, `p` and `world` can be passed to a function, but not kept or returned")
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        context.nrt.incref(builder, value, arguments[0])
-        return arguments[0]
-
-    return value(value), generate
+    return value(value), unchanged
 
 
 @intrinsic
 def changeable(_: Any, owner: Any) -> Any:
     if getattr(owner, "instance_class", None) is not Me:
         raise refusal("a rule can change only `me`")
-    return owner(owner), lambda context, builder, _, values: _load(context, builder, owner, *values)
+    return owner(owner), unchanged

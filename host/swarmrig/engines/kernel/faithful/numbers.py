@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
 from numba import typeof, types
 from numba.extending import intrinsic
 
@@ -50,14 +51,10 @@ def is_number(kind: Any) -> bool:
 def make_number(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     """LLVM code that makes a Number of one of numba's own numbers."""
     is_whole = not isinstance(kind, types.Float)
-    parts = [
-        context.get_constant(types.boolean, is_whole),
-        context.cast(builder, value, kind, types.int64)
-        if is_whole
-        else context.get_constant(types.int64, 0),
-        context.cast(builder, value, kind, types.float64),
-    ]
-    return context.make_tuple(builder, NUMBER, parts)
+    flag = context.get_constant(types.boolean, is_whole)
+    whole = context.cast(builder, value, kind, types.int64) if is_whole else ir.IntType(64)(0)
+    real = context.cast(builder, value, kind, types.float64)
+    return context.make_tuple(builder, NUMBER, [flag, whole, real])
 
 
 @intrinsic

@@ -10,26 +10,12 @@ from typing import Any
 
 from numba import njit
 
-from swarmrig.engines.kernel.faithful import ending
-from swarmrig.engines.kernel.faithful.calls import rewrite_call
-from swarmrig.engines.kernel.faithful.dispatch import OPTIONS
-from swarmrig.engines.kernel.faithful.fields import copied_lists
+from swarmrig.engines.kernel.faithful import dispatch, ending, fields, lifting, memory, syntax
 from swarmrig.engines.kernel.faithful.flattening import Flattener
-from swarmrig.engines.kernel.faithful.lifting import as_definition
 from swarmrig.engines.kernel.faithful.lines import NotingLines
-from swarmrig.engines.kernel.faithful.memory import Me, P
 from swarmrig.engines.kernel.faithful.scope import Helper, Scope
 from swarmrig.engines.kernel.faithful.statements import block
-from swarmrig.engines.kernel.faithful.syntax import (
-    OURS,
-    Function,
-    Refused,
-    define,
-    not_allowed,
-    parameters,
-    read,
-    statements,
-)
+from swarmrig.engines.kernel.faithful.syntax import OURS, Function, Refused, parameters
 from swarmrig.engines.kernel.faithful.values import to_list
 from swarmrig.engines.kernel.machine import stack_room
 from swarmrig.model.rules.endless import with_counted_loops
@@ -50,9 +36,10 @@ class Program:
         self._helpers: dict[FunctionType, Helper] = {}
         self._compiled: dict[Helper, Any] = {}
         self._tick = self._define(rule.module.tick, self._trees[self.path])
-        self.lists = rule.traits.list_fields
-        self.copied = copied_lists(self._reached_from(self._tick), self.lists)
-        self.watched = ["opinion", "wait", *self.copied]  # in the order of `Me.lines`
+        self.list_fields = rule.traits.list_fields
+        self.copied = fields.copied_lists(self._reached_from(self._tick), self.list_fields)
+        # These fields are checked when a turn ends. They are in the order of `Me.lines`.
+        self.watched = ["opinion", "wait", *self.copied]
 
     def new_name(self) -> str:
         return f"{OURS}{next(self._numbers)}"
@@ -61,7 +48,7 @@ class Program:
         """A name by which the rewritten code can reach the value."""
         name = self.new_name()
         self._globals[name] = value
-        return read(name)
+        return syntax.read(name)
 
     def helper(self, value: object, use: ast.AST) -> Helper | None:
         if isinstance(value, FunctionType) and value.__code__.co_filename in self._trees:
@@ -70,7 +57,7 @@ class Program:
 
     def compile(self, helper: Helper, use: ast.AST) -> Any:
         if helper not in self._compiled:
-            self._compiled[helper] = None
+            self._compiled[helper] = None  # a helper that calls itself finds this
             self._compiled[helper] = self._rewritten(helper)
         if self._compiled[helper] is None:
             raise Refused(use, f"`{helper.definition.name}` calls itself. Write a loop")
@@ -92,35 +79,30 @@ class Program:
             line = f"me.lines[{self.watched.index(field)}]"
             body.append(f"ending.put_back(record.{field}, me.lists, {which}, {line})")
         tick = self.compile(self._tick, self._tick.definition)
-        self._globals |= {"Me": Me, "P": P, "ending": ending, "tick": tick}
+        self._globals |= {"Me": memory.Me, "P": memory.P, "ending": ending, "tick": tick}
         self._globals |= {"to_list": to_list, "stack_room": stack_room}
         exec("\n    ".join(["def turn(record, parameters, world):", *body]), self._globals)
-        return njit(self._globals["turn"], **OPTIONS)
+        return njit(self._globals["turn"], **dispatch.OPTIONS)
 
     def _define(self, function: FunctionType, use: ast.AST) -> Helper:
         if function not in self._helpers:
             code = function.__code__
-            found = [
-                node
-                for node in ast.walk(self._trees[code.co_filename])
-                if isinstance(node, Function | ast.Lambda) and node.lineno == code.co_firstlineno
-            ]
+            nodes = ast.walk(self._trees[code.co_filename])
+            functions = [node for node in nodes if isinstance(node, Function | ast.Lambda)]
+            found = [node for node in functions if node.lineno == code.co_firstlineno]
             if len(found) != 1 or function.__closure__:
                 raise Refused(use, f"write `{function.__name__}` as a plain `def` in the file")
-            defaults = {
-                name: parameter.default
-                for name, parameter in inspect.signature(function).parameters.items()
-                if parameter.default is not parameter.empty
-            }
+            given = inspect.signature(function).parameters.values()
+            defaults = {each.name: each.default for each in given if each.default is not each.empty}
             definition = deepcopy(found[0])
             if isinstance(definition, ast.Lambda):
-                definition = as_definition("lambda_", definition)
+                definition = lifting.as_definition("lambda_", definition)
             helper = Helper(definition, defaults, function.__globals__, code.co_filename)
             self._helpers[function] = helper
         return self._helpers[function]
 
     def _reached_from(self, first: Helper) -> list[Function]:
-        """Those in the rule's own file."""
+        """This function, and those of the rule's own file that it may come to call."""
         reached = [first]
         for helper in reached:
             for node in ast.walk(helper.definition):
@@ -132,12 +114,13 @@ class Program:
     def _rewritten(self, helper: Helper) -> Any:
         source = helper.definition
         if source.args.vararg or source.args.kwarg:
-            raise not_allowed(source)
-        scope = Scope(helper, self, rewrite_call)
-        unset = "\n".join(f"{name} = None" for name in sorted(scope.doubtful))
-        body = statements(unset, source) + Flattener(self.new_name).block(block(source.body, scope))
+            raise syntax.not_allowed(source)
+        scope = Scope(helper, self)
+        unset = "\n".join(f"{name} = None" for name in sorted(scope.unbound))
+        body = Flattener(self.new_name).block(block(source.body, scope))
+        body = [*syntax.statements(unset, source), *body] or [ast.Pass()]
         name = self.new_name()
-        module = ast.Module([define(name, parameters(source), body or [ast.Pass()], source)], [])
+        module = ast.Module([syntax.define(name, parameters(source), body, source)], [])
         exec(compile(module, helper.path, "exec"), self._globals)
         pipeline = {"pipeline_class": NotingLines} if scope.is_in_rule else {}
-        return njit(self._globals[name], **OPTIONS, **pipeline)
+        return njit(self._globals[name], **dispatch.OPTIONS, **pipeline)

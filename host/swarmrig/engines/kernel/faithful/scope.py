@@ -3,21 +3,13 @@
 import ast
 import builtins
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from swarmrig.engines.kernel.faithful.lifting import LIST, SORTED, Lifter
-from swarmrig.engines.kernel.faithful.syntax import (
-    OURS,
-    Function,
-    Refused,
-    free_names,
-    local_names,
-    read,
-)
-from swarmrig.engines.kernel.faithful.unbound import doubtful_names
+from swarmrig.engines.kernel.faithful import lifting, syntax, unbound
+from swarmrig.engines.kernel.faithful.syntax import OURS, Function, Refused, read
 
 if TYPE_CHECKING:
     from swarmrig.engines.kernel.faithful.program import Program
@@ -29,30 +21,22 @@ class Helper:
 
     definition: Function
     defaults: Mapping[str, object]
-    names: Mapping[str, object]  # those that it can see, other than its own
+    names: Mapping[str, object]  # the names that it can see, other than its own variables
     path: str
 
 
 class Scope:
-    def __init__(
-        self,
-        helper: Helper,
-        program: "Program",
-        rewrite_call: Callable[[ast.Call, "Scope"], ast.expr],
-    ) -> None:
+    def __init__(self, helper: Helper, program: "Program") -> None:
         """Changes the helper's definition, by lifting its inner scopes out of it."""
         function = helper.definition
-        self.rewrite_call, self.new_name = rewrite_call, program.new_name
-        self.refer = program.refer
-        self.helper, self.compile_helper = program.helper, program.compile
-        self.lists, self.copied, self.watched = program.lists, program.copied, program.watched
+        self.program, self.new_name, self.refer = program, program.new_name, program.refer
         self.is_in_rule = helper.path == program.path
-        self._names = {**vars(builtins), LIST: list, SORTED: sorted, **helper.names}
-        for name, inner in Lifter(function, self.new_name, self._names.get).lifted.items():
+        self._names = {**vars(builtins), lifting.LIST: list, lifting.SORTED: sorted, **helper.names}
+        for name, inner in lifting.Lifter(function, self.new_name, self._names.get).lifted.items():
             self._names[name] = Helper(inner, _literal_defaults(inner), self._names, helper.path)
-        self._locals = local_names(function)
-        self.doubtful = doubtful_names(function)
-        self.grown = _grown_lists(function) - self.doubtful
+        self._locals = syntax.local_names(function)
+        self.unbound = unbound.maybe_unbound(function)  # these may be read before they are set
+        self.grown = _grown_lists(function) - self.unbound
 
     def is_global(self, node: ast.expr) -> bool:
         """Whether it names something outside the function, such as `LIMIT` or `math.pi`."""
@@ -86,7 +70,8 @@ class Scope:
         return ast.NamedExpr(ast.Name(name, ast.Store()), value), read(name)
 
     def to_hold(self, name: str, value: ast.expr) -> ast.expr:
-        return ast.Tuple([value], ast.Load()) if name in self.doubtful else value
+        """What to assign to the variable. The module `unbound` says why some hold a tuple."""
+        return ast.Tuple([value], ast.Load()) if name in self.unbound else value
 
 
 def _literal_defaults(function: Function) -> dict[str, object]:
@@ -109,32 +94,26 @@ def _grown_lists(function: Function) -> set[str]:
     which numba may be unable to follow, unless it plainly gets lists or tuples.
     """
     empty, appended, circular = set(), set(), set()
-    sequences = {
-        getattr(node.targets[0], "id", None)
-        for node in ast.walk(function)
-        if isinstance(node, ast.Assign) and _makes_sequence(node.value)
-    } - {None}
-    times_set = Counter(
-        node.id
-        for node in ast.walk(function)
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-    )
-    for node in ast.walk(function):
+    nodes = list(ast.walk(function))
+    assignments = [node for node in nodes if isinstance(node, ast.Assign)]
+    sequences = syntax.stored_names(a.targets[0] for a in assignments if _is_sequence(a.value))
+    times_set = Counter(syntax.stored_names(nodes))
+    for node in nodes:
         match node:
             case ast.Assign([ast.Name(name)], ast.List([])):
                 empty.add(name)
             case ast.AnnAssign(ast.Name(name), _, ast.List([])):
                 empty.add(name)
             case ast.Call(ast.Attribute(ast.Name(name), "append"), [value]):
-                is_nested = _makes_sequence(value) or getattr(value, "id", None) in sequences
+                is_nested = _is_sequence(value) or getattr(value, "id", None) in sequences
                 if times_set[name] == 1 or is_nested:
                     appended.add(name)
-                if name in free_names(ast.Expr(value)):
+                if name in syntax.free_names(ast.Expr(value)):
                     circular.add(name)
     return empty & appended - circular
 
 
-def _makes_sequence(node: ast.expr) -> bool:
+def _is_sequence(node: ast.expr) -> bool:
     if isinstance(node, ast.BinOp):
-        return _makes_sequence(node.left) or _makes_sequence(node.right)
+        return _is_sequence(node.left) or _is_sequence(node.right)
     return isinstance(node, ast.Tuple | ast.List)

@@ -2,21 +2,12 @@
 
 import ast
 
-from swarmrig.engines.kernel.faithful import lists, memory, numbers, values
-from swarmrig.engines.kernel.faithful.calls import source_of_values
-from swarmrig.engines.kernel.faithful.expressions import (
-    as_number,
-    condition,
-    expression,
-    in_record,
-    kept,
-    operate,
-    own_list,
-    slice_of,
-)
+from swarmrig.engines.kernel.faithful import expressions, lists, memory, numbers, values
+from swarmrig.engines.kernel.faithful.expressions import condition, expression, in_record, slice_of
 from swarmrig.engines.kernel.faithful.scope import Scope
 from swarmrig.engines.kernel.faithful.syntax import assign, located, not_allowed, read
 
+# These change a list in place. Each other `a op= b` means `a = a op b`.
 _IN_PLACE = {ast.Add: values.add_in_place, ast.Mult: values.multiply_in_place}
 
 
@@ -33,7 +24,7 @@ def _rewrite(node: ast.stmt, scope: Scope) -> list[ast.stmt]:
         case ast.Expr(value):
             return [ast.Expr(expression(value, scope))]
         case ast.Return(ast.expr() as value):
-            return [ast.Return(kept(value, scope))]
+            return [ast.Return(expressions.kept(value, scope))]
         case ast.AnnAssign(target, _, ast.expr() as value):
             return _rewrite(ast.Assign([target], value), scope)
         case ast.Assign([ast.Name(name)], ast.List([])) if name in scope.grown:
@@ -67,7 +58,7 @@ def _rewrite(node: ast.stmt, scope: Scope) -> list[ast.stmt]:
 
 
 def _raise(kind: object, given: list[ast.expr], scope: Scope) -> ast.stmt:
-    """A message that is worked out is shown as it is written."""
+    """Compiled rules have no strings, so a message that is not a constant is shown as source."""
     text = " ".join(str(a.value) if isinstance(a, ast.Constant) else ast.unparse(a) for a in given)
     return ast.Raise(scope.call(kind, ast.Constant(text)))
 
@@ -107,17 +98,18 @@ def _store_each(targets: list[ast.expr], given: list[ast.expr], scope: Scope) ->
 
 def _store_field(owner: ast.Name, field: str, value: ast.expr, scope: Scope) -> list[ast.stmt]:
     me = scope.call(memory.changeable, expression(owner, scope))
-    if field in scope.lists and field not in scope.copied:
+    if field in scope.program.copied:
+        place = expressions.own_list(me, field, ast.Store(), scope)
+        new = scope.call(values.resizable, value)
+    elif field in scope.program.list_fields:
         array = scope.call(memory.load, in_record(me, field, ast.Load()))
         return [ast.Expr(scope.call(lists.refill, array, scope.call(values.resizable, value)))]
-    if field in scope.copied:
-        place, new = own_list(me, field, ast.Store(), scope), scope.call(values.resizable, value)
     else:
         place = in_record(me, field, ast.Store())
         new = scope.call(memory.stored, in_record(me, field, ast.Load()), value)
     made: list[ast.stmt] = [ast.Assign([place], new)]
-    if field in scope.watched and scope.is_in_rule:
-        slot = ast.Constant(scope.watched.index(field))
+    if field in scope.program.watched and scope.is_in_rule:
+        slot = ast.Constant(scope.program.watched.index(field))
         line = ast.Subscript(ast.Attribute(me, "lines", ast.Load()), slot, ast.Store())
         made.append(ast.Assign([line], ast.Constant(owner.lineno)))
     return made
@@ -136,10 +128,10 @@ def _update(node: ast.AugAssign, scope: Scope) -> list[ast.stmt]:
     old = expression(read(target.id) if isinstance(target, ast.Name) else target, scope)
     value, result = expression(node.value, scope), scope.new_name()
     if function := _IN_PLACE.get(type(node.op)):
-        made.append(assign(result, scope.call(function, old, value)))
+        new = scope.call(function, old, value)
     else:
-        made.append(assign(result, operate(node.op, old, value, scope)))
-    return made + _store(target, read(result), scope)
+        new = expressions.operate(node.op, old, value, scope)
+    return [*made, assign(result, new), *_store(target, read(result), scope)]
 
 
 def _delete(target: ast.expr, scope: Scope) -> ast.expr:
@@ -147,13 +139,13 @@ def _delete(target: ast.expr, scope: Scope) -> ast.expr:
         case ast.Subscript(sequence, ast.Slice() as cut):
             return scope.call(lists.delete_part, expression(sequence, scope), slice_of(cut, scope))
         case ast.Subscript(sequence, index):
-            return scope.call(lists.pop, expression(sequence, scope), as_number(index, scope))
+            whole = expression(sequence, scope)
+            return scope.call(lists.pop, whole, expressions.as_number(index, scope))
     raise not_allowed(ast.copy_location(ast.Delete([target]), target))
 
 
 def _for(node: ast.For, scope: Scope) -> list[ast.stmt]:
     each, before = scope.new_name(), []
-    value: ast.expr
     match node.iter:
         case ast.Call(args=[only], keywords=[]) if scope.called(node.iter) is reversed:
             name = scope.new_name()
@@ -162,7 +154,7 @@ def _for(node: ast.For, scope: Scope) -> list[ast.stmt]:
             source = scope.call(lists.places_backwards, read(name))
             value = scope.call(lists.item, read(name), scope.call(numbers.number, read(each)))
         case _:
-            source = source_of_values(node.iter, scope, is_in_loop=True)
+            source = expressions.as_iterable(node.iter, scope, is_in_loop=True)
             value = scope.call(memory.load, read(each))
     body = _store(node.target, value, scope) + block(node.body, scope)
     loop = ast.For(ast.Name(each, ast.Store()), source, body, block(node.orelse, scope))

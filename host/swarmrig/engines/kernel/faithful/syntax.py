@@ -1,7 +1,7 @@
 """Small tools for reading and making syntax trees."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from swarmrig.support.python_source import parse_module
@@ -11,6 +11,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 Comprehension = ast.ListComp | ast.GeneratorExp
 
 OURS = "__"  # begins each name that the rewriting adds
+KEYS = OURS + "keys"  # the keyword by which `lifting` passes a list of keys in place of `key=`
 
 
 class Refused(Exception):
@@ -40,10 +41,11 @@ def located(made: Node, source: ast.AST) -> Node:
 
 
 def statements(text: str, source: ast.AST) -> list[ast.stmt]:
-    body = parse_module(text).body
-    for node in (inner for statement in body for inner in ast.walk(statement)):
+    """Parses the text, and puts all of it on the line of `source`."""
+    tree = parse_module(text)
+    for node in ast.walk(tree):
         ast.copy_location(node, source)
-    return body
+    return tree.body
 
 
 def define(name: str, arguments: list[str], body: list[ast.stmt], source: ast.AST) -> Function:
@@ -59,20 +61,26 @@ def parameters(function: Function) -> list[str]:
 
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """Those of a scope, without what is inside the scopes that it holds."""
+    """The nodes of one scope, without those inside its inner functions and comprehensions."""
     for child in ast.iter_child_nodes(node):
         yield child
         if not isinstance(child, Function | Comprehension | ast.Lambda):
             yield from own_nodes(child)
 
 
+def stored_names(nodes: Iterable[ast.AST]) -> list[str]:
+    """The variables that these nodes assign to, once for each assignment."""
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    return [name.id for name in names if isinstance(name.ctx, ast.Store)]
+
+
+def bound_names(nodes: list[ast.AST]) -> set[str]:
+    """The variables that these nodes assign to, or take as parameters."""
+    return {*stored_names(nodes), *(node.arg for node in nodes if isinstance(node, ast.arg))}
+
+
 def local_names(scope: ast.AST) -> set[str]:
-    return {
-        node.arg if isinstance(node, ast.arg) else node.id
-        for node in own_nodes(scope)
-        if isinstance(node, ast.arg)
-        or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
-    }
+    return bound_names(list(own_nodes(scope)))
 
 
 def free_names(scope: ast.AST) -> set[str]:

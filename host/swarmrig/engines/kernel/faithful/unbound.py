@@ -15,16 +15,16 @@ from swarmrig.engines.kernel.faithful.syntax import OURS, Function, local_names,
 _UNBOUND = "this reads a variable that has no value yet"
 
 
-def doubtful_names(function: Function) -> set[str]:
+def maybe_unbound(function: Function) -> set[str]:
     names = local_names(function)
-    doubtful: set[str] = set()
+    read_early: set[str] = set()
 
     def note_reads(node: ast.AST, bound: set[str]) -> None:
         for inner in ast.walk(node):
             if isinstance(inner, ast.AugAssign) and isinstance(inner.target, ast.Name):
-                doubtful.update({inner.target.id} - bound)
+                read_early.update({inner.target.id} - bound)
             if isinstance(inner, ast.Name) and isinstance(inner.ctx, ast.Load):
-                doubtful.update({inner.id} - bound)
+                read_early.update({inner.id} - bound)
 
     def follow(body: list[ast.stmt], bound: set[str]) -> set[str]:
         """Gives the names that surely have a value afterwards."""
@@ -52,7 +52,7 @@ def doubtful_names(function: Function) -> set[str]:
         return bound
 
     follow(function.body, set(parameters(function)))
-    return {name for name in doubtful & names if not name.startswith(OURS)}
+    return {name for name in read_early & names if not name.startswith(OURS)}
 
 
 def _assigned(target: ast.expr) -> set[str]:

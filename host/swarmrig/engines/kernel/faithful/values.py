@@ -10,18 +10,10 @@ from typing import Any
 from numba import types
 from numba.extending import intrinsic
 
-from swarmrig.engines.kernel.faithful import numbers
+from swarmrig.engines.kernel.faithful import dispatch, numbers
 from swarmrig.engines.kernel.faithful.dispatch import by_type, compiled, refusal, unless_none
 from swarmrig.engines.kernel.faithful.memory import load
-from swarmrig.engines.kernel.faithful.numbers import (
-    EQUAL,
-    GREATER,
-    LESS,
-    UNORDERED,
-    as_whole,
-    is_number,
-    number,
-)
+from swarmrig.engines.kernel.faithful.numbers import EQUAL, GREATER, LESS, UNORDERED, is_number
 
 MOST_ITEMS = 10_000_000
 TOO_LONG = f"a list can hold {MOST_ITEMS:,} values"
@@ -53,29 +45,21 @@ def _narrowing(accepts: Callable[[Any], bool], reason: str) -> Any:
         inner = unless_none(kind)
         if not accepts(inner):
             raise refusal(reason)
-
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            context.nrt.incref(builder, inner, arguments[0])
-            return arguments[0]
-
-        return inner(inner), generate
+        return inner(inner), dispatch.unchanged
 
     return narrow
 
 
 _SEQUENCES = types.List | types.Array | types.BaseAnonymousTuple | types.RangeType
+_ITERABLES = _SEQUENCES | types.IteratorType
 _CANNOT_CHANGE = "a rule can change only its own lists and those of `me`. Copy this with list(...)"
+_NOT_AN_ITEM = "a list can hold numbers, lists or tuples"
 
 _narrow = _narrowing(lambda kind: True, "")
-as_item = _narrowing(
-    lambda kind: is_number(kind) or isinstance(kind, _SEQUENCES),
-    "a list can hold numbers, lists or tuples",
-)
+as_item = _narrowing(lambda kind: is_number(kind) or isinstance(kind, _SEQUENCES), _NOT_AN_ITEM)
 as_number = _narrowing(is_number, "this needs a number")
 sequence = _narrowing(lambda kind: isinstance(kind, _SEQUENCES), "this needs a list or a tuple")
-iterable = _narrowing(
-    lambda kind: isinstance(kind, _SEQUENCES | types.IteratorType), "this needs a list or a range"
-)
+iterable = _narrowing(lambda kind: isinstance(kind, _ITERABLES), "this needs a list or a range")
 writable = _narrowing(lambda kind: is_list(kind) and kind.mutable, _CANNOT_CHANGE)
 resizable = _narrowing(lambda kind: isinstance(kind, types.List), _CANNOT_CHANGE)
 
@@ -176,7 +160,7 @@ def multiply(left: Any, right: Any) -> Any:
     def repeat(values: Any, times: Any) -> Any:
         if len(sequence(values)) * times.real > MOST_ITEMS:
             raise ValueError(TOO_LONG)
-        return _as_list(values) * max(min(as_whole(times), MOST_ITEMS), 0)
+        return _as_list(values) * max(min(numbers.as_whole(times), MOST_ITEMS), 0)
 
     if is_number(left) and is_number(right):
         return numbers.multiply
@@ -220,4 +204,4 @@ def replace_all(values: Any, new: Any) -> None:
 
 @compiled
 def empty_list() -> Any:
-    return [number(0) for _ in range(0)]
+    return [numbers.number(0) for _ in range(0)]
