@@ -3,22 +3,16 @@
 import copy
 import sys
 from collections.abc import Iterator, Mapping
-from itertools import islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
+from swarmrig.analysis.check import runtimes
 from swarmrig.analysis.check.kernel import on_kernel
-from swarmrig.analysis.check.runtimes import (
-    Played,
-    Setting,
-    on_cpython,
-    on_micropython,
-    settings_to_try,
-    turns_on_cpython,
-)
+from swarmrig.analysis.check.runtimes import Played, Setting
 from swarmrig.engines.kernel.faithful.numbers import TOO_LARGE
 from swarmrig.engines.kernel.faithful.values import TOO_LONG
 from swarmrig.errors import InputError, RunError, some_of
@@ -40,7 +34,7 @@ def check_rule(path: Path, options: int, parameters: Mapping[str, Any]) -> Itera
     if not 1 <= options <= limits.OPTIONS:
         raise InputError(f"--options {options}: it should be 1 to {limits.OPTIONS}.")
     plan = small_plan(find_rule(None, str(path), parameters, options))
-    rule, settings = plan.rule, settings_to_try(plan.rule, plan.is_uniform)
+    rule, settings = plan.rule, runtimes.settings_to_try(plan.rule, plan.is_uniform)
     try:
         compiled, refusal = [on_kernel(plan, setting) for setting in settings], None
     except InputError as error:  # what Python says of the rule is clearer, so it comes first
@@ -71,16 +65,17 @@ def check_rule(path: Path, options: int, parameters: Mapping[str, Any]) -> Itera
 
 
 def check_for_a_run(plan: Plan, micropython: str | None) -> None:
-    """Raises where runtimes differ. A failure that all share may never arise in the run."""
+    """Raises where runtimes differ. A failure that all share passes: the run may never meet it."""
     rule, first_errors = plan.rule, []
-    for setting in settings_to_try(rule, plan.is_uniform):
+    for setting in runtimes.settings_to_try(rule, plan.is_uniform):
         theirs = on_kernel(plan, setting)
         ours = _expect(rule, setting, theirs)
         compare(rule, setting, ours, theirs, "the kernel")
         if micropython:
             compare_micropython(rule, setting, ours, micropython)
         first_errors.append(None if ours.snapshots else theirs.error)
-    # The trial's first turn is one that any swarm could have, but for the robot's place in it.
+    # Any swarm could have the trial's first turn, unless the robot's place matters. So a rule that
+    # always fails in that turn would fail in the run too.
     if all(first_errors) and rule.traits.is_well_mixed:
         raise InputError(first_errors[0])
 
@@ -94,16 +89,19 @@ def small_plan(rule: Rule) -> Plan:
 
 
 def _expect(rule: Rule, setting: Setting, compiled: Played) -> Played:
-    """The trial on CPython, which is spared a turn whose numbers or lists grow too large."""
+    """The trial on CPython, as far as the turn in which the kernel failed.
+
+    That turn is left out if a number or a list grew too large, since CPython could fill the memory.
+    """
     if compiled.error:
         may_fill_memory = TOO_LARGE in compiled.error or TOO_LONG in compiled.error
         setting = setting._replace(turns=len(compiled.snapshots) + (not may_fill_memory))
-    return on_cpython(rule, setting)
+    return runtimes.on_cpython(rule, setting)
 
 
 def compare_micropython(rule: Rule, setting: Setting, expected: Played, program: str) -> None:
     setting = setting._replace(turns=len(expected.snapshots))
-    got = on_micropython(rule, setting, program)
+    got = runtimes.on_micropython(rule, setting, program)
     compare(rule, setting, Played(expected.snapshots, None), got, "MicroPython")
 
 
@@ -121,10 +119,8 @@ def compare(rule: Rule, setting: Setting, expected: Played, got: Played, runtime
         what = "it draws, asks or pulls otherwise than on CPython"
         if field:
             what = f"me.{field} becomes {theirs['me'][field]}, and on CPython {ours['me'][field]}"
-        raise RunError(
-            f"{rule.path}, line{'s' * (len(lines) > 1)} {some_of(lines, 12)}: in turn "
-            f"{turn + 1} on {runtime}, {what}. {_CAUSES[runtime]}"
-        )
+        place = f"{rule.path}, {'lines' if len(lines) > 1 else 'line'} {some_of(lines, 12)}"
+        raise RunError(f"{place}: in turn {turn + 1} on {runtime}, {what}. {_CAUSES[runtime]}")
     ahead = len(expected.snapshots) - len(got.snapshots)
     if expected.error and ahead < 0:
         raise InputError(expected.error)
@@ -154,9 +150,9 @@ def _lines_of_turn(rule: Rule, setting: Setting, turn: int, field: str | None) -
             steps.append((frame.f_lineno, copy.copy(value)))
         return trace
 
-    turns, earlier = turns_on_cpython(rule, setting), sys.gettrace()
-    for _ in islice(turns, turn):
-        pass
+    turns, earlier = runtimes.turns_on_cpython(rule, setting), sys.gettrace()
+    for _ in range(turn):
+        next(turns)
     sys.settrace(trace)
     try:
         next(turns)

@@ -39,18 +39,15 @@ def on_kernel(plan: Plan, setting: Setting) -> Played:
     records = memories.view(memory_records(rule).dtype)[: work.progress[0], 0]
     records["opinion"] = opinions[: len(records)]
     calls = states[["counter", "asks", "regret"]].tolist()
-    snapshots = [
-        {"calls": list(asked), "me": memory}
-        for asked, memory in zip(calls, _as_python(records), strict=False)
-    ]
-    return Played(snapshots, error)
+    turns = zip(calls, _as_python(records), strict=False)
+    return Played([{"calls": list(asked), "me": me} for asked, me in turns], error)
 
 
 def _as_python(records: Rows) -> list[dict[str, Any]]:
     columns = {}
     for name in records.dtype.names or ():
         column = records[name]
-        if np.isnan(column).any():  # whole numbers among floats are kept so
+        if np.isnan(column).any():  # a whole number in a float field is packed into a NaN
             column = np.frompyfunc(unpack, 1, 1)(column.astype(object))
         columns[name] = column.tolist()
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

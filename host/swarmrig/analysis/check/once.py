@@ -14,7 +14,7 @@ from swarmrig.experiment.plan import Plan
 from swarmrig.lab.interpreter import find_micropython
 from swarmrig.support.files import cache_folder
 
-_passed: set[str] = set()  # all that is remembered if the cache cannot be written
+_passed: set[str] = set()  # takes the place of the cache if that cannot be written
 
 
 def check_once(plan: Plan, supervisor: Supervisor) -> None:
@@ -27,7 +27,7 @@ def check_once(plan: Plan, supervisor: Supervisor) -> None:
             program, release = find_micropython()
     identity = _tools(), release, rule.source, rule.options, rule.parameters, plan.is_uniform
     key = sha256(repr(identity).encode()).hexdigest()[:32]
-    # An empty file, so that processes which check at the same time cannot spoil it
+    # A pass is marked by an empty file, which processes that check at once cannot corrupt.
     mark = cache_folder() / "checked" / key
     with suppress(OSError):
         if key in _passed or mark.exists():
@@ -45,5 +45,6 @@ def check_once(plan: Plan, supervisor: Supervisor) -> None:
 
 @cache
 def _tools() -> tuple[object, ...]:
+    """The versions of all that makes the check. If one changes, each rule is checked again."""
     ours = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
     return sys.version, version("numba"), kernel_digest(), sha256(b"".join(ours)).hexdigest()

@@ -25,7 +25,7 @@ _MICROPYTHON_SECONDS = 120
 
 
 class Setting(NamedTuple):
-    """Of one trial, in the order of the arguments of `trial.snapshots`."""
+    """How one trial is played. The fields are the last arguments of `trial.snapshots`."""
 
     opinion: int
     turns: int
@@ -35,7 +35,7 @@ class Setting(NamedTuple):
 
 class Played(NamedTuple):
     snapshots: list[Snapshot]
-    error: str | None  # of the turn after the last of them, with the rule's line
+    error: str | None  # why the turn after the last snapshot failed, with the rule's line
 
 
 def settings_to_try(rule: Rule, is_batched: bool) -> list[Setting]:

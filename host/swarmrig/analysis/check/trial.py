@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 ROBOT, ROBOTS = 2, 7  # on a complete graph
 QUALITIES = (0.5, 1.5)  # times the option's number
 
-_ZEROS_FROM = 300  # the turn; a rule that expects no undecided neighbour gets this far
+# No neighbour is undecided before this turn, so a rule that cannot handle one is still compared.
+_ZEROS_FROM = 300
 _ENOUGH_DRAWS = 50_000
 _WORD, _HALF = (1 << 64) - 1, (1 << 32) - 1
 
@@ -51,6 +52,8 @@ def _neighbour(rank: int) -> int:
 
 
 class Place:
+    """What the robot's `World` knows of its place in the swarm."""
+
     index, robots, degree = ROBOT, ROBOTS, ROBOTS - 1
 
 
@@ -84,7 +87,7 @@ class Script:
                 return product >> 32
 
     def reply(self, wanted: int) -> float:
-        """To what a turn yields."""
+        """The reward, quality or opinion that a turn is waiting for when it yields `wanted`."""
         if wanted > ASKING and self._measures:
             return wanted * QUALITIES[self.below(len(QUALITIES))]
         if wanted > ASKING:
