@@ -4,13 +4,11 @@ Each is given as (line, what is wrong).
 """
 
 import ast
-from collections.abc import Iterator
 from types import ModuleType
 
 from swarmrig.errors import suggest
+from swarmrig.model.rules.lint import Problems
 from swarmrig_robot.world import Memory, Parameters
-
-Problems = Iterator[tuple[int, str]]
 
 _RESERVED = ("name", "file", "options")
 
@@ -33,11 +31,7 @@ def parameter_problems(tree: ast.Module, module: ModuleType) -> Problems:
         if key not in defaults:
             advice = suggest(str(key), defaults) if defaults else "Remove it."
             yield line, f"LIMITS has {key!r}, and PARAMETERS does not. {advice}"
-        elif not (
-            isinstance(ends, tuple | list)
-            and len(ends) == 2
-            and all(isinstance(end, int | float | None) or end in [*defaults] for end in ends)
-        ):
+        elif not _is_range(ends, [*defaults]):
             yield line, f"LIMITS needs (low, high) for {key!r}: numbers, parameters' names or None."
 
 
@@ -83,6 +77,12 @@ def _field_problem(name: str, memories: list[Memory]) -> str | None:
     return None
 
 
+def _is_range(ends: object, parameters: list[str]) -> bool:
+    if not isinstance(ends, tuple | list) or len(ends) != 2:
+        return False
+    return all(isinstance(end, int | float | None) or end in parameters for end in ends)
+
+
 def _is_number(value: object) -> bool:
     return isinstance(value, float) or (isinstance(value, int) and -(2**63) <= value < 2**63)
 
@@ -94,14 +94,11 @@ def _shared_state(module: ModuleType, p: Parameters) -> str:
 
 
 def _line_setting(tree: ast.Module, name: str) -> int:
-    """The first that assigns to a variable or a field of this name."""
-    return min(
-        (
-            node.lineno
-            for node in ast.walk(tree)
-            if isinstance(node, ast.Name | ast.Attribute)
-            and isinstance(node.ctx, ast.Store)
-            and name == (node.id if isinstance(node, ast.Name) else node.attr)
-        ),
-        default=1,
-    )
+    """The first line that assigns to a variable or a field of this name."""
+    nodes = [node for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute)]
+    stores = [node for node in nodes if isinstance(node.ctx, ast.Store)]
+    return min((node.lineno for node in stores if _last_name(node) == name), default=1)
+
+
+def _last_name(node: ast.Name | ast.Attribute) -> str:
+    return node.id if isinstance(node, ast.Name) else node.attr

@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from swarmrig.errors import suggest
 from swarmrig.model.rules.operations import OPERATIONS
 
+Problems = Iterator[tuple[int, str]]  # each is a line, and what is wrong there
+
 RESIZING = ("append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse")
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
 _MODULES = ("math", "swarmrig_robot.world", "swarmrig_robot.bandits")
-# What these read is not in the source, by which a rule is cached, checked and recorded.
+# A rule is cached, checked and recorded by its source, so it may not read anything else.
 _READING_OUTSIDE = ("open", "input", "eval", "exec", "__import__")
 _UNSUPPORTED: dict[type[ast.AST], str] = {
     ast.ClassDef: "a class",
@@ -29,12 +32,8 @@ def problems(tree: ast.Module) -> list[tuple[int, str]]:
     return sorted({*_signatures(tree), *_constructs(tree), *_calls(tree), *_shared_state(tree)})
 
 
-def _signatures(tree: ast.Module) -> Iterator[tuple[int, str]]:
-    functions = {
-        node.name: node
-        for node in tree.body
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-    }
+def _signatures(tree: ast.Module) -> Problems:
+    functions = {node.name: node for node in tree.body if isinstance(node, _Function)}
     if "tick" not in functions:
         yield 1, "the rule has no `async def tick(me, p, world)`."
     for name, kind, heading in (
@@ -51,16 +50,14 @@ def _signatures(tree: ast.Module) -> Iterator[tuple[int, str]]:
                 yield inner.lineno, "the experiment's [start] sets the first opinion, not the rule."
 
 
-def _constructs(tree: ast.Module) -> Iterator[tuple[int, str]]:
+def _constructs(tree: ast.Module) -> Problems:
     own = {getattr(node, "name", None) for node in ast.walk(tree)}
     for node in ast.walk(tree):
         line = getattr(node, "lineno", 1)
         match node:
             case ast.Call(ast.Name(name)) if name in _READING_OUTSIDE and name not in own:
-                yield (
-                    line,
-                    f"a rule cannot use `{name}`. Robots get only this file, so put all in it.",
-                )
+                advice = "Robots get only this file, so put all in it."
+                yield line, f"a rule cannot use `{name}`. {advice}"
         if type(node) in _UNSUPPORTED:
             yield line, f"a rule cannot use {_UNSUPPORTED[type(node)]}."
         elif isinstance(node, ast.Import | ast.ImportFrom):
@@ -71,7 +68,7 @@ def _constructs(tree: ast.Module) -> Iterator[tuple[int, str]]:
                     yield line, f"a rule can import math, but not {module}.{hint}"
 
 
-def _calls(tree: ast.Module) -> Iterator[tuple[int, str]]:
+def _calls(tree: ast.Module) -> Problems:
     awaited = {node.value for node in ast.walk(tree) if isinstance(node, ast.Await)}
     helpers = {node.name for node in ast.walk(tree) if isinstance(node, ast.AsyncFunctionDef)}
     awaited_operations = {name for name, each in OPERATIONS.items() if each.is_awaited}
@@ -80,24 +77,18 @@ def _calls(tree: ast.Module) -> Iterator[tuple[int, str]]:
             case ast.Attribute(value=ast.Name(id="world"), attr=name) if name not in OPERATIONS:
                 yield node.lineno, f"there is no world.{name}. {suggest(name, OPERATIONS)}"
             case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name)):
-                waits = name in (
-                    awaited_operations if isinstance(node.func, ast.Attribute) else helpers
-                )
+                is_method = isinstance(node.func, ast.Attribute)
+                waits = name in (awaited_operations if is_method else helpers)
                 if waits and node not in awaited:
                     yield node.lineno, f"`{ast.unparse(node)}` needs `await` before it."
                 elif not waits and node in awaited:
                     yield node.lineno, f"`{ast.unparse(node)}` takes no `await`."
 
 
-def _shared_state(tree: ast.Module) -> Iterator[tuple[int, str]]:
-    constants = {
-        target.id
-        for node in tree.body
-        if isinstance(node, ast.Assign)
-        for target in node.targets
-        if isinstance(target, ast.Name)
-    }
-    functions = [n for n in tree.body if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)]
+def _shared_state(tree: ast.Module) -> Problems:
+    targets = [each for node in tree.body if isinstance(node, ast.Assign) for each in node.targets]
+    constants = {target.id for target in targets if isinstance(target, ast.Name)}
+    functions = [node for node in tree.body if isinstance(node, _Function)]
     for node in (inner for function in functions for inner in ast.walk(function)):
         match node:
             case ast.Attribute(value=ast.Name(id=name)) | ast.Subscript(value=ast.Name(id=name)):

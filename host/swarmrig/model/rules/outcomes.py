@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
-from itertools import count
 from types import FrameType
 from typing import Any
 
@@ -30,7 +29,10 @@ Chances = Sequence[float | None]  # of each arm's reward. None for a sensor, whi
 
 
 class Intractable(BaseException):
-    """The rule's chances cannot be worked out exactly. No fault of the rule, so no Exception."""
+    """The rule's chances cannot be worked out exactly.
+
+    This is no mistake in the rule. It is not an Exception, so that `blaming` lets it through.
+    """
 
 
 @dataclass(frozen=True)
@@ -64,14 +66,12 @@ def outcomes(
     """For a robot that holds `opinion` and whose asks are answered with any of `heard`."""
     budget = budget or Budget("one turn", _STEPS)
     scripts: list[list[int]] = [[]]
-    lines = 0
+    turns = lines = 0
     with blaming(rule.path):
-        for number in count():
-            if not scripts:
-                return
-            me, world = Memory(opinion), BranchingWorld(scripts, p, heard, rule.options, budget)
+        while scripts:
+            me, world = Memory(opinion), BranchingWorld(rule, p, heard, scripts, budget)
             try:
-                if number % _TRACE_EVERY == 0:
+                if turns % _TRACE_EVERY == 0:
                     lines = _take_counting_lines(rule.module.tick(me, rule.p, world), budget)
                 else:
                     budget.spend(lines * _STEPS_A_LINE)
@@ -83,6 +83,7 @@ def outcomes(
                 if rule.traits.starts_undecided or 0 not in (opinion, *world.answers):
                     raise
                 new_opinion = None
+            turns += 1
             yield TurnOutcome(world.chance, tuple(world.answers), tuple(world.arms), new_opinion)
 
 
@@ -92,7 +93,7 @@ def _take(turn: Any) -> None:
 
 
 def _take_counting_lines(turn: Any, budget: Budget) -> int:
-    """Only running a rule tells how long its loops are."""
+    """Takes the turn and charges the budget for each line, since its loops may be long."""
     lines = 0
 
     def on_line(*_: object) -> Any:
@@ -117,18 +118,13 @@ class BranchingWorld:
     """A world that follows one script of choices, and notes the choices not taken."""
 
     def __init__(
-        self,
-        scripts: list[list[int]],
-        p: Chances,
-        heard: Sequence[int],
-        options: int,
-        budget: Budget,
+        self, rule: Rule, p: Chances, heard: Sequence[int], scripts: list[list[int]], budget: Budget
     ) -> None:
         self.chance = 1.0
         self.answers: list[int] = []
         self.arms: list[int] = []
         self._scripts, self._script, self._step = scripts, scripts.pop(), 0
-        self._p, self._heard, self._options, self._budget = p, heard, options, budget
+        self._p, self._heard, self._options, self._budget = p, heard, rule.options, budget
         budget.spend(10 * PYTHON_CALL)
 
     def choose(self, chances: Sequence[float]) -> int:
