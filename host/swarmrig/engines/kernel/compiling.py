@@ -44,14 +44,15 @@ _compiled: dict[str, Any] = {}
 def simulator(rule: Rule, model: Model, work: Work) -> Simulator:
     """The compiled simulation, which takes any model and work of the same types as these."""
     has_own_clocks = len(model.clocks.speeds) > 0
+    kinds = typeof(model), typeof(work)
     take_batch = take_one = None
     if not has_own_clocks:
-        take_batch = _rule_loop(rule, turns.take_batch, model, work)
+        take_batch = _rule_loop(rule, turns.take_batch, *kinds)
     if has_own_clocks or model.can_skip:
-        take_one = _rule_loop(rule, turns.take_one, model, work)
+        take_one = _rule_loop(rule, turns.take_one, *kinds)
     loops = _type_of_loop(take_batch), _type_of_loop(take_one)
     constants = {"HAS_OWN_CLOCKS": has_own_clocks, "CAN_SKIP": model.can_skip}
-    signature = types.none(typeof(model), typeof(work), *loops, types.npy_rng)
+    signature = types.none(*kinds, *loops, types.npy_rng)
     simulate = _compile(chain.simulate, signature, constants, rule=None)
     return lambda model, work, rng: simulate(model, work, take_batch, take_one, rng)
 
@@ -59,9 +60,10 @@ def simulator(rule: Rule, model: Model, work: Work) -> Simulator:
 def scripted_turns(rule: Rule, model: Model, work: Work, *rest: Any) -> Callable[[], None]:
     """`scripted.take_turns` with these arguments. A run of the same model then compiles no rule."""
     has_own_clocks = len(model.clocks.speeds) > 0
-    take = _rule_loop(rule, turns.take_one if has_own_clocks else turns.take_batch, model, work)
+    kinds = typeof(model), typeof(work)
+    take = _rule_loop(rule, turns.take_one if has_own_clocks else turns.take_batch, *kinds)
     constants = {"HAS_OWN_CLOCKS": has_own_clocks}
-    signature = types.none(typeof(model), typeof(work), _type_of_loop(take), *map(typeof, rest))
+    signature = types.none(*kinds, _type_of_loop(take), *map(typeof, rest))
     take_turns = _compile(scripted.take_turns, signature, constants, rule=None)
     return lambda: take_turns(model, work, take, *rest)
 
@@ -114,9 +116,9 @@ def _type_of_loop(loop: Any) -> Any:
     return types.FunctionType(loop.nopython_signatures[0]) if loop else types.none
 
 
-def _rule_loop(rule: Rule, function: Any, model: Model, work: Work) -> Any:
+def _rule_loop(rule: Rule, function: Any, model_type: types.Type, work_type: types.Type) -> Any:
     result = types.UniTuple(types.int64, 2) if function is turns.take_batch else types.int64
-    held = types.CPointer(typeof(model)), types.CPointer(typeof(work))
+    held = types.CPointer(model_type), types.CPointer(work_type)
     signature = result(*held, types.int64, types.int64)
     constants = {"MEMORY": memory_records(rule).dtype, "PARAMETERS": parameter_record(rule).dtype}
     return _compile(function, signature, constants | {"HAS_MEMORY": bool(rule.traits.fields)}, rule)
