@@ -28,7 +28,7 @@ TABLES = {
     "arms": schema.Arms,
     "topology": schema.Topology,
     "start": schema.Start,
-    "roles": schema.Roles,
+    "roles": schema.RolesTable,
     "robots": schema.Robots,
     "network": schema.Network,
 }
