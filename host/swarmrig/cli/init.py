@@ -32,8 +32,8 @@ def init(
     if name not in known:
         raise InputError(f"there is no example {example!r}. {suggest(name, known)}")
     targets = [out / source.name for source in known[name]]
-    for target in filter(Path.exists, targets):
-        raise InputError(f"{target} already exists. Move it, or choose a folder with --out.")
+    if taken := [target for target in targets if target.exists()]:
+        raise InputError(f"{taken[0]} already exists. Move it, or choose a folder with --out.")
     out.mkdir(parents=True, exist_ok=True)
     for source, target in zip(known[name], targets, strict=True):
         target.write_bytes(source.read_bytes())

@@ -69,9 +69,8 @@ def _serve_until_the_lab_changes(kind: str | None) -> None:
     lab = Lab.load()
     address = lab_address(lab, GUESTS)
     if is_listening(address):
-        raise RunError(
-            f"something listens at {address} already. Stop it, or give --host HOST:PORT."
-        )
+        remedy = "Stop it, or give --host HOST:PORT."
+        raise RunError(f"something listens at {address} already. {remedy}")
     with open_broker(kind, for_lab=True) as broker:
         secret = write_private("guest-password", address.password or "")
         ca = ""

@@ -1,6 +1,5 @@
 import json
 import sys
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,10 +9,8 @@ from swarmrig.cli import options
 from swarmrig.cli.terminal import progress_bar
 
 if TYPE_CHECKING:
-    from swarmrig.engines.supervisor import OnProgress
     from swarmrig.sweep.running import Sweep
 
-_LOG_SECONDS = 10
 _MOST_FAILURES = 10
 _VARY = "a key and its values, or KEY=START:STOP:STEP; repeat it for a grid"
 _OUT = "an earlier sweep there is resumed (default: a folder in runs/)"
@@ -44,8 +41,7 @@ def sweep(
     # Dask would print a traceback for a lost scheduler, which we report in a sentence.
     logging.getLogger("distributed.client").disabled = True
     try:
-        with progress_bar() as supervisor:
-            supervisor.on_progress = supervisor.on_progress or _log()
+        with progress_bar(or_log=True) as supervisor:
             sweep = sweep_supervised(file, axes, overrides, supervisor, *where)
     except KeyboardInterrupt:
         print("Finished cells are kept. The same command resumes.", file=sys.stderr)
@@ -56,19 +52,6 @@ def sweep(
     if len(sweep.failures) > _MOST_FAILURES:
         print("swarmrig: the table's error column has the other failures.", file=sys.stderr)
     return int(bool(sweep.failures))
-
-
-def _log() -> "OnProgress":
-    """Without a terminal, as in a batch job, progress is an occasional line."""
-    last = time.monotonic()
-
-    def show(text: str, fraction: float | None) -> None:
-        nonlocal last
-        if fraction is None or time.monotonic() - last > _LOG_SECONDS:
-            print(text, file=sys.stderr)
-            last = time.monotonic()
-
-    return show
 
 
 def _as_json(sweep: "Sweep") -> str:

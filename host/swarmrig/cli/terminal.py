@@ -8,36 +8,49 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from swarmrig.engines.supervisor import Supervisor
+    from swarmrig.engines.supervisor import OnProgress, Supervisor
     from swarmrig.result import Result
 
 _REDRAW_SECONDS = 0.2
+_LOG_SECONDS = 10
 
 
 @contextmanager
-def progress_bar() -> Iterator["Supervisor"]:
+def progress_bar(or_log: bool = False) -> Iterator["Supervisor"]:
+    """Without a terminal, as in a batch job, there is no bar. `or_log` then prints a few lines."""
     from swarmrig.engines.supervisor import Supervisor
 
     if not sys.stderr.isatty():
-        yield Supervisor()
+        log = _throttled(lambda text, _: print(text, file=sys.stderr), _LOG_SECONDS, _LOG_SECONDS)
+        yield Supervisor(log if or_log else None)
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
     columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
     # The engine's own loop redraws it, because a thread for that would take time from the robots.
-    with Progress(
-        *columns, console=Console(stderr=True), auto_refresh=False, transient=True
-    ) as bar:
-        task, drawn = bar.add_task("", total=1.001), 0.0
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, auto_refresh=False, transient=True) as bar:
+        # A total just above 1 keeps the timer running while later steps follow a full bar.
+        task = bar.add_task("", total=1.001)
 
-        def show(text: str, fraction: float | None) -> None:
-            nonlocal drawn
-            if fraction is None or time.monotonic() - drawn > _REDRAW_SECONDS:
-                bar.update(task, description=text, completed=fraction, refresh=True)
-                drawn = time.monotonic()
+        def draw(text: str, fraction: float | None) -> None:
+            bar.update(task, description=text, completed=fraction, refresh=True)
 
-        yield Supervisor(show)
+        yield Supervisor(_throttled(draw, _REDRAW_SECONDS))
+
+
+def _throttled(show: "OnProgress", seconds: float, first_wait: float = 0) -> "OnProgress":
+    """Passes on a fraction only every so many seconds, and news that has no fraction at once."""
+    due = time.monotonic() + first_wait
+
+    def show_if_due(text: str, fraction: float | None) -> None:
+        nonlocal due
+        if fraction is None or time.monotonic() > due:
+            show(text, fraction)
+            due = time.monotonic() + seconds
+
+    return show_if_due
 
 
 def print_result(result: "Result", as_json: bool) -> None:

@@ -114,6 +114,5 @@ def cascade(
     rows = [[n, f"{result.exact[n - 1]:.4f}", f"{result.simulated[n - 1]:.4f}"] for n in shown]
     print_table(["Agent", "Acts rightly", f"In {result.replicates:,} runs"], rows)
     if result.right_cascade is not None:
-        print(
-            f"A cascade always starts, and is the right one with chance {result.right_cascade:.4f}."
-        )
+        chance = result.right_cascade
+        print(f"A cascade always starts, and is the right one with chance {chance:.4f}.")
