@@ -4,18 +4,17 @@ import json
 import signal
 import statistics
 import threading
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from swarmrig.cli.terminal import print_table
 from swarmrig.errors import InputError, RunError, suggest
 from swarmrig.lab.broker.address import Address
-from swarmrig.lab.broker.connection import Connection
+from swarmrig.lab.broker.connection import connected
 from swarmrig.lab.broker.local import open_broker
+from swarmrig.lab.contents import load_copy, remove_copy
 from swarmrig.lab.fake_boards.board import FakeBoard, require_pseudo_terminals
-from swarmrig.lab.forgetting import forget_board
 from swarmrig.lab.halting import Halting
 from swarmrig.lab.ports import fake_ports_folder, find_ports
 from swarmrig.lab.settings import Lab
@@ -56,13 +55,11 @@ def list_boards(broker: str | None, seconds: float, as_json: bool) -> None:
 def _call_boards(address: Address, seconds: float) -> dict[str, Sighting]:
     """The boards that answer, by id. The call ends early once all of the lab's have."""
     wanted = {f"{BOARDS}/{name}" for name in Lab.load().boards}
-    found = roll_call(
-        address, BOARDS, seconds, lambda heard: bool(heard) and wanted <= heard.keys()
-    )
+    found = roll_call(address, BOARDS, seconds, lambda ids: bool(ids) and wanted <= ids.keys())
     return {name.partition("/")[2]: sighting for name, sighting in found.items()}
 
 
-def _rows(lab: Lab, heard: dict[str, Sighting]) -> list[dict[str, Any]]:
+def _rows(lab: Lab, heard: dict[str, Sighting]) -> list[dict[str, object]]:
     ports = {port.mark: port.device for port in find_ports()}
     rows = []
     for name in sorted({*lab.boards, *heard}):
@@ -90,7 +87,14 @@ def _known(given: str, known: list[str]) -> str:
 
 def forget(board: str) -> None:
     lab = Lab.load()
-    print(forget_board(lab, _known(board, [*lab.boards])))
+    name = _known(board, [*lab.boards])
+    contents = load_copy(name)
+    lab.forget(name)
+    remove_copy(name)
+    if contents and contents.broker:
+        print(f"Board {name} is forgotten. It still has the login of {contents.broker}: change it.")
+    else:
+        print(f"Board {name} is forgotten, and its password no longer opens the lab's broker.")
 
 
 def blink(board: str, broker: str | None, seconds: float) -> None:
@@ -101,8 +105,7 @@ def blink(board: str, broker: str | None, seconds: float) -> None:
         if "show" not in str(hooks):
             fix = "Add `show` to its body" if hooks else "Write a body with `swarmrig init body`"
             raise RunError(f"board {name} has nothing to blink. {fix}, and flash it with --body.")
-        with closing(Connection(opened.address, lambda *_: None)) as connection:
-            connection.establish()
+        with connected(opened.address) as connection:
             connection.publish(topics.down(f"{BOARDS}/{name}"), COMMAND.pack(0, BLINK))
         print(f"Board {name} blinks for five seconds.")
 
@@ -149,4 +152,5 @@ def offer_fake_boards(count: int) -> None:
 def _forget_all(names: list[str]) -> None:
     lab = Lab.load()
     for name in lab.boards.keys() & names:
-        forget_board(lab, name)
+        lab.forget(name)
+        remove_copy(name)

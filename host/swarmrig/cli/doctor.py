@@ -3,7 +3,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import closing
 from functools import partial
 from typing import Annotated
 
@@ -39,7 +38,8 @@ def doctor(
         except (SwarmrigError, OSError) as error:
             needed = f" Needed only for {purpose}." if purpose else ""
             print(f"{'missing' if purpose else 'FAILED':9}{name}: {error}{needed}")
-            status |= purpose is None
+            if not purpose:
+                status = 1
     return status
 
 
@@ -47,25 +47,25 @@ def _try_broker(choice: str) -> str:
     import secrets
     import statistics
 
-    from swarmrig.lab.broker.connection import Connection, exchange
+    from swarmrig.lab.broker.connection import connected, exchange
     from swarmrig.lab.broker.local import open_broker
 
     topic = f"swarmrig/doctor/{secrets.token_hex(4)}"
     arrivals: list[float] = []
-    with open_broker(choice) as broker:
-        connection = Connection(broker.address, lambda *_: arrivals.append(time.perf_counter()))
-        connection.follow([topic])
-        with closing(connection):
-            connection.establish()
-            trips: list[float] = []
-            while len(trips) < _ECHOES:
-                sent = time.perf_counter()
-                connection.publish(topic, b"")
-                while not arrivals:
-                    exchange([connection], 0.1)
-                    if time.perf_counter() - sent > _ECHO_SECONDS:
-                        raise RunError("it delivers nothing. Allow this user swarmrig/#.")
-                trips.append(arrivals.pop() - sent)
+    trips: list[float] = []
+
+    def note(topic: str, payload: bytes) -> None:
+        arrivals.append(time.perf_counter())
+
+    with open_broker(choice) as broker, connected(broker.address, topic, on_message=note) as link:
+        for _ in range(_ECHOES):
+            sent = time.perf_counter()
+            link.publish(topic, b"")
+            while not arrivals:
+                exchange([link], 0.1)
+                if time.perf_counter() - sent > _ECHO_SECONDS:
+                    raise RunError("it delivers nothing. Allow this user swarmrig/#.")
+            trips.append(arrivals.pop() - sent)
     return f"a message comes back in {statistics.median(trips) * 1000:.2f} ms"
 
 

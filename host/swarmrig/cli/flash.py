@@ -39,10 +39,11 @@ def flash(
     if watchdog and not _LEAST_WATCHDOG <= watchdog <= 3600:
         raise InputError(f"--watchdog {watchdog}: it should be {_LEAST_WATCHDOG} to 3,600.")
     from swarmrig.cli import flash_dialogue as dialogue
+    from swarmrig.lab.broker.setup import configure
     from swarmrig.lab.flashing.fleet import flash_fleet, refuse_boards_in_a_run
     from swarmrig.lab.flashing.image import image_chip
     from swarmrig.lab.flashing.keeping import Wishes
-    from swarmrig.lab.flashing.kit import Kit, lab_logins, read_body, read_rule
+    from swarmrig.lab.flashing.kit import Kit, read_body, read_rule
     from swarmrig.lab.ports import find_ports
     from swarmrig.lab.settings import Lab
 
@@ -63,14 +64,14 @@ def flash(
             "To rehearse, start `swarmrig boards --virtual 3` in another terminal."
         )
     lab = Lab.load()
-    earlier = lab.model_copy(deep=True)
     wifi = dialogue.choose_wifi(lab, wifi, wifi_password_file)
-    logins = lab_logins(lab, host, tls, has_own_broker=bool(broker))
-    kit = Kit(wifi, lab.wifi_password, logins, wishes, accepts_plain=tls is False)
-    refused = refuse_boards_in_a_run(ports, kit, earlier, lab, are_named=bool(devices))
+    if not broker and (host or lab.host):
+        configure(lab, host, tls)
+    kit = Kit(lab, wishes, tls, image)
+    refused = refuse_boards_in_a_run(ports, kit, are_named=bool(devices))
     free = [port for port in ports if port not in refused]
     print(f"Boards will join {wifi!r}. Working on {len(free)}...")
-    results = flash_fleet(free, kit, lab, [*image], partial(dialogue.confirm, yes), erase, dry_run)
+    results = flash_fleet(free, kit, partial(dialogue.confirm, yes), erase, dry_run)
     results += refused.values()
     dialogue.report(results, rule)
     return int(not all(result.is_ok for result in results))

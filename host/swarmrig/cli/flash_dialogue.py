@@ -20,9 +20,8 @@ PASSWORD_VARIABLE = "SWARMRIG_WIFI_PASSWORD"
 
 def own_broker(url: str, host: str | None, tls: bool | None) -> Address:
     if host or tls:
-        raise InputError(
-            "--host and --tls are for the lab's own broker. Leave out them or --broker."
-        )
+        remedy = "Leave out them or --broker."
+        raise InputError(f"--host and --tls are for the lab's own broker. {remedy}")
     if not is_url(url):
         raise InputError(f"--broker {url}: leave it out here, and give it to `run`.")
     address = parse_address(url, tls is False)
@@ -65,10 +64,8 @@ def confirm(is_confirmed: bool, plans: list[str]) -> bool:
 
 
 def report(results: list[BoardResult], rule: Path | None) -> None:
-    print_table(
-        ["", "Port", "Board", "Result"],
-        [["ok" if r.is_ok else "FAILED", r.port.device, r.board_id, r.text] for r in results],
-    )
+    rows = [["ok" if r.is_ok else "FAILED", r.port.device, r.board_id, r.text] for r in results]
+    print_table(["", "Port", "Board", "Result"], rows)
     if flashed := [result.contents for result in results if result.contents]:
         _advise(flashed, all(result.is_ok for result in results), rule)
 
@@ -83,9 +80,8 @@ def _advise(flashed: list[Contents], is_ok: bool, rule: Path | None) -> None:
     fleet = [load_copy(board) for board in lab.boards]
     bodies = {copy.body.digest if copy.body else None for copy in fleet if copy}
     if lab.outdated and None in brokers:
-        print(
-            f"These still look for the earlier broker, so flash them too: {some_of(lab.outdated)}."
-        )
+        names = some_of(lab.outdated)
+        print(f"These still look for the earlier broker, so flash them too: {names}.")
     elif len(bodies) > 1:
         print(
             "The boards' bodies differ, as `swarmrig boards` shows. To run them together, flash "

@@ -38,7 +38,7 @@ def keep_bodies(board: BoardRecord, folder: RunFolder) -> None:
             continue
         board.bodies[digest] = None
         source = find_body_source(digest)
-        if source is not None:  # so the hash is one of ours, and safe in a path
+        if source is not None:  # Then we made the hash ourselves, so it is safe in a path.
             name = f"inputs/bodies/{digest}.py"
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(source.encode())

@@ -3,7 +3,7 @@
 import ast
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -41,12 +41,13 @@ def firmware_digest() -> str:
     return short_digest("".join(name + path.read_text("utf-8") for name, path in sources()))
 
 
-def compiled_modules(rule: Rule | None = None) -> dict[str, bytes]:
-    modules = dict(_compiled_firmware())
-    if rule is not None and not rule.is_built_in:
-        refuse_unstable_sort(rule)
-        modules[CUSTOM_MODULE] = compile_module(rule.path.name, rule.source)
-    return modules
+@cache
+def compiled_modules() -> Mapping[str, bytes]:
+    """The code of each module in `sources`, by its path on the robot."""
+    return {
+        name.removesuffix(".py") + ".mpy": compile_module(name, path.read_text("utf-8"))
+        for name, path in sources()
+    }
 
 
 def refuse_unstable_sort(rule: Rule) -> None:
@@ -62,17 +63,13 @@ def refuse_unstable_sort(rule: Rule) -> None:
 
 
 def build_bundle(folder: Path, rule: Rule | None = None) -> None:
-    for name, code in compiled_modules(rule).items():
+    modules = dict(compiled_modules())
+    if rule is not None and not rule.is_built_in:
+        refuse_unstable_sort(rule)
+        modules[CUSTOM_MODULE] = compile_module(rule.path.name, rule.source)
+    for name, code in modules.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(code)
-
-
-@cache
-def _compiled_firmware() -> dict[str, bytes]:
-    return {
-        name.removesuffix(".py") + ".mpy": compile_module(name, path.read_text("utf-8"))
-        for name, path in sources()
-    }
 
 
 def compile_module(name: str, source: str) -> bytes:

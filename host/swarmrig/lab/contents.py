@@ -36,7 +36,7 @@ class Program(BaseModel):
 
     @property
     def may_act(self) -> bool:
-        """By the code, which also shows an `act` that is imported or assigned."""
+        """Searching the compiled code also finds an `act` that is imported or assigned."""
         return _NAMES_ACT in self.code
 
     def __str__(self) -> str:
@@ -47,17 +47,17 @@ class Contents(BaseModel):
     rule: Program | None = None
     body: Program | None = None
     watchdog: int = 0  # seconds
-    declines_watchdog: bool = False  # though its body acts
+    declines_watchdog: bool = False  # The user wants none, though the body moves the robot.
     broker: Address | None = None  # the user's own, in place of the lab's
 
     @property
     def needs_true_date(self) -> bool:
-        """The lab's own certificates hold at any date."""
+        """A user's broker has certificates that expire, while the lab's hold at any date."""
         return self.broker is not None and self.broker.ca is not None
 
     @classmethod
     def read(cls, stored: bytes | None) -> "Contents | None":
-        """None if there is nothing, or nothing readable."""
+        """Returns None if nothing is stored, or if it cannot be read."""
         try:
             return cls.model_validate_json(stored or b"")
         except ValidationError:
@@ -73,7 +73,7 @@ def load_copy(board_id: str) -> Contents | None:
 
 
 def own_brokers(lab: Lab) -> set[Address]:
-    """Those that boards were given in place of the lab's."""
+    """The brokers that boards were given in place of the lab's."""
     return {copy.broker for copy in map(load_copy, lab.boards) if copy and copy.broker}
 
 

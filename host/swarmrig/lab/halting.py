@@ -2,11 +2,11 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 
 from swarmrig.errors import RunError
 from swarmrig.lab.broker.address import Address
-from swarmrig.lab.broker.connection import Connection, exchange
+from swarmrig.lab.broker.connection import connected, exchange
 from swarmrig.lab.broker.local import is_url, open_broker
 from swarmrig.lab.contents import own_brokers
 from swarmrig.lab.settings import Lab, note_halt
@@ -14,11 +14,12 @@ from swarmrig_protocol import topics
 from swarmrig_protocol.messages import COMMAND, HALT, is_halt
 
 _REPEAT_SECONDS = 0.25
-_LINGER_SECONDS = 0.5  # for a board that resets to stop, or one that was flashed elsewhere
+# It listens a little longer, for a board that resets to stop or that was flashed elsewhere.
+_LINGER_SECONDS = 0.5
 
 
 class Halting:
-    """If the lab knows no boards, it listens for all of `seconds`."""
+    """Calls until the lab's boards have confirmed, or for all of `seconds` if it knows none."""
 
     def __init__(self, lab: Lab, seconds: float) -> None:
         self.confirmed: dict[str, str] = {}  # by board, the error from its stop(), or ""
@@ -32,7 +33,7 @@ class Halting:
         return sorted(name for name in self._lab.boards if name not in self.confirmed)
 
     def run(self, broker_choice: str | None) -> None:
-        """Unless the choice is a URL, on all the boards' brokers at once."""
+        """Calls on all of the boards' brokers at once, unless the choice is one broker's URL."""
         brokers: list[Address | str | None] = []
         if not is_url(broker_choice):
             brokers += own_brokers(self._lab)
@@ -42,12 +43,12 @@ class Halting:
             with ThreadPoolExecutor(len(brokers)) as threads:
                 self.broker_errors = list(filter(None, threads.map(self._insist, brokers)))
         finally:
-            # Last, so that it holds for each run that began too late to hear the call.
+            # This comes last, so that it also stops a run that began too late to hear the call.
             with suppress(OSError):
                 note_halt()
 
     def _insist(self, broker: Address | str | None) -> RunError | None:
-        """A halt ends a run, and with it the run's broker. Late boards then need another."""
+        """Tries again, because a halt ends a run and its broker, which late boards still need."""
         while True:
             trouble = None
             try:
@@ -62,9 +63,8 @@ class Halting:
         with ExitStack() as stack:
             if not isinstance(broker, Address):
                 broker = stack.enter_context(open_broker(broker, for_lab=True)).address
-            connection = stack.enter_context(closing(Connection(broker, self._on_message)))
-            connection.follow([topics.up(f"{topics.BOARDS}/+")])
-            connection.establish()
+            topic = topics.up(f"{topics.BOARDS}/+")
+            connection = stack.enter_context(connected(broker, topic, on_message=self._on_message))
             self._earliest_end, called = time.monotonic() + _LINGER_SECONDS, 0.0
             while connection.online:
                 now = time.monotonic()

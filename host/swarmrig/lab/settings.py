@@ -26,16 +26,19 @@ def write_private(name: str, text: str) -> Path:
     path = lab_folder() / name
     lab_folder().mkdir(0o700, parents=True, exist_ok=True)
     path.parent.mkdir(0o700, exist_ok=True)
+    return replace_private(path, text)
+
+
+def replace_private(path: Path, text: str) -> Path:
+    """Only this user can read the file, and no reader ever sees half of it."""
     draft = path.with_suffix(f".{secrets.token_hex(4)}")
-    with open(
-        draft, "w", encoding="utf-8", opener=lambda p, flags: os.open(p, flags, 0o600)
-    ) as file:
-        file.write(text)
+    draft.touch(0o600)
+    draft.write_text(text, encoding="utf-8")
     return draft.replace(path)
 
 
 def note_halt() -> None:
-    """For a run or sweep that was not listening to the broker: starting, say, or cut off."""
+    """Records an emergency stop, for runs that missed it because they were not on the broker."""
     write_private(_LAST_HALT, secrets.token_hex(8))
 
 
@@ -49,7 +52,7 @@ def last_halt() -> bytes | None:
 
 @dataclass(frozen=True)
 class Certificates:
-    """As PEM text."""
+    """What the lab's broker needs for TLS at `host`, as PEM text."""
 
     host: str
     ca: str
@@ -62,8 +65,8 @@ class Lab(BaseModel):
     host: str | None = None  # where boards look for the broker
     port: int = 18830  # a system's own Mosquitto often holds 1883
     tls: Certificates | None = Field(default=None, repr=False)
-    declines_tls: bool = False  # --no-tls was given for the lab's broker
-    plain_brokers: list[str] = []  # and for these other brokers
+    declines_tls: bool = False  # --no-tls was given for the lab's broker.
+    plain_brokers: list[str] = []  # The other brokers for which the user has declined TLS.
     wifi: str | None = None
     wifi_password: str = Field(default="", repr=False)
     boards: dict[str, str] = {}  # each board's USB serial number, or else its port
@@ -92,6 +95,13 @@ class Lab(BaseModel):
         self.boards, self.forgotten, self.outdated = saved.boards, saved.forgotten, saved.outdated
         if saved.host and saved.endpoint != self.endpoint:
             self.outdated = sorted(self.boards)
+
+    def forget(self, board_id: str) -> None:
+        """Takes the board's login away. If it is flashed again, it gets a new password."""
+        del self.boards[board_id]
+        self.forgotten[board_id] = self.forgotten.get(board_id, 0) + 1
+        self.outdated = [name for name in self.outdated if name != board_id]
+        self.save()
 
     def password(self, user: str) -> str:
         """Each login has its own, and one tells nothing about another."""

@@ -4,12 +4,11 @@ import json
 import shlex
 import time
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
 from swarmrig.lab.broker.address import Address
-from swarmrig.lab.broker.connection import Connection, exchange
+from swarmrig.lab.broker.connection import connected, exchange
 from swarmrig.lab.bundle import firmware_digest
 from swarmrig.model.rules.rule import Rule
 from swarmrig_protocol import topics
@@ -45,9 +44,8 @@ class Hello:
         """A robot that names no firmware is another implementation, and is taken on trust."""
         firmware, own_rule = self.facts.get("firmware"), self.facts.get("rule")
         is_guest = "robots" in self.facts
-        remedy = (
-            f"Run `swarmrig {'robots' if is_guest else 'flash'}` from this version of swarmrig."
-        )
+        command = "swarmrig robots" if is_guest else "swarmrig flash"
+        remedy = f"Run `{command}` from this version of swarmrig."
         if self.protocol != VERSION:
             return f"it speaks protocol {self.protocol}, and this host speaks {VERSION}. {remedy}"
         if firmware not in (None, firmware_digest()):
@@ -55,11 +53,9 @@ class Hello:
         if firmware and rule and not rule.is_built_in and own_rule != rule.digest:
             has = f"another version of it ({own_rule})" if own_rule else "no rule file"
             option = f"--rule {shlex.quote(str(rule.path))}"
-            remedy = (
-                f"Start `swarmrig robots` again, with `{option}`."
-                if is_guest
-                else f"Run `swarmrig flash {option}`."
-            )
+            remedy = f"Run `{command} {option}`."
+            if is_guest:
+                remedy = f"Start `{command}` again, with `{option}`."
             return f"this run needs {rule.path.name} ({rule.digest}), and it has {has}. {remedy}"
         return None
 
@@ -67,7 +63,7 @@ class Hello:
 @dataclass
 class Sighting:
     hello: Hello
-    boots: list[int] = field(default_factory=list)  # each time that it changed
+    boots: list[int] = field(default_factory=list)  # The boot number, each time that it changed.
     round_trips: list[float] = field(default_factory=list)
 
     def note(self, hello: Hello) -> None:
@@ -84,10 +80,10 @@ class Sighting:
 def roll_call(
     address: Address, fleet: str, seconds: float, is_enough: Callable[[dict[str, Sighting]], bool]
 ) -> dict[str, Sighting]:
-    """By id, those who answer. Having enough, it listens for two more calls to hear duplicates."""
+    """The robots that answer, by id. After `is_enough`, two more calls show any duplicate ids."""
     sightings: dict[str, Sighting] = {}
     called = 0.0
-    awaited: set[str] = set()  # a first HELLO may be a greeting, and so times nothing
+    awaited: set[str] = set()  # A first HELLO may come unasked, so it times no round trip.
 
     def on_message(topic: str, payload: bytes) -> None:
         if is_kind(payload, HELLO):
@@ -97,9 +93,7 @@ def roll_call(
                 awaited.remove(robot_id)
                 sightings[robot_id].round_trips.append(time.perf_counter() - called)
 
-    with closing(Connection(address, on_message)) as connection:
-        connection.follow([topics.up(f"{fleet}/#")])
-        connection.establish()
+    with connected(address, topics.up(f"{fleet}/#"), on_message=on_message) as connection:
         deadline = time.perf_counter() + seconds
         while (now := time.perf_counter()) < deadline:
             if now - called > _CALL_SECONDS:
@@ -112,8 +106,8 @@ def roll_call(
     return sightings
 
 
-def _printable(value: Any) -> Any:
-    """What a robot says ends up in terminals and reports."""
+def _printable(value: object) -> Any:
+    """Cleans and shortens what a robot says, because it ends up in terminals and reports."""
     if value is None or isinstance(value, int):
         return value
     if isinstance(value, list):

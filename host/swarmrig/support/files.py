@@ -19,6 +19,8 @@ from swarmrig.support import limits
 
 CACHE_VARIABLE = "SWARMRIG_CACHE"
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 def cache_folder() -> Path:
     return Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("swarmrig"))
@@ -57,7 +59,7 @@ def most_unpacked(packed_bytes: int) -> int:
 
 
 def _is_small_sparse_matrix(content: bytes) -> bool:
-    """Long rows of zeros, as 0, 0.0 or 0.00e+00."""
+    """Long rows of zeros (0, 0.0 or 0.00e+00) pack so well that the ratio would refuse them."""
     if len(content) > limits.SPARSE_BYTES:
         return False
     others = content.translate(None, b"0.e+ ,;\t")
@@ -69,11 +71,7 @@ def as_text(path: Path, content: bytes) -> str:
     # With an empty sample, the library does not judge how much the text looks like a language,
     # which tables of names do not. The first encoding that fits every byte wins, UTF-8 before 1252.
     match = from_bytes(
-        content,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        preemptive_behaviour=False,
-        steps=1,
-        chunk_size=0,
+        content, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     ).best()
     if match is None or "\0" in str(match):
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
@@ -86,7 +84,7 @@ def refuse_to_overwrite(path: Path) -> None:
 
 
 def refuse_unless_page(path: Path) -> None:
-    """For a web page that is about to be written."""
+    """Checks that a new web page can be written under this name."""
     if path.suffix.lower() not in ("", ".html", ".htm"):
         raise InputError(
             f"{path}: this writes a web page. Name it {path.with_suffix('.html').name}; "

@@ -22,17 +22,34 @@ Command = tuple[Sequence[str], Mapping[str, str]]  # arguments, and additions to
 _LOG = "output.log"
 
 
-def start_python(*arguments: str) -> subprocess.Popen[bytes]:
-    """A child on two pipes. It must end itself when its standard input closes."""
+def start_child(
+    arguments: Sequence[str], environment: Mapping[str, str], stderr: int | None = None
+) -> subprocess.Popen[bytes]:
+    """Starts a child on two pipes. It must end itself when its standard input closes."""
     return subprocess.Popen(
-        [sys.executable, *arguments],
+        arguments,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        stderr=stderr,
+        env=environment,
         # Ctrl-C must reach only the host, which may still need the child while it winds up.
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
+
+
+def start_python(*arguments: str) -> subprocess.Popen[bytes]:
+    # Idle BLAS threads would spin on the cores that the other children need.
+    return start_child([sys.executable, *arguments], os.environ | {"OPENBLAS_NUM_THREADS": "1"})
+
+
+def end_child(child: subprocess.Popen[bytes]) -> int:
+    """Kills it, closes its pipes, and returns its exit status."""
+    child.kill()
+    for pipe in filter(None, (child.stdin, child.stdout)):
+        with suppress(OSError):
+            pipe.close()
+    return child.wait()
 
 
 class ProcessGroup:
@@ -45,7 +62,7 @@ class ProcessGroup:
     def start(self, commands: Iterable[Command]) -> None:
         """Starts all the programs. A group can be started only once."""
         assert self._keeper.stdin is not None
-        with suppress(BrokenPipeError):  # `is_alive` will tell
+        with suppress(BrokenPipeError):  # The keeper has died, which `is_alive` will show.
             self._keeper.stdin.write(json.dumps(list(commands)).encode() + b"\n")
             self._keeper.stdin.flush()
 
@@ -75,6 +92,7 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def _keep(folder: Path) -> None:
+    """Starts the programs that the first line of input lists, and kills them when input ends."""
     children: list[subprocess.Popen[bytes]] = []
 
     def mark_when_ended() -> None:

@@ -17,7 +17,7 @@ from threading import Lock, Thread
 from typing import Generic, TypeVar, cast
 
 from swarmrig.errors import WorkerDied
-from swarmrig.support.processes import start_python
+from swarmrig.support.processes import end_child, start_python
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -53,7 +53,7 @@ class Worker(Generic[Task, Result]):
         with self._lock:
             self._is_closed = True
             if process := self._process:
-                _end(process)
+                end_child(process)
 
     def _exchange(self, process: Popen[bytes], request: bytes) -> Result:
         assert process.stdin and process.stdout
@@ -63,7 +63,8 @@ class Worker(Generic[Task, Result]):
             result, error = pickle.load(process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             self._process = None
-            error = WorkerDied(f"its worker died, with status {_end(process)}. Is memory short?")
+            status = end_child(process)
+            error = WorkerDied(f"its worker died, with status {status}. Is memory short?")
         if error:
             raise error
         return cast(Result, result)
@@ -113,14 +114,6 @@ def _call_with_retry(worker: Worker[Task, Result], task: Task) -> Result:
     with suppress(WorkerDied):
         return worker.call(task)
     return worker.call(task)
-
-
-def _end(process: Popen[bytes]) -> int:
-    process.kill()
-    for pipe in filter(None, (process.stdin, process.stdout)):
-        with suppress(OSError):
-            pipe.close()
-    return process.wait()
 
 
 def _serve() -> None:

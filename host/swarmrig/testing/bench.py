@@ -5,18 +5,18 @@ import tomllib
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self
 
 import pytest
 from pydantic import Field, ValidationError
 
 from swarmrig.errors import InputError, RunError, needing_extra
 from swarmrig.experiment.schema import BoardId, Table, Whole
-from swarmrig.lab.broker.local import free_port, lab_address, open_broker
+from swarmrig.lab.broker.local import free_port, open_broker
 from swarmrig.lab.fake_boards.board import FakeBoard
 from swarmrig.lab.ports import Port
 from swarmrig.lab.settings import FOLDER_VARIABLE, Lab
 from swarmrig.support.files import read_text
+from swarmrig.support.threads import repeating
 
 _READ_EVERY_SECONDS = 0.05  # A port's buffer of 4 KiB fills in 0.35 s.
 
@@ -65,32 +65,32 @@ class Bench(ExitStack):
         # A lab of their own, on loopback, leaves the user's as it is.
         patch = self.enter_context(pytest.MonkeyPatch.context())
         patch.setenv(FOLDER_VARIABLE, self.enter_context(TemporaryDirectory()))
-        lab = Lab(host="127.0.0.1", port=free_port())
+        lab = Lab(host="127.0.0.1", port=free_port(), wifi="bench")
         boards = [self.enter_context(FakeBoard()) for _ in range(self.file.virtual)]
         rule = read_rule(folder / self.file.rule) if self.file.rule else None
         body = read_body(folder / self.file.body) if self.file.body else None
-        kit = Kit("bench", "", lambda board: lab_address(lab, board), Wishes(rule, body))
         ports = [Port(board.port) for board in boards]
-        for result in flash_fleet(ports, kit, lab, [], may_destroy=lambda _: False):
+        for result in flash_fleet(ports, Kit(lab, Wishes(rule, body)), may_destroy=lambda _: False):
             if not result.is_ok:
                 raise RunError(f"fake board {result.board_id}: {result.text}")
         self.boards = [board.id for board in boards]
         self.consoles = {board.id: board for board in boards}
 
 
-class SerialLog:
+class SerialLog(ExitStack):
     """Keeps what a board prints, and finds the port again after a reset."""
 
     def __init__(self, device: str) -> None:
         with needing_extra("boards"):
             from serial import serial_for_url
 
+        super().__init__()
         self._port = serial_for_url(device, 115_200, timeout=0, do_not_open=True, exclusive=True)
         self._received = bytearray()
-        self._reading, self._closing = threading.Lock(), threading.Event()
+        self._reading, self._is_closed = threading.Lock(), False
         self._catch_up()
-        self._thread = threading.Thread(target=self._listen, daemon=True)
-        self._thread.start()
+        self.callback(self._close_port)
+        self.enter_context(repeating(self._catch_up, _READ_EVERY_SECONDS))
 
     @property
     def log(self) -> str:
@@ -98,22 +98,14 @@ class SerialLog:
         self._catch_up()
         return self._received.decode(errors="replace").replace("\r", "")
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._closing.set()
-        self._thread.join()
+    def _close_port(self) -> None:
         with self._reading:
+            self._is_closed = True
             self._port.close()
-
-    def _listen(self) -> None:
-        while not self._closing.wait(_READ_EVERY_SECONDS):
-            self._catch_up()
 
     def _catch_up(self) -> None:
         with self._reading:
-            if self._closing.is_set():
+            if self._is_closed:
                 return
             try:
                 if not self._port.is_open:

@@ -12,7 +12,7 @@ from swarmrig.support.arrays import Rows
 from swarmrig.testing.swarm import Swarm
 from swarmrig_protocol.messages import TIMEOUT, TURN
 
-_FIXED = {"p": [0.0, 0.0]}  # nothing pays, so no opinion changes
+_FIXED = {"p": [0.0, 0.0]}  # Nothing pays, so no opinion changes.
 _SURE = {"p": [1.0, 1.0]}
 
 
@@ -57,9 +57,8 @@ def test_adopt(swarm: Swarm) -> None:
 def test_time_out(swarm: Swarm) -> None:
     partners = [*range(len(swarm.boards), 2 * len(swarm.boards))]
     faults = [{"at": 0, "crash": partners}]
-    for rows in rows_of_boards(
-        swarm, run_pairs(swarm, 1, 2, arms=_FIXED, horizon=6, faults=faults)
-    ):
+    result = run_pairs(swarm, 1, 2, arms=_FIXED, horizon=6, faults=faults)
+    for rows in rows_of_boards(swarm, result):
         assert TIMEOUT in rows["event"] and set(rows["opinion"]) == {1}
 
 

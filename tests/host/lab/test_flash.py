@@ -18,7 +18,7 @@ import pytest
 from support.boards import WIFI_PASSWORD, flash, flash_until_the_power_fails, make_image
 from support.running import wait_until, write
 from swarmrig import RunError
-from swarmrig.lab.broker.local import free_port, lab_address
+from swarmrig.lab.broker.local import free_port
 from swarmrig.lab.flashing import image, steps
 from swarmrig.lab.flashing.console import open_console
 from swarmrig.lab.flashing.fleet import flash_fleet
@@ -204,8 +204,8 @@ def test_the_watchdog_resets_a_robot_that_hangs_but_not_one_that_is_being_flashe
     # The command takes no watchdog this short.
     wishes = Wishes(body=read_body(Path(write("body.py", hangs))), watchdog=2)
     lab = Lab(host="127.0.0.1", port=free_port())
-    kit = Kit("lab", WIFI_PASSWORD, partial(lab_address, lab), wishes)
-    assert flash_fleet([Port(board.port)], kit, lab, [], lambda _: False)[0].is_ok
+    lab.wifi, lab.wifi_password = "lab", WIFI_PASSWORD
+    assert flash_fleet([Port(board.port)], Kit(lab, wishes), lambda _: False)[0].is_ok
     wait_until(lambda: "cause 3" in board.log)
     assert mpremote(board, "exec", "import time; time.sleep(3); print('awake')").strip() == "awake"
 

@@ -19,7 +19,7 @@ class Login:
 
 @dataclass(frozen=True)
 class Listener:
-    """With no logins, it takes anyone."""
+    """Where a broker listens, and whom it lets in. With no logins, it lets in anyone."""
 
     host: str
     port: int

@@ -14,7 +14,7 @@ PASSWORD_VARIABLE = "SWARMRIG_BROKER_PASSWORD"
 CA_VARIABLE = "SWARMRIG_BROKER_CA"
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_CA_BYTES = 16 << 10  # a board keeps it in memory
+_CA_BYTES = 16 << 10  # It must be small, because a board keeps it in memory.
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Address:
     port: int
     username: str | None = None
     password: str | None = field(default=None, repr=False)
-    ca: str | None = field(default=None, repr=False)  # PEM text; with it, the link uses TLS
+    ca: str | None = field(default=None, repr=False)  # Given this PEM text, the link uses TLS.
 
     def __str__(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
@@ -66,9 +66,8 @@ def parse_address(url: str, declines_tls: bool = False) -> Address:
     ca = _read_ca() if parts.scheme == "mqtts" else None
     address = Address(host, port or (8883 if ca else 1883), username, username and password, ca)
     if address.exposes_password and not (declines_tls or parts.scheme == "tcp"):
-        refuse_unless_accepted(
-            address, Lab.load(), f"write {address.url}, or give `flash` --no-tls"
-        )
+        how_to_accept = f"write {address.url}, or give `flash` --no-tls"
+        refuse_unless_accepted(address, Lab.load(), how_to_accept)
     return address
 
 
@@ -77,8 +76,7 @@ def refuse_unless_accepted(address: Address, lab: Lab, how_to_accept: str) -> No
         raise InputError(
             f"the password for {address} would cross the network in the clear. Give ",
             BROKER,
-            " an "
-            f"mqtts:// address, with the CA's file in {CA_VARIABLE}. To do without TLS, "
+            f" an mqtts:// address, with the CA's file in {CA_VARIABLE}. To do without TLS, "
             f"{how_to_accept}.",
         )
 

@@ -11,10 +11,11 @@ from hashlib import pbkdf2_hmac
 from pathlib import Path
 
 from swarmrig.lab.broker.access import Listener, Login
+from swarmrig.lab.settings import replace_private
 
 _CERTIFICATE, _KEY = "certificate.pem", "key.pem"
 _LOGINS, _PID = "logins.json", "pid"
-_ROUNDS = 101  # Mosquitto's own; the passwords are random, so more would add nothing
+_ROUNDS = 101  # Mosquitto's default. The passwords are random, so more would add nothing.
 
 
 def embedded_command(folder: Path, listener: Listener) -> list[str]:
@@ -48,11 +49,11 @@ def mosquitto_command(folder: Path, listener: Listener, program: str) -> list[st
 
 
 def change_logins(kind: str, folder: Path, logins: dict[str, Login]) -> bool:
-    """Of a running broker, whose other clients stay connected. False where that cannot be done."""
+    """Tells a running broker, whose clients stay connected. Returns False if it cannot be told."""
     if kind == "embedded":
         _write_embedded_logins(folder, logins)
         return True
-    if sys.platform == "win32":  # it has no signals
+    if sys.platform == "win32":  # Mosquitto rereads its files on a signal, which Windows lacks.
         return False
     _write_mosquitto_logins(folder, logins)
     os.kill(int((folder / _PID).read_text()), signal.SIGHUP)
@@ -66,7 +67,8 @@ def _write_certificates(folder: Path, listener: Listener) -> None:
 
 
 def _write_embedded_logins(folder: Path, logins: dict[str, Login]) -> None:
-    _replace(folder / _LOGINS, json.dumps({user: asdict(login) for user, login in logins.items()}))
+    by_user = {user: asdict(login) for user, login in logins.items()}
+    replace_private(folder / _LOGINS, json.dumps(by_user))
 
 
 def _write_mosquitto_logins(folder: Path, logins: dict[str, Login]) -> None:
@@ -74,18 +76,9 @@ def _write_mosquitto_logins(folder: Path, logins: dict[str, Login]) -> None:
     for user, login in logins.items():
         salt = os.urandom(12)
         digest = pbkdf2_hmac("sha512", login.password.encode(), salt, _ROUNDS)
-        passwords.append(
-            f"{user}:$7${_ROUNDS}${b64encode(salt).decode()}${b64encode(digest).decode()}"
-        )
+        salted_hash = f"{b64encode(salt).decode()}${b64encode(digest).decode()}"
+        passwords.append(f"{user}:$7${_ROUNDS}${salted_hash}")
         rules += [f"user {user}", *(f"topic read {topic}" for topic in login.read)]
         rules += [f"topic write {topic}" for topic in login.write]
     for name, lines in ("passwords", passwords), ("topics", rules):
-        _replace(folder / name, "\n".join(lines) + "\n")
-
-
-def _replace(path: Path, text: str) -> None:
-    """A running broker never reads half of it."""
-    draft = path.with_suffix(".part")
-    draft.touch(0o600)
-    draft.write_text(text)
-    draft.replace(path)
+        replace_private(folder / name, "\n".join(lines) + "\n")

@@ -5,11 +5,15 @@ import select
 import socket
 import ssl
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 
 from swarmrig.errors import RunError
 from swarmrig.lab.broker.address import Address
 from swarmrig_robot.link import Link
+
+OnMessage = Callable[[str, bytes], None]  # It is given the topic and the payload.
 
 _CONNECT_SECONDS = 5
 _READ_BYTES = 1 << 14
@@ -20,7 +24,7 @@ def microseconds() -> int:
 
 
 class _BatchedSocket:
-    """The client sends and polls once a packet. This keeps both away from the kernel."""
+    """The MQTT client writes and reads once for each packet. Buffering saves those system calls."""
 
     def __init__(self, address: Address) -> None:
         self.raw = socket.create_connection((address.host, address.port), _CONNECT_SECONDS)
@@ -62,18 +66,12 @@ class Connection(Link):
     def __init__(
         self,
         address: Address,
-        on_message: Callable[[str, bytes], None],
+        on_message: OnMessage,
         on_change: Callable[[bool], None] = lambda online: None,
     ) -> None:
         self.address = address
-        super().__init__(
-            lambda: _BatchedSocket(address),
-            on_message,
-            on_change,
-            address.username,
-            address.password,
-            _READ_BYTES,
-        )
+        dial, login = partial(_BatchedSocket, address), (address.username, address.password)
+        super().__init__(dial, on_message, on_change, *login, _READ_BYTES)
 
     def service(self) -> None:
         super().service()
@@ -103,14 +101,23 @@ class Connection(Link):
         if self.socket is not None:
             # Closing with unread input resets the connection, and may lose our last word.
             raw = self.socket.raw
-            try:
+            with suppress(OSError):
                 raw.shutdown(socket.SHUT_WR)
                 raw.settimeout(0.5)
                 while raw.recv(1 << 16):
                     pass
-            except OSError:
-                pass
         self.drop()
+
+
+@contextmanager
+def connected(
+    address: Address, *topics: str, on_message: OnMessage = lambda topic, payload: None
+) -> Iterator[Connection]:
+    """A connection that is logged in and subscribed to the topics. Raises RunError if it fails."""
+    with closing(Connection(address, on_message)) as connection:
+        connection.follow([*topics])
+        connection.establish()
+        yield connection
 
 
 def exchange(connections: Sequence[Connection], timeout: float) -> None:

@@ -1,4 +1,4 @@
-"""The amqtt broker as a program of its own: python -m swarmrig.broker.embedded CONFIG.json."""
+"""The amqtt broker as a program of its own: python -m swarmrig.lab.broker.embedded CONFIG.json."""
 
 import asyncio
 import hmac
@@ -38,7 +38,7 @@ class Topics(BaseTopicPlugin):  # type: ignore[misc]
         login = _login_of(session)
         if login is None:
             return False
-        if action == Action.RECEIVE:  # settled when it subscribed
+        if action == Action.RECEIVE:  # The rules were applied when it subscribed.
             return True
         rules = login["write" if action == Action.PUBLISH else "read"]
         return any(TopicAccessControlListPlugin.topic_ac(topic, rule) for rule in rules)

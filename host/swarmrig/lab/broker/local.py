@@ -1,28 +1,29 @@
-"""Starts a broker that is gone when its user is: private on loopback, or the lab's on the LAN."""
+"""Starts a broker that ends with this process: a private one on loopback, or the lab's."""
 
 import shutil
 import socket
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from threading import Event
 
 from swarmrig.errors import BROKER, InputError, RunError
 from swarmrig.lab.broker.access import Listener, lab_logins
 from swarmrig.lab.broker.address import Address, parse_address
-from swarmrig.lab.broker.configs import embedded_command, mosquitto_command
-from swarmrig.lab.broker.following import following
+from swarmrig.lab.broker.configs import change_logins, embedded_command, mosquitto_command
 from swarmrig.lab.broker.setup import load_secured
 from swarmrig.lab.settings import HOST_USER, Lab
 from swarmrig.support.processes import ProcessGroup
+from swarmrig.support.threads import repeating
 
 INSTALL_MOSQUITTO = "apt install mosquitto, or brew install mosquitto"
 KINDS = ("embedded", "mosquitto")
 
 _OWN_FILES = 64
 _START_SECONDS = 30
+_REREAD_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Broker:
     name: str
     address: Address
     process: ProcessGroup | None = None
-    outdated: Event = field(default_factory=Event)  # set when the lab's changes need a restart
+    outdated: Event = field(default_factory=Event)  # It is set when the broker needs a restart.
 
     def check_alive(self) -> None:
         if self.process and not self.process.is_alive:
@@ -67,8 +68,29 @@ def open_broker(choice: str | None, for_lab: bool = False) -> Iterator[Broker]:
         process.start([(command, {})])
         broker = Broker(name, address, process)
         _wait_until_listening(broker)
-        with following(lab, name, process, broker.outdated) if for_lab else nullcontext():
+        with _following(lab, broker, process) if for_lab else nullcontext():
             yield broker
+
+
+def _following(lab: Lab, broker: Broker, process: ProcessGroup) -> AbstractContextManager[object]:
+    """Keeps the broker's logins as the saved lab has them, while boards come and go."""
+    served = lab
+
+    def reread() -> None:
+        nonlocal served
+        with suppress(InputError, OSError):  # The next call tries again.
+            saved = Lab.load()
+            if saved != served and process.is_alive and not adopt(saved):
+                broker.outdated.set()
+            served = saved
+
+    def adopt(saved: Lab) -> bool:
+        if saved.endpoint != lab.endpoint:
+            return False
+        logins = lab_logins(saved)
+        return logins == lab_logins(served) or change_logins(broker.name, process.folder, logins)
+
+    return repeating(reread, _REREAD_SECONDS)
 
 
 def is_url(choice: str | None) -> bool:
@@ -77,17 +99,14 @@ def is_url(choice: str | None) -> bool:
 
 def lab_address(lab: Lab, user: str) -> Address:
     if lab.host is None:
-        raise InputError(
-            "this machine has no lab yet. Run `swarmrig flash` for boards or `swarmrig broker` for "
-            "remote robots, or name their broker with ",
-            BROKER,
-            ".",
-        )
+        start = "Run `swarmrig flash` for boards or `swarmrig broker` for remote robots"
+        message = f"this machine has no lab yet. {start}, or name their broker with "
+        raise InputError(message, BROKER, ".")
     return Address(lab.host, lab.port, user, lab.password(user), lab.tls.ca if lab.tls else None)
 
 
 def allow_open_files(connections: int) -> None:
-    """A broker inherits this process's limit, and past it leaves robots waiting with no word."""
+    """A broker inherits this process's limit, and beyond it silently leaves robots waiting."""
     if sys.platform == "win32":
         return
     import resource
@@ -103,11 +122,9 @@ def allow_open_files(connections: int) -> None:
 
 
 def free_port() -> int:
-    """One that the system will give to no one else while a broker starts on it."""
-    with (
-        socket.create_server(("127.0.0.1", 0)) as server,
-        socket.create_connection(server.getsockname()),
-    ):
+    """A port that the system will give to no one else while a broker starts on it."""
+    server = socket.create_server(("127.0.0.1", 0))
+    with server, socket.create_connection(server.getsockname()):
         # Hanging up first leaves the port in TIME_WAIT. The system then gives it only to a
         # program that asks for it by number.
         server.accept()[0].close()

@@ -27,7 +27,7 @@ def configure(lab: Lab, host: str | None, tls: bool | None) -> None:
 
 
 def load_secured() -> Lab:
-    """A lab that was saved off loopback with no word on TLS gains it here, and is saved again."""
+    """Loads the lab, and gives it TLS if it is on the network and has not declined that."""
     lab = Lab.load()
     if lab.host and lab.tls is None:
         _settle_tls(lab, lab.host, is_asked_for=False)
@@ -68,33 +68,23 @@ def make_certificates(host: str, dates: tuple[datetime, datetime] = _ALWAYS) -> 
     with suppress(ValueError):
         names.append(x509.IPAddress(ip_address(host)))
 
-    def sign(
-        subject: x509.Name, own: ec.EllipticCurvePrivateKey, extension: x509.ExtensionType
-    ) -> str:
-        is_ca = own is ca_key
+    pem = serialization.Encoding.PEM
+    issuer_id = x509.AuthorityKeyIdentifier.from_issuer_public_key(ca_key.public_key())
+
+    def sign(subject: x509.Name, public: ec.EllipticCurvePublicKey, use: x509.ExtensionType) -> str:
+        is_ca = subject == ca_name
         builder = (
-            x509.CertificateBuilder(
-                ca_name, subject, own.public_key(), x509.random_serial_number(), *dates
-            )
+            x509.CertificateBuilder(ca_name, subject, public, x509.random_serial_number(), *dates)
             .add_extension(x509.BasicConstraints(is_ca, None), critical=True)
-            .add_extension(x509.SubjectKeyIdentifier.from_public_key(own.public_key()), False)
-            .add_extension(
-                x509.AuthorityKeyIdentifier.from_issuer_public_key(ca_key.public_key()), False
-            )
-            .add_extension(extension, critical=is_ca)
+            .add_extension(x509.SubjectKeyIdentifier.from_public_key(public), critical=False)
+            .add_extension(issuer_id, critical=False)
+            .add_extension(use, critical=is_ca)
         )
-        return (
-            builder.sign(ca_key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM).decode()
-        )
+        return builder.sign(ca_key, hashes.SHA256()).public_bytes(pem).decode()
 
     # Of a key's nine uses, the sixth is to sign certificates.
     only_signs_certificates = x509.KeyUsage(*(place == 5 for place in range(9)))
-    private = key.private_bytes(
-        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    return Certificates(
-        host,
-        sign(ca_name, ca_key, only_signs_certificates),
-        sign(name, key, x509.SubjectAlternativeName(names)),
-        private.decode(),
-    )
+    ca = sign(ca_name, ca_key.public_key(), only_signs_certificates)
+    certificate = sign(name, key.public_key(), x509.SubjectAlternativeName(names))
+    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    return Certificates(host, ca, certificate, secret.decode())

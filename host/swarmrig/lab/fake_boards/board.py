@@ -10,14 +10,15 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self
 
 from swarmrig.errors import RunError
 from swarmrig.lab.fake_boards.rom import END, SYNC_FRAME, Rom
 from swarmrig.lab.interpreter import find_micropython
+from swarmrig.support.processes import end_child, start_child
+from swarmrig.support.threads import repeating
 
 POWER_ON, HARD_RESET, WATCHDOG, DEEP_SLEEP, SOFT_RESET = 1, 2, 3, 4, 5
 
@@ -43,7 +44,7 @@ def require_pseudo_terminals() -> None:
         )
 
 
-class FakeBoard:
+class FakeBoard(ExitStack):
     """A blank one has no MicroPython until an image is flashed. The image itself never runs.
 
     docs/emulation.md says what takes up the `heap`. All that the board prints passes through
@@ -62,31 +63,34 @@ class FakeBoard:
         require_pseudo_terminals()
         import tty
 
+        super().__init__()
         self.id = board_id or "02" + secrets.token_hex(5)
         self.rom = Rom(chip)
         self._heap, self._cable = heap, cable
         self._program, _ = find_micropython()
         self._has_first_image, self._erasures = not is_blank, 0
-        self._folder = TemporaryDirectory(prefix="swarmrig-board-")
-        self._flash = Path(self._folder.name, "flash")
+        folder = self.enter_context(TemporaryDirectory(prefix="swarmrig-board-"))
+        self._flash = Path(folder, "flash")
         self._flash.write_bytes(bytes(_FILE_SYSTEM_BYTES))
         self._environment = {"BOARD_ID": self.id, "BOARD_FLASH": str(self._flash)}
         self._environment |= {"BOARD_WIFI_PASSWORD": wifi_password} if wifi_password else {}
-        self._master, self._slave = os.openpty()
-        tty.setraw(self._slave)
+        self._master, slave = os.openpty()
+        self.callback(os.close, slave)
+        self.callback(os.close, self._master)
+        tty.setraw(slave)
         os.set_blocking(self._master, False)
-        self.port = os.ttyname(self._slave)
+        self.port = os.ttyname(slave)
         self._console: deque[bytes] = deque(maxlen=100_000)
-        self._unanswered = b""
+        self._unanswered = b""  # What the host has typed since the board last printed.
         self._pins: dict[str, bool] = {}
         self._process: subprocess.Popen[bytes] | None = None
         self._is_in_main = self._is_starting = self._wants_interrupt = self._is_raw = False
         self._loader_until = self._watchdog_at = float("inf")
         self._power_cut = threading.Event()
-        self._closing = threading.Event()
         self._relaying = threading.Condition()  # It is notified when output has been read.
-        self._thread = threading.Thread(target=self._relay, daemon=True)
-        self._thread.start()
+        self._boot(POWER_ON)
+        self.callback(self._halt)
+        self._thread = self.enter_context(repeating(self._relay, pause_seconds=0))
 
     @property
     def log(self) -> str:
@@ -101,43 +105,32 @@ class FakeBoard:
         while self._power_cut.is_set() and self._thread.is_alive():
             time.sleep(0.01)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._closing.set()
-        self._thread.join()
-        self._halt()
-        os.close(self._master)
-        os.close(self._slave)
-        self._folder.cleanup()
-
     def _relay(self) -> None:
+        """Passes on what the host and the board have said, and reboots the board if it is due."""
+        output = self._output()
+        ready = select.select([self._master, *output], [], [], 0.05)[0]
         with self._relaying:
-            self._boot(POWER_ON)
-        while not self._closing.is_set():
-            output = (
-                [self._process.stdout.fileno()] if self._process and self._process.stdout else []
-            )
-            ready = select.select([self._master, *output], [], [], 0.05)[0]
-            with self._relaying:
-                if output and output[0] in ready:
-                    self._from_board(self._cable(os.read(output[0], 1 << 16)))
-                    self._relaying.notify_all()
-                if self._master in ready:
-                    self._from_host(os.read(self._master, 1 << 16))
-                if self._power_cut.is_set() or time.monotonic() > self._loader_until:
-                    self._boot(POWER_ON)
-                    self._power_cut.clear()
-                elif time.monotonic() > self._watchdog_at:
-                    self._boot(WATCHDOG)
+            if output and output[0] in ready:
+                self._from_board(self._cable(os.read(output[0], 1 << 16)))
+                self._relaying.notify_all()
+            if self._master in ready:
+                self._from_host(os.read(self._master, 1 << 16))
+            if self._power_cut.is_set() or time.monotonic() > self._loader_until:
+                self._boot(POWER_ON)
+                self._power_cut.clear()
+            elif time.monotonic() > self._watchdog_at:
+                self._boot(WATCHDOG)
+
+    def _output(self) -> list[int]:
+        """MicroPython's output, as `select` takes it. The list is empty while none runs."""
+        return [self._process.stdout.fileno()] if self._process and self._process.stdout else []
 
     def _has_unread_output(self) -> bool:
-        output = self._process and self._process.stdout
-        return bool(output and select.select([output], [], [], 0)[0])
+        return bool(select.select(self._output(), [], [], 0)[0])
 
     def _from_host(self, received: bytes) -> None:
         is_in_loader = self._loader_until < float("inf")
+        # mpremote opens with Ctrl-C (0x03), by when a real board would have left its loader.
         if is_in_loader and received.startswith(b"\r\x03") and END not in received:
             self._boot(POWER_ON)
         elif is_in_loader or SYNC_FRAME in received:
@@ -207,18 +200,11 @@ class FakeBoard:
         # From the raw REPL, a soft reboot leaves out main.py.
         state = {"BOARD_RESET_CAUSE": str(cause), "BOARD_RUNS_MAIN": "" if stays_raw else "1"}
         state["BOARD_HIGH_PINS"] = " ".join(self._high_pins())
-        self._process = subprocess.Popen(
-            [self._program, "-X", f"heapsize={self._heap}", "-i", _ON_BOARD / "boot.py"],
-            env=self._environment | state,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            bufsize=0,
-            start_new_session=True,
-        )
+        command = [self._program, "-X", f"heapsize={self._heap}", "-i", str(_ON_BOARD / "boot.py")]
+        self._process = start_child(command, self._environment | state, stderr=subprocess.STDOUT)
         self._is_starting = True
         if stays_raw:
-            self._type(b"\x01")
+            self._type(b"\x01")  # Ctrl-A enters the raw REPL.
 
     def _high_pins(self) -> list[str]:
         return [pin for pin, is_high in self._pins.items() if is_high]
@@ -231,15 +217,14 @@ class FakeBoard:
 
     def _halt(self) -> None:
         if self._process:
-            self._process.kill()
-            self._process.communicate()
+            end_child(self._process)
         self._process, self._watchdog_at = None, float("inf")
         self._is_in_main = self._is_starting = self._is_raw = False
 
     def _type(self, keys: bytes) -> None:
         if self._process and self._process.stdin:
             with suppress(BrokenPipeError):
-                self._process.stdin.write(keys)
+                os.write(self._process.stdin.fileno(), keys)
 
     def _to_host(self, data: bytes) -> None:
         with suppress(BlockingIOError):  # As on a wire, what no one reads is lost.

@@ -1,6 +1,6 @@
 """A board's files and interpreter, through mpremote's transport.
 
-As a library, mpremote gets the settings through no argument and no temporary file.
+mpremote is used as a library, so that passwords appear in no command line and no temporary file.
 """
 
 import os
@@ -35,7 +35,7 @@ class _Transport(SerialTransport):  # type: ignore[misc]
 
 
 class Console:
-    def __init__(self, transport: Any) -> None:
+    def __init__(self, transport: _Transport) -> None:
         self._transport = transport
         self._folders = {"/"}
 
@@ -117,7 +117,7 @@ def overhear(device: str) -> Iterator[bytearray]:
             printed += transport.serial.read(1 << 16)
 
 
-def _connect(device: str, seconds: float) -> Any:
+def _connect(device: str, seconds: float) -> _Transport:
     """A board that is still booting misses Ctrl-C, and one with native USB has no port yet."""
     deadline, was_opened = time.monotonic() + seconds, False
     while True:

@@ -18,6 +18,8 @@ _LISTEN_SECONDS = 2
 
 
 class Guard:
+    """`busy` lists the boards that said, when they were called, that they are in a run."""
+
     def __init__(self, lab: Lab, other: Address | None) -> None:
         """Calls the roll on the lab's broker, on `other`, and on those that boards were given."""
         brokers = {other, *own_brokers(lab)}

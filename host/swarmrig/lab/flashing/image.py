@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from urllib.request import urlretrieve
 
@@ -30,7 +31,7 @@ def detect_chip(device: str) -> str:
     return chip
 
 
-def find_image(chip: str, given: list[Path]) -> Path:
+def find_image(chip: str, given: Sequence[Path]) -> Path:
     """One of the user's images, if there are any, and otherwise the official one."""
     if not given:
         return _download(chip)

@@ -19,32 +19,25 @@ class Wishes:
     removals: frozenset[str] = frozenset()
 
     def applied_to(self, earlier: Contents) -> Contents:
-        rule = None if "rule" in self.removals else self.rule or earlier.rule
-        body = None if "body" in self.removals else self.body or earlier.body
-        broker = None if "broker" in self.removals else self.broker or earlier.broker
-        acts = body is not None and body.may_act
+        contents = Contents(watchdog=earlier.watchdog)
+        contents.rule = None if "rule" in self.removals else self.rule or earlier.rule
+        contents.body = None if "body" in self.removals else self.body or earlier.body
+        contents.broker = None if "broker" in self.removals else self.broker or earlier.broker
+        # A body that moves its robot gets a watchdog, unless the user has declined one.
+        acts = contents.body is not None and contents.body.may_act
         if self.watchdog is not None:
-            watchdog = self.watchdog
+            contents.watchdog = self.watchdog
         elif acts and not earlier.watchdog and not earlier.declines_watchdog:
-            watchdog = DEFAULT_WATCHDOG
-        else:
-            watchdog = earlier.watchdog
-        return Contents(
-            rule=rule,
-            body=body,
-            watchdog=watchdog,
-            declines_watchdog=acts and not watchdog,
-            broker=broker,
-        )
+            contents.watchdog = DEFAULT_WATCHDOG
+        contents.declines_watchdog = acts and not contents.watchdog
+        return contents
 
 
 def describe(earlier: Contents, contents: Contents, is_done: bool) -> list[str]:
     """Such as "removed the body sensor.py (4f0c2a9d11)", or "remove ..." if it is not done."""
-    keep, add, remove, replace = (
-        ("kept", "added", "removed", "replaced")
-        if is_done
-        else ("keep", "add", "remove", "replace")
-    )
+    keep, add, remove, replace = "keep", "add", "remove", "replace"
+    if is_done:
+        keep, add, remove, replace = "kept", "added", "removed", "replaced"
     before, after = _parts(earlier), _parts(contents)
     phrases = []
     for part, old in before.items():

@@ -2,30 +2,32 @@
 
 import threading
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, suppress
 
 from swarmrig.errors import RunError
 from swarmrig.lab.broker.address import CA_VARIABLE, PASSWORD_VARIABLE, Address
-from swarmrig.lab.broker.connection import Connection
-from swarmrig.lab.broker.local import is_listening, open_broker
+from swarmrig.lab.broker.connection import connected
+from swarmrig.lab.broker.local import is_listening, lab_address, open_broker
 from swarmrig.lab.contents import Contents
 from swarmrig.lab.flashing.console import Console
+from swarmrig.lab.settings import HOST_USER, Lab
 
 _DIALLING_SECONDS = 90  # This allows three attempts at look-up, connection and handshake.
 _MOVING_SECONDS = 10
 
 
 class LabBroker(ExitStack):
-    """The lab's broker as boards need it for their proof. It is started if none runs."""
+    """The lab's broker, for newly flashed boards to log in to. It is started if none runs."""
 
-    def __init__(self, earlier: Address | None) -> None:
-        """`earlier` is the host's login from before the flash."""
+    def __init__(self, saved: Lab) -> None:
+        """`saved` is the lab as it was before the flash."""
         super().__init__()
+        earlier = lab_address(saved, HOST_USER) if saved.host else None
         self._was_running = earlier is not None and is_listening(earlier) and _is_let_in(earlier)
         self._starting = threading.Lock()
 
     def wait_until_it_takes(self, login: Address) -> None:
-        """One that runs already takes a moment to learn a login, or to move to a new address."""
+        """A running broker takes a moment to learn a login, or to move to a new address."""
         began = time.monotonic()
         while True:
             with self._starting:
@@ -48,9 +50,8 @@ def prove(console: Console, login: Address, contents: Contents, wifi_seconds: in
     setup = "from swarmrig_robot.self_test import self_test"
     console.clear_heap()  # Copying has fragmented the heap, and TLS needs large blocks.
     try:
-        cause, said = console.evaluate(
-            f"self_test({wifi_seconds})", setup, wifi_seconds + _DIALLING_SECONDS
-        )
+        seconds = wifi_seconds + _DIALLING_SECONDS
+        cause, said = console.evaluate(f"self_test({wifi_seconds})", setup, seconds)
     except RunError as error:
         return str(error)
     if cause == "wifi":
@@ -68,18 +69,14 @@ def _explain(cause: str, said: str, login: Address, is_labs: bool) -> str:
             f"boards with {plain}, which sends their passwords in the clear."
         )
     if cause == "certificate":
-        advice = (
-            "Something else may answer at that address on the boards' network."
-            if is_labs
-            else f"Check its dates and its name, {CA_VARIABLE}, and this machine's clock."
-        )
+        advice = f"Check its dates and its name, {CA_VARIABLE}, and this machine's clock."
+        if is_labs:
+            advice = "Something else may answer at that address on the boards' network."
         return f"it refuses the certificate of {login} ({said}). {advice}"
     if cause == "login":
-        advice = (
-            "Another broker may have that address on the boards' network."
-            if is_labs
-            else f"Check the user in --broker, {PASSWORD_VARIABLE}, and whether it needs mqtts://."
-        )
+        advice = f"Check the user in --broker, {PASSWORD_VARIABLE}, and whether it needs mqtts://."
+        if is_labs:
+            advice = "Another broker may have that address on the boards' network."
         return f"{login} refused its login ({said}). {advice}"
     if cause == "handshake":
         return f"the TLS handshake with {login} failed ({said}). Check that this port speaks TLS."
@@ -99,9 +96,6 @@ def _why_unreachable(login: Address, is_labs: bool) -> str:
 
 
 def _is_let_in(login: Address) -> bool:
-    with closing(Connection(login, lambda *_: None)) as connection:
-        try:
-            connection.establish()
-        except RunError:
-            return False
-    return True
+    with suppress(RunError), connected(login):
+        return True
+    return False

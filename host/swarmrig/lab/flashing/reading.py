@@ -32,7 +32,7 @@ def _from_files(console: Console, board_id: str) -> Contents | None:
         contents.rule = _without_source(rule, settings.get("hashes", {}).get("rule"))
     if body:
         contents.body = _without_source(body, None)
-    if settings and settings["username"] != board_id:  # the lab's broker knows a board by its id
+    if settings and settings["username"] != board_id:  # At the lab's broker, it would be the id.
         keys = "host", "port", "username", "password", "ca"
         contents.broker = Address(*(settings[key] for key in keys))
     return contents

@@ -4,13 +4,13 @@ import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from swarmrig.errors import RunError
 from swarmrig.lab.contents import Contents, load_copy, save_copy
 from swarmrig.lab.flashing import image
 from swarmrig.lab.flashing.console import Console, NoPrompt, open_console
-from swarmrig.lab.flashing.kit import BODY, MAIN, MAIN_SOURCE, RULE, SETTINGS, Kit
+from swarmrig.lab.flashing.keeping import describe
+from swarmrig.lab.flashing.kit import BODY, MAIN, MAIN_SOURCE, RULE, SETTINGS, Files, Kit
 from swarmrig.lab.flashing.proof import prove
 from swarmrig.lab.flashing.reading import CONTENTS, read_contents
 from swarmrig.lab.interpreter import OLDEST, dotted
@@ -32,27 +32,15 @@ class Findings:
     board_id: str | None = None  # This and `earlier` are known only if MicroPython answers.
     earlier: Contents | None = None
     chip: str | None = None  # This is set only if MicroPython is to be installed.
-    why_erase: str | None = None
+    loss: str | None = None  # What flashing would destroy, which the user must confirm.
     stale: tuple[str, ...] = ()  # The files that must be copied or removed.
-    has_foreign_main: bool = False
-
-    @property
-    def loss(self) -> str | None:
-        """What flashing would destroy."""
-        if not self.chip:
-            return "replace a main.py that is not swarmrig's" if self.has_foreign_main else None
-        erase = f"erase the whole {self.chip} and install MicroPython ({self.why_erase})"
-        if self.earlier is None:
-            return f"{erase}, losing any rule, body or watchdog that this machine did not flash"
-        return erase
 
 
 @dataclass(frozen=True)
 class FlashedBoard:
     board_id: str
-    earlier: Contents
     contents: Contents
-    copied: int  # How many files were copied.
+    done: str  # What was installed, copied, changed and kept, in words.
     trouble: str  # What still keeps the board from working. It is empty if nothing does.
 
 
@@ -67,23 +55,24 @@ def inspect(port: Port, kit: Kit, must_erase: bool) -> Findings:
                 if not must_erase:
                     stale = _stale(console, kit.files(board_id, kit.wishes.applied_to(earlier)))
                     is_foreign = console.read(MAIN) not in (None, MAIN_SOURCE)
-                    return Findings(
-                        port, board_id, earlier, stale=stale, has_foreign_main=is_foreign
-                    )
+                    loss = "replace a main.py that is not swarmrig's" if is_foreign else None
+                    return Findings(port, board_id, earlier, loss=loss, stale=stale)
             why_erase = misfit or "--erase"
     except RunError as error:
         if not must_erase and not isinstance(error, NoPrompt):
             raise
-    return Findings(port, board_id, earlier, image.detect_chip(port.device), why_erase)
+    chip = image.detect_chip(port.device)
+    loss = f"erase the whole {chip} and install MicroPython ({why_erase})"
+    if earlier is None:
+        loss += ", losing any rule, body or watchdog that this machine did not flash"
+    return Findings(port, board_id, earlier, chip, loss)
 
 
-def flash(
-    findings: Findings, kit: Kit, images: list[Path], admit: Callable[[str, Contents], None]
-) -> FlashedBoard:
+def flash(findings: Findings, kit: Kit, admit: Callable[[str, Contents], None]) -> FlashedBoard:
     """`admit` is told once the board has its files, and sees that its broker will let it in."""
     device = findings.port.device
     if findings.chip:
-        chosen = image.find_image(findings.chip, images)
+        chosen = image.find_image(findings.chip, kit.images)
         if findings.board_id and findings.earlier:
             save_copy(findings.board_id, findings.earlier)
         image.install(device, findings.chip, chosen)
@@ -106,7 +95,10 @@ def flash(
             trouble = str(error)
         else:
             trouble = prove(console, kit.login(board_id, contents), contents, WIFI_SECONDS)
-        return FlashedBoard(board_id, earlier, contents, len({*stale} & {*files}), trouble)
+    done = ["installed MicroPython"] if findings.chip else []
+    done.append(f"copied {len(files.keys() & stale)} files")
+    done += describe(earlier, contents, is_done=True)
+    return FlashedBoard(board_id, contents, ", ".join(done), trouble)
 
 
 def _misfit(console: Console) -> str | None:
@@ -121,17 +113,15 @@ def _misfit(console: Console) -> str | None:
 
 def _identify(console: Console) -> str:
     mac = console.evaluate("network.WLAN(network.STA_IF).config('mac').hex()", "import network")
-    return bytes.fromhex(str(mac)).hex()  # it becomes a login and a file's name
+    return bytes.fromhex(str(mac)).hex()  # This proves it safe as a login and as a file's name.
 
 
-def _stale(console: Console, files: dict[str, bytes]) -> tuple[str, ...]:
+def _stale(console: Console, files: Files) -> tuple[str, ...]:
     unwanted = [path for path in (BODY, RULE) if path not in files and console.has(path)]
     return (*unwanted, *(path for path in files if not console.holds(path, files[path])))
 
 
-def _copy(
-    console: Console, contents: Contents, files: dict[str, bytes], stale: tuple[str, ...]
-) -> None:
+def _copy(console: Console, contents: Contents, files: Files, stale: tuple[str, ...]) -> None:
     # This goes first, so that after an interruption the next flash knows what to finish.
     stored = contents.model_dump_json().encode()
     if not console.holds(CONTENTS, stored):
@@ -142,7 +132,7 @@ def _copy(
         console.write(_DATE, json.dumps(date).encode())
     if not stale:
         return
-    # The settings go first and come last, so a half-flashed board never joins a run.
+    # The settings are removed first and written last, so a half-flashed board never joins a run.
     console.remove(SETTINGS)
     for path in stale:
         if path not in files:
