@@ -85,6 +85,7 @@ def test_on_a_bad_network_it_is_close_and_never_goes_back(play):
     assert all((np.diff(times[robots == robot]) >= 0).all() for robot in range(10))
 
 
+@pytest.mark.long
 def test_over_mqtt_it_follows_the_automatic_pace(monkeypatch):
     times = {}
     note_wakes(

@@ -315,6 +315,7 @@ class TestABodyWithoutStop:
         assert TURN in rows["event"] and not old_rover.is_moving()
         assert "wifi" not in old_rover.log.partition("pin 5 = 1")[2]
 
+    @pytest.mark.long
     def test_lets_go_of_its_pins_after_an_exception(self, old_rover, lab_broker):
         with pytest.raises(RunError, match="no sensor"):
             drive(old_rover, RAISES)

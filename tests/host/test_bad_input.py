@@ -202,7 +202,7 @@ def test_any_bytes_to_a_robot_on_micropython(micropython, bundle):
                 size = max(0, kind.size - 5 + random.choice([0, 0, 0, -1, 1, 8]))
                 rest = bytes(random.choice([0, 255, random.getrandbits(8)]) for _ in range(size))
                 deliver = random.choice([robot.on_host, robot.on_peer])
-                deliver(bytes([kind.tag, 7, 0, 0, 0]) + rest, now)
+                deliver(kind.head(7) + rest, now)
             changed += player.turn.opinion != 1
         print(changed)
     """

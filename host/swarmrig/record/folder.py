@@ -27,6 +27,7 @@ from swarmrig.record.timing import WallTime
 from swarmrig.record.turns import read_batches
 from swarmrig.record.upgrades import upgraded
 from swarmrig.support.arrays import Floats
+from swarmrig.support.files import write_whole
 from swarmrig.support.python_source import PARSING
 
 MANIFEST = "run.json"
@@ -63,11 +64,7 @@ class RunFolder:
         self.write(name, (json.dumps(value, allow_nan=False) + "\n").encode())
 
     def write(self, name: str, content: bytes) -> None:
-        """The file is whole or as it was, whenever the process dies."""
-        draft = self / f".{name}.part"
-        draft.unlink(missing_ok=True)  # in a folder from elsewhere it might be a link
-        draft.write_bytes(content)
-        draft.replace(self / name)
+        write_whole(self / name, content)
 
     def read_json(self, name: str) -> Any:
         """None where the run did not get as far as this file."""

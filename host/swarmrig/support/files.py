@@ -114,5 +114,13 @@ def new_file(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
+def write_whole(path: Path, content: bytes) -> None:
+    """The file is whole or as it was, whenever the process dies."""
+    draft = path.with_name(f".{path.name}.part")
+    draft.unlink(missing_ok=True)  # in a folder from elsewhere it might be a link
+    draft.write_bytes(content)
+    draft.replace(path)
+
+
 def short_digest(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:10]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from swarmrig.record.folder import reading
 from swarmrig.support import limits
+from swarmrig.support.files import write_whole
 
 
 class Inputs:
@@ -26,11 +27,6 @@ class Inputs:
 
 
 def write_files(folder: Path, contents: Mapping[str, bytes]) -> None:
-    """Each file is whole or as it was, whenever the process dies."""
     for name, content in contents.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(".part")
-        draft.unlink(missing_ok=True)  # in a folder from elsewhere it might be a link
-        draft.write_bytes(content)
-        draft.replace(path)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_whole(folder / name, content)

@@ -32,6 +32,7 @@ def test_micropython_keeps_the_same_memory_as_cpython(name, parameters, micropyt
     assert len(snapshots) > 1000
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name, parameters", VARIANTS)
 def test_the_kernel_keeps_the_same_memory_as_cpython(name, parameters):
     """The kernel trusts a built-in rule, and compiles it without the checks that a user's gets."""
@@ -65,6 +66,7 @@ def test_each_rule_has_an_example_and_runs_over_mqtt_on_both_kinds_of_robot(
     assert set(rows["robot"][rows["event"] == 0]) == set(range(6))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "rule, published",
     [
@@ -84,6 +86,7 @@ def test_regret_is_within_a_tenth_or_three_errors_of_the_authors_programs(rule, 
         assert abs(regret[pulls // 1000] - mean) <= max(0.1 * mean, 3 * error)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", ["gosine", "social-ucb"])
 def test_gossiping_bandits_spread_the_best_arm_with_few_messages(name):
     settings = {"rule": {"name": name}, "topology": {"n": 5}, "horizon": 8000, **TWENTY_ARMS}

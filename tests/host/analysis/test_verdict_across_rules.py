@@ -50,6 +50,7 @@ def test_time_outs_are_named_though_the_rule_sets_its_own_waits():
     assert "of wakes were missed or timed out" in summary["verdict_sentence"]
 
 
+@pytest.mark.long
 def test_loss_shows_in_a_rule_that_seldom_asks():
     settings = {"rule": {"file": write("seldom.py", SELDOM_ASKS)}, **LOSSY}
     verdict = verdict_of(settings)
@@ -68,6 +69,7 @@ def test_one_late_death_among_many_is_within_the_tolerance():
     assert verdict_of({"faults": [{"at": 29.9, "crash": [0]}]}).word == "consistent"
 
 
+@pytest.mark.long
 def test_turns_at_time_0_raise_no_alarm():
     rule = {"file": write("at_once.py", OWN_RULES["at-once"])}
     settings = {"rule": rule, "topology": {"n": 50}}

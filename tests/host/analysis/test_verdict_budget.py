@@ -35,6 +35,7 @@ def test_without_its_band_a_run_can_be_inconsistent_but_never_consistent(monkeyp
     assert slow.word == "inconsistent" and LEFT_OUT in slow.sentence
 
 
+@pytest.mark.long
 def test_ctrl_c_during_the_band_keeps_the_run_and_leaves_no_worker():
     threads = set(threading.enumerate())
 

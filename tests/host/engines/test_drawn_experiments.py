@@ -96,6 +96,7 @@ def test_a_stop_that_comes_too_soon_is_found():
     assert "shares" in changes_by_the_stop({"rule": rule, "topology": {"n": 3}})
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("planted", [{"network": {"clock_speed": 0.7}}, {"rule": {"mu": 0.4}}])
 def test_an_engine_that_strays_is_found(planted):
     experiment = {"topology": {"n": 6}, "horizon": 8}

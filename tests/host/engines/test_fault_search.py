@@ -105,6 +105,7 @@ def test_no_schedule_of_faults_breaks_an_invariant(part, pytestconfig):
             raise
 
 
+@pytest.mark.long
 def test_the_search_finds_a_planted_bug(monkeypatch):
     """Here the host forgets which pulls it has paid."""
     on_pull = Bandit.on_pull

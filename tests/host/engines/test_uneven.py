@@ -65,6 +65,7 @@ def test_one_stubborn_robot_converts_all_voters(engine):
     assert summary["consensus"] == [0, 0, 1]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "roles", [{"liars": 3}, {"liars": [0], "lie": 1}, {"stubborn": 4, "stubborn_on": 3}]
 )
@@ -97,6 +98,7 @@ def test_noisy_qualities_act_alike_on_the_kernel_and_the_robots(estimates):
     assert is_near(real, ideal["consensus"][1])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", ["voter", "polling", "weighted-voter", "gosine"])
 def test_a_healthy_run_of_each_family_gets_no_alarm(name):
     """Each has a false alarm rate of 1% for the verdict and 1% for the audit."""

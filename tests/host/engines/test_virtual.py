@@ -44,6 +44,7 @@ def turns_of(result):
     return rows[rows["event"] == TURN]
 
 
+@pytest.mark.long
 def test_one_seed_gives_one_record_whatever_the_workers():
     settings = {"network": ROUGH, "faults": FAULTS, "replicates": 24, **ENDLESS}
     one, three = (record_bytes(run("virtual", workers=w, **settings)) for w in (1, 3))
@@ -105,6 +106,7 @@ def test_an_interrupted_run_replays():
     assert replayed(result.folder) == len(rows_of(result.folder))
 
 
+@pytest.mark.long
 def test_a_killed_run_replays_as_far_as_it_was_recorded():
     folder = run("virtual", topology={"n": 2000}, **ENDLESS).folder
     turns = folder / "turns.arrows"

@@ -143,6 +143,7 @@ def test_an_explicit_stop_gives_no_shares_after_a_consensus_that_may_break(engin
     assert Path("run/export/series.csv").read_text().splitlines()[-1] == "30" + "," * 8
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("engine", ENGINES)
 def test_shares_that_an_explicit_stop_froze_are_not_compared_with_the_ode(engine):
     settings = {"rule": {"file": write("noisy.py", CROSS_INHIBITION)}, "topology": {"n": 10}}
@@ -165,6 +166,7 @@ def test_a_noisy_rule_is_timed_to_its_first_consensus(engine, horizon, replicate
     )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "settings",
     [

@@ -8,6 +8,7 @@ from swarmrig.engines.planning import plan_run
 from swarmrig.experiment.loading import load_experiment
 
 
+@pytest.mark.long
 def test_a_saved_experiment_does_not_stop_another_rule_at_consensus():
     saved = run("kernel").folder / "experiment.toml"
     again = swarmrig.run(saved, rule={"name": "ucb"}, report=False)

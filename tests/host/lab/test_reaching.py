@@ -180,6 +180,7 @@ def test_a_forgotten_board_that_is_flashed_again_gets_a_new_password(new_board):
     assert Path("lab-secrets/boards", f"{board.id}.json").stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.long
 def test_a_running_broker_follows_a_flash_to_a_new_address(new_board):
     with in_the_background("broker", "embedded", f"--host=127.0.0.1:{free_port()}", lines=3):
         assert flash_off_loopback(new_board()) == 0

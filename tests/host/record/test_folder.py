@@ -46,6 +46,7 @@ def test_a_stored_run_loads_as_it_was(engine):
     assert swarmrig.load(result.folder).summary == result.summary
 
 
+@pytest.mark.long
 def test_a_record_cut_anywhere_is_read_up_to_there():
     folder = run("virtual", topology={"n": 3000}, **ENDLESS).folder
     whole = (folder / "turns.arrows").read_bytes()

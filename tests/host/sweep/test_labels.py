@@ -33,6 +33,7 @@ def test_a_grid_that_would_mislead_is_refused_in_any_order(options, words, capsy
         assert words in capsys.readouterr().err and not Path("runs").exists()
 
 
+@pytest.mark.long
 def test_different_keys_of_one_table_all_apply():
     vary = {"topology": [{"kind": "ring"}, {"kind": "star"}], "rule.mu": [0.1, 0.9]}
     table = run_sweep(None, vary, **SMALL).table

@@ -19,6 +19,7 @@ def cut_short(tmp_path_factory):
     return run_sweep(None, vary, out=tmp_path_factory.mktemp("sweep"), **SMALL)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("measures", [(), ("mean_consensus_time",)])
 @pytest.mark.parametrize("kind", ["plot", "heat_map"])
 def test_a_mean_time_says_how_many_replicates_it_leaves_out(cut_short, kind, measures):

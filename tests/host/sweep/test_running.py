@@ -68,6 +68,7 @@ def test_engines_can_be_compared_and_a_failed_cell_loses_no_other(capfd):
         assert [row["engine"] for row in csv.DictReader(file)][3:5] == ["mqtt", "'=1+1"]
 
 
+@pytest.mark.long
 def test_a_cells_error_names_a_keyword_in_python_and_a_flag_in_the_shell(capfd):
     """Remote robots need a lab's broker, and this machine has none."""
     vary = {"engine,robots": [["virtual", {}], ["mqtt", {"remote": 1}]]}

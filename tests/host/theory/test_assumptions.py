@@ -35,6 +35,7 @@ def test_a_departure_from_the_ideal_model_is_named_and_gets_no_number(key, rule)
         assert key in said[name].text and any(key in text for text in said[name].unmet)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("key", DEPARTURES)
 def test_a_runs_report_names_it_too(key):
     page = run("virtual", report=True, horizon=3, **BASELINE, **DEPARTURES[key]).folder
@@ -79,6 +80,7 @@ async def tick(me, p, world):
 """
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("horizon", [0.1, 30, 5000])
 @pytest.mark.parametrize(
     "settings",

@@ -109,6 +109,7 @@ def test_a_derivation_past_the_budget_is_left_out_and_not_tried_again(source, mo
     assert mean_field(plan) == first
 
 
+@pytest.mark.long
 def test_an_ode_that_circles_for_ever_is_left_out_of_a_very_long_run():
     cyclic = """
         UNDECIDED = False

@@ -20,6 +20,7 @@ def test_random_work_on_lists_means_the_same_on_the_kernel():
     assert found == [] and finished > 100 and failed > 10
 
 
+@pytest.mark.long
 def test_the_search_finds_a_planted_fault(monkeypatch, tmp_path):
     """A `//` that does not round down. Its own cache keeps the faulty code from other runs."""
     monkeypatch.setenv("SWARMRIG_CACHE", str(tmp_path))

@@ -49,6 +49,7 @@ def test_a_negative_power_is_a_fraction():
     assert 2 * summary["shares"][-1][2] - 1 == pytest.approx(1 / 4, abs=0.028)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("engine", ENGINES)
 def test_lists_are_copied_swapped_and_joined_as_in_python(engine):
     source = """
@@ -312,6 +313,7 @@ def test_a_fault_late_in_a_kernel_run_names_its_line(fault, words):
         run_rule("kernel", LATE, rule={"fault": fault}, horizon=2000, replicates=4, workers=2)
 
 
+@pytest.mark.long
 def test_robots_outlive_a_late_fault_of_the_kernel_and_the_verdict_says_so():
     settings = {"rule": {"fault": 1}, "horizon": 1200, "topology": {"n": 2}, "report": True}
     result = run_rule("virtual", LATE, **settings)

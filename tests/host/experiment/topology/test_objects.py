@@ -90,6 +90,7 @@ def test_an_experiment_keeps_an_object_as_it_was_given(is_pickled):
         assert weights_of(weighted) == {("0", "1"): 2, ("1", "2"): 0.1}
 
 
+@pytest.mark.long
 def test_a_sweep_knows_an_equal_object_again():
     def sweep():
         vary = {"topology.weight": [True, False]}

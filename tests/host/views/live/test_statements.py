@@ -62,6 +62,7 @@ def test_an_interrupted_run_says_so_and_stops_where_its_summary_does(page, serve
     expect(page.locator("#clock")).to_have_text(f"t = {end:.2f}")
 
 
+@pytest.mark.long
 def test_a_kernel_run_that_was_interrupted_says_how_far_it_got(page, serve):
     result = interrupted("kernel", 0, **ENDLESS, replicates=100_000, horizon=300)
     page.goto(serve(result.folder).url)

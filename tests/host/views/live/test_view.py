@@ -17,6 +17,7 @@ def news(view, replicate=0):
     return wait_until(when_read)
 
 
+@pytest.mark.long
 def test_a_record_read_while_it_grows_gives_the_runs_own_figures():
     result = run("virtual", **ENDLESS, horizon=400, network={"loss": 0.01})
     record = (result.folder / "turns.arrows").read_bytes()
