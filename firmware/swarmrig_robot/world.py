@@ -51,7 +51,7 @@ class Parameters:
 
 class World:
     def __init__(self, stream: Stream, options: int, place: "Any") -> None:
-        """`place` has the robot's `index`, the swarm's size as `robots`, and `degree`."""
+        """`place` has the robot's `index`, the swarm's size as `robots`, `degree` and `time()`."""
         self._place = place
         self.random: Callable[[], float] = stream.random
         self._below = stream.below
@@ -72,6 +72,10 @@ class World:
     def degree(self) -> int:
         """How many neighbours this robot has."""
         return int(self._place.degree)
+
+    def time(self) -> float:
+        """The model time at this turn's wake, as the host keeps it."""
+        return float(self._place.time())
 
     @coroutine
     def ask_neighbour(self, which: int) -> "Generator[int, int, int]":

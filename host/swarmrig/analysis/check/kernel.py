@@ -60,6 +60,7 @@ def _trial_model(model: Model) -> Model:
     payouts = Rewards(model.options, chances, None, qualities, False).payouts()
     return model._replace(
         robots=trial.ROBOTS,
+        rate=trial.RATE,
         contacts=Contacts.on(Graph(trial.ROBOTS, complete=True)),
         # With these gaps the regret is the sum of the arms pulled, which the trial compares.
         payouts=payouts._replace(gaps=np.arange(model.options + 1.0)),

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 ROBOT, ROBOTS = 2, 7  # on a complete graph
 QUALITIES = (0.5, 1.5)  # times the option's number
+RATE = 4.0  # turns in a model second, evenly spaced from t = 0
 
 # No neighbour is undecided before this turn, so a rule that cannot handle one is still compared.
 _ZEROS_FROM = 300
@@ -55,6 +56,12 @@ class Place:
     """What the robot's `World` knows of its place in the swarm."""
 
     index, robots, degree = ROBOT, ROBOTS, ROBOTS - 1
+
+    def __init__(self) -> None:
+        self.turn = 0
+
+    def time(self) -> float:
+        return self.turn / RATE
 
 
 class Script:
@@ -106,7 +113,8 @@ def snapshots(
 ) -> "Iterator[dict[str, Any]]":
     """The robot's memory after each turn, with "calls" for what it has asked of the world."""
     script: Any = Script(opinion, parameters.options, measures)
-    world, me = World(script, parameters.options, Place), first_memory(rule, opinion, parameters)
+    place = Place()
+    world, me = World(script, parameters.options, place), first_memory(rule, opinion, parameters)
     for neighbourhood in neighbourhoods(rule, opinion, parameters.options, turns):
         if script.draws + script.asks > _ENOUGH_DRAWS:
             return
@@ -115,6 +123,7 @@ def snapshots(
         check_opinion(me.opinion, parameters.options)
         memory = {k: v[:] if isinstance(v, list) else v for k, v in me.__dict__.items()}
         yield {"calls": [script.counter, script.asks, script.arms], "me": memory}
+        place.turn += 1
 
 
 def _play(turn: "Any", script: Script) -> None:

@@ -38,6 +38,7 @@ class World(NamedTuple):
     opinions: Opinions
     robots: int
     options: int
+    rate: float
     contacts: contacts.Contacts
     payouts: rewards.Payouts
     liars: Liars
@@ -50,6 +51,7 @@ def make_world(model: Model, state: State, opinions: Opinions) -> World:
         pointer(opinions),
         model.robots,
         model.options,
+        model.rate,
         with_pointers(model.contacts),
         with_pointers(model.payouts),
         with_pointers(model.liars),
@@ -114,6 +116,11 @@ def swarm_size(world: World) -> int:
 @_method
 def degree(world: World) -> int:
     return _degree(world.contacts, world.state.robot)
+
+
+@_method
+def time(world: World) -> float:
+    return world.state.time / world.rate
 
 
 @_method

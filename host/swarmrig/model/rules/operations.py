@@ -22,6 +22,7 @@ OPERATIONS = {
     "number": Operation(),
     "swarm_size": Operation(),
     "degree": Operation(),
+    "time": Operation(needs_wake_time=True),
     "ask": Operation(is_awaited=True, asks=True, is_well_mixed=True),
     "ask_neighbour": Operation(("which",), is_awaited=True, asks=True),
     "pull": Operation(("arm",), is_awaited=True, is_well_mixed=True),
