@@ -32,6 +32,8 @@ class ModelTime:
 
     def _estimate(self, wake: int) -> float:
         came, beat = self._last
+        if len(beat) <= _SENT:
+            raise ValueError("the host tells the time only to a rule that needs_wake_time")
         sent, _, _, interval, speed = beat[_SENT:]
         own_span, host_span = came - self._first[0], sent - self._first[1][_SENT]
         # Over a shorter span, the network's jitter would pass for the clock's speed.

@@ -9,20 +9,10 @@ from swarmrig.coordinator.port import HostPort
 from swarmrig.errors import InputError, some_of
 from swarmrig.experiment.plan import Plan
 from swarmrig.support import seeds
-from swarmrig_protocol.messages import (
-    BEAT,
-    CALL,
-    HELLO,
-    MAX_COUNT,
-    MAX_SIZE,
-    NEIGHBOURS,
-    OVER,
-    RANGE,
-    RANGE_SIZE,
-    SETUP,
-)
+from swarmrig_protocol import messages
+from swarmrig_protocol.messages import BEAT, CALL, HELLO, MAX_SIZE, NEIGHBOURS, SETUP
 
-_RANGES_A_MESSAGE = (MAX_SIZE - NEIGHBOURS.size) // RANGE_SIZE
+_RANGES_A_MESSAGE = (MAX_SIZE - NEIGHBOURS.size) // messages.RANGE_SIZE
 _MESSAGES_IN_FLIGHT = 400  # a broker drops what it cannot queue
 _LAST_LIFE = 0xFFFF
 
@@ -36,7 +26,7 @@ class Roster:
         self.opinions: list[int] = plan.starts(1, replicate)[0].tolist()  # to start a life with
         self._plan, self._replicate, self._run, self._port = plan, replicate, run, port
         self._earlier_run = earlier_run
-        self._patience_ms = min(patience // 1000, MAX_COUNT)
+        self._patience_ms = min(patience // 1000, messages.MAX_COUNT)
         # A robot draws a new `boot` number at each start, which is how a reboot shows.
         self._boots: list[int | None] = [None] * robots
         self._earlier_boots: dict[int, int | None] = {}
@@ -54,7 +44,7 @@ class Roster:
         if is_ready and boot in (self._boots[robot], self._earlier_boots.get(robot)):
             return False
         if busy and run == self._earlier_run:  # it has missed the end of the last replicate
-            self._port.to_robot(robot, BEAT.pack(run, MAX_COUNT, OVER, 1, 0, 0))
+            self._port.to_robot(robot, BEAT.pack(run, messages.MAX_COUNT, messages.OVER, 1, 0, 0))
         elif busy and run != self._run:
             self._troubles[robot] = "answered from another run, which must end first"
             return False
@@ -104,7 +94,9 @@ class Roster:
         )
         self._port.to_robot(robot, setup + self._describe(robot))
         for first in range(0, len(ranges), _RANGES_A_MESSAGE):
-            piece = [struct.pack(RANGE, *pair) for pair in ranges[first:][:_RANGES_A_MESSAGE]]
+            piece = [
+                struct.pack(messages.RANGE, *pair) for pair in ranges[first:][:_RANGES_A_MESSAGE]
+            ]
             self._port.to_robot(robot, NEIGHBOURS.pack(self._run, life, first) + b"".join(piece))
 
     def _describe(self, robot: int) -> bytes:

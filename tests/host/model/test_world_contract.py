@@ -9,6 +9,7 @@ from support.running import ROOT, plan_of, run, write
 from swarmrig.analysis.check import trial
 from swarmrig.analysis.check.compare import check_rule
 from swarmrig.engines.kernel.world import METHODS
+from swarmrig.errors import RunError
 from swarmrig.model.rules.operations import OPERATIONS
 from swarmrig.model.rules.outcomes import BranchingWorld
 from swarmrig_robot.stream import Stream
@@ -50,6 +51,7 @@ def test_the_kernel_has_it(name):
 
 @each_operation
 def test_the_trial_has_what_it_reads(name):
+    test_a_robot_has_it(name)  # the trial plays the robots' own world
     rule = plan_of(rule={"file": rule_calling([name])}).rule
     try:
         assert list(trial.snapshots(rule.module, rule.p, 0, 1, rule.traits.measures, False))
@@ -81,7 +83,13 @@ def test_no_runtime_has_an_operation_that_the_table_lacks():
 @each_rule
 def test_cpython_micropython_and_the_kernel_give_the_same_in_the_trial(left_out, micropython):
     path = Path(rule_calling(name for name in OPERATIONS if name != left_out))
-    passed = [line.split()[1] for line in check_rule(path, 2, {}) if line.startswith("ok")]
+    try:
+        passed = [line.split()[1] for line in check_rule(path, 2, {}) if line.startswith("ok")]
+    except RunError as difference:
+        pytest.fail(
+            f"{difference}\nThe trial is in analysis/check/trial.py. The kernel's half of it is in "
+            "engines/kernel/scripted.py, with its model in analysis/check/kernel.py."
+        )
     assert passed == ["CPython:", "MicroPython:", "kernel:"]
 
 

@@ -5,16 +5,8 @@ Apart from the rule, these loops vectorise, and their cache misses overlap.
 
 import numpy as np
 
-from swarmrig.engines.kernel.machine import (
-    LOW_HALF,
-    STEP,
-    draw_below,
-    i64,
-    inlined,
-    mix,
-    pointer,
-    u64,
-)
+from swarmrig.engines.kernel import machine
+from swarmrig.engines.kernel.machine import LOW_HALF, STEP, i64, inlined, pointer, u64
 from swarmrig.engines.kernel.records import Batch
 from swarmrig.engines.kernel.world import World, draw_neighbour
 from swarmrig.support.arrays import Ints
@@ -34,17 +26,17 @@ def draw_batch(world: World, degree: int, batch: Batch, size: int) -> None:
     unfair_rank = u64(1 << 32) % bound if degree else u64(0)
     unfair = u64(0)
     for turn in range(size):
-        word = mix(start + STEP * u64(turn + 1))
+        word = machine.mix(start + STEP * u64(turn + 1))
         robot, rank = (word >> u64(32)) * count, (word & LOW_HALF) * bound
         unfair |= u64(((robot & LOW_HALF) < unfair_robot) | ((rank & LOW_HALF) < unfair_rank))
         robots[turn] = robot >> u64(32)
         neighbours[turn] = rank >> u64(32) if degree else word & LOW_HALF
     for turn in range(size if unfair else 0):
-        word = mix(start + STEP * u64(turn + 1))
+        word = machine.mix(start + STEP * u64(turn + 1))
         if ((word >> u64(32)) * count) & LOW_HALF < unfair_robot:
-            robots[turn] = draw_below(state, count)
+            robots[turn] = machine.draw_below(state, count)
         if ((word & LOW_HALF) * bound) & LOW_HALF < unfair_rank:
-            neighbours[turn] = draw_below(state, bound)
+            neighbours[turn] = machine.draw_below(state, bound)
     if degree and world.contacts.is_complete:
         for turn in range(size):
             neighbours[turn] += np.uint32(neighbours[turn] >= robots[turn])

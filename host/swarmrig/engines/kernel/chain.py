@@ -13,14 +13,7 @@ from swarmrig.engines.kernel import batches
 from swarmrig.engines.kernel.clocks import draw_wait, sift_down
 from swarmrig.engines.kernel.frontier import find_frontier, spread_change, worthwhile_size
 from swarmrig.engines.kernel.machine import draw_below, i64, inlined, reference, referent, uniform
-from swarmrig.engines.kernel.records import (
-    Consensus,
-    Model,
-    Reference,
-    TakeBatch,
-    TakeOne,
-    Work,
-)
+from swarmrig.engines.kernel.records import Model, Reference, TakeBatch, TakeOne, Work
 from swarmrig.engines.kernel.world import make_world
 from swarmrig.support.arrays import Floats
 
@@ -221,7 +214,7 @@ def _note_consensus(
     rank: int,
     wakes: int,
 ) -> None:
-    noted: Consensus = work.consensus[replicate]
+    noted = work.consensus[replicate]
     if noted.option == 0 or model.replaces_earlier[option]:
         noted.start, noted.length, noted.rank, noted.wakes = start, length, rank, wakes
         noted.option = option

@@ -7,10 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from swarmrig.engines.kernel.compiling import (
-    blaming_compiled,
-    simulator,
-)
+from swarmrig.engines.kernel.compiling import blaming_compiled, simulator
 from swarmrig.engines.kernel.preparing import make_model, make_work, sample_work
 from swarmrig.engines.kernel.records import Model, Work
 from swarmrig.experiment.plan import Plan

@@ -4,18 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from swarmrig.engines.kernel import batches
+from swarmrig.engines.kernel import batches, records
 from swarmrig.engines.kernel.compiling import memory_records, parameter_record, wait_word
-from swarmrig.engines.kernel.records import (
-    CONSENSUS,
-    STATE,
-    Batch,
-    Clocks,
-    Frontier,
-    Liars,
-    Model,
-    Work,
-)
+from swarmrig.engines.kernel.records import Batch, Clocks, Frontier, Liars, Model, Work
 from swarmrig.experiment.plan import Plan
 from swarmrig.model.rules.rule import Rule
 from swarmrig.support.arrays import Floats, Opinions
@@ -65,7 +56,7 @@ def make_work(
         seeds=rng.integers(2**64, size=count, dtype=np.uint64),
         orders=orders,
         schedules=np.array(schedules, np.int64).reshape(-1, len(model.times)),
-        states=np.zeros(count, STATE),
+        states=np.zeros(count, records.STATE),
         opinions=np.zeros(model.robots + 1, np.uint8),
         memory=np.zeros((model.robots if plan.rule.traits.fields else 1, first_memory.shape[1])),
         holders=np.zeros(model.options + 1, np.int64),
@@ -77,7 +68,7 @@ def make_work(
         sleepers=np.zeros(len(model.clocks.speeds), np.int32),
         counts=np.zeros((count, len(model.times), model.options + 1), np.int32),
         regret=np.zeros((count, len(model.times))),
-        consensus=np.zeros(count, CONSENSUS),
+        consensus=np.zeros(count, records.CONSENSUS),
         progress=np.zeros(2, np.int64),
         cancelled=np.zeros(1, bool),
     )

@@ -4,18 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from swarmrig.engines.kernel import machine
 from swarmrig.engines.kernel.batches import all_hold
-from swarmrig.engines.kernel.machine import (
-    copy_back,
-    fence,
-    i64,
-    inlined,
-    pointer,
-    record_at,
-    referent,
-    stack_copy,
-    u64,
-)
+from swarmrig.engines.kernel.machine import i64, inlined, pointer, record_at, referent, u64
 from swarmrig.engines.kernel.records import Model, Reference, Work
 from swarmrig.engines.kernel.world import World, make_world
 from swarmrig.support.arrays import Floats
@@ -31,8 +22,8 @@ def take_batch(
 ) -> tuple[int, int]:
     """Returns the turns taken, and which of them (from 1) brought the consensus that counts."""
     model, work = referent(model_at), referent(work_at)
-    state = stack_copy(work.states[replicate])
-    p = stack_copy(record_at(work.parameters, 0, PARAMETERS))
+    state = machine.stack_copy(work.states[replicate])
+    p = machine.stack_copy(record_at(work.parameters, 0, PARAMETERS))
     world, batch = make_world(model, state, work.opinions), work.batch
     robots, neighbours = pointer(batch.robots), pointer(batch.neighbours)
     before, after = pointer(batch.before), pointer(batch.after)
@@ -46,13 +37,13 @@ def take_batch(
         state.opinion_sum += new - old
         # The sum is a test that costs nothing and rarely passes without consensus.
         if state.opinion_sum == new * model.robots:
-            fence()  # the next tests are ones that the processor cannot predict
+            machine.fence()  # the next tests are ones that the processor cannot predict
             if new != old and new != 0 and all_hold(world, new):
                 if not agreed or model.replaces_earlier[new]:
                     agreed = taken
                 if model.stops_on[new]:
                     break
-    copy_back(work.states[replicate], state)
+    machine.copy_back(work.states[replicate], state)
     return taken, agreed
 
 
@@ -69,7 +60,7 @@ def take_one(
 def _turn(world: World, memory: Floats, p: Any, robot: int, neighbour: int) -> int:
     me = record_at(memory, robot if HAS_MEMORY else 0, MEMORY)
     if not HAS_MEMORY:
-        me = stack_copy(me)
+        me = machine.stack_copy(me)
     me.opinion = world.opinions[robot]
     world.state.robot, world.state.first_neighbour = robot, neighbour
     tick(me, p, world)

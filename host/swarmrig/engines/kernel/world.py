@@ -8,23 +8,14 @@ import numpy as np
 from numba import njit, types
 from numba.extending import overload_method, register_jitable
 
-from swarmrig.engines.kernel.machine import (
-    INNER,
-    draw_below,
-    i64,
-    inlined,
-    next_word,
-    pointer,
-    u64,
-    uniform,
-    with_pointers,
-)
+from swarmrig.engines.kernel import machine
+from swarmrig.engines.kernel.machine import draw_below, i64, inlined, u64, uniform
 from swarmrig.engines.kernel.records import Liars, Model, State
 from swarmrig.model import contacts, rewards
 from swarmrig.support.arrays import Opinions
 from swarmrig_robot.stream import last_at_most
 
-register_jitable(forceinline=True, **INNER)(last_at_most)
+register_jitable(forceinline=True, **machine.INNER)(last_at_most)
 _degree, _nth_neighbour = inlined(contacts.degree), inlined(contacts.nth_neighbour)
 _weighted_neighbour, _pays = inlined(contacts.weighted_neighbour), inlined(rewards.pays)
 
@@ -48,13 +39,13 @@ class World(NamedTuple):
 def make_world(model: Model, state: State, opinions: Opinions) -> World:
     return World(
         state,
-        pointer(opinions),
+        machine.pointer(opinions),
         model.robots,
         model.options,
         model.rate,
-        with_pointers(model.contacts),
-        with_pointers(model.payouts),
-        with_pointers(model.liars),
+        machine.with_pointers(model.contacts),
+        machine.with_pointers(model.payouts),
+        machine.with_pointers(model.liars),
     )
 
 
@@ -146,7 +137,7 @@ def pull(world: World, arm: int) -> float:
     if u64(arm - 1) >= u64(world.options):
         raise ValueError("world.pull needs an arm from 1 to p.options")
     world.state.regret += world.payouts.gaps[arm]
-    return np.float64(_pays(world.payouts.thresholds[arm], next_word(world.state)))
+    return np.float64(_pays(world.payouts.thresholds[arm], machine.next_word(world.state)))
 
 
 @_method
