@@ -84,7 +84,8 @@ class Player:
             self.turn.expire(now)
         was_running, self.is_running = self.is_running, phase == RUN
         if self.is_running:
-            self._model_time.hear(beat, now)
+            if len(beat) > 7:
+                self._model_time.hear(beat, now)
             skipped = self.clock.set_period(period, now if was_running else now + delay)
         else:
             skipped = self.clock.set_period(0, now)

@@ -229,11 +229,9 @@ class Robot:
     def _on_beat(self, payload: bytes, now: int) -> None:
         _, run, number, phase, period, _, _ = beat = BEAT.unpack(payload)
         player, is_sound = self.player, phase <= OVER and period >= 1 and isfinite(period)
-        if MODEL_TIME.matches(payload[BEAT.size :]):
-            beat += MODEL_TIME.unpack(payload[BEAT.size :])[2:]
-            is_sound = is_sound and beat[-1] > 0 and isfinite(sum(beat))
-        elif len(payload) > BEAT.size:
-            is_sound = False
+        if tail := payload[BEAT.size :]:
+            beat += MODEL_TIME.unpack(tail)[2:] if MODEL_TIME.matches(tail) else (0,)
+            is_sound = is_sound and beat[-1] > 0 and isfinite(sum(beat))  # its clock speed is last
         if not is_sound:
             self.dropped[MALFORMED] += 1
         elif player is None or run != player.run:

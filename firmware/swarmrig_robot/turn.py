@@ -30,6 +30,7 @@ class Turn:
         self._world = World(player.stream, player.options, player)
         self.opinion = self.me.opinion  # what neighbours hear: that of the last finished turn
         self._fields = [name for name in self.me.__dict__ if name != "opinion"]
+        self._sets_waits = "wait" in self._fields
         self._saved: list[Any] = []  # their values at the wake, in case the turn is abandoned
 
         self.coroutine: Any = None  # None between turns
@@ -133,7 +134,7 @@ class Turn:
     def _finish(self, now: int) -> None:
         opinion = self.me.opinion
         try:
-            if "wait" in self._fields:
+            if self._sets_waits:
                 self._player.clock.wait(self.me.wait, self.began)
             if opinion is not self.opinion:
                 check_opinion(opinion, self._player.options)

@@ -92,7 +92,8 @@ class World:
     @coroutine
     def pull(self, arm: int) -> "Generator[int, float, float]":
         """The reward for one pull of an arm in 1..K."""
-        check_arm(arm, self._options)
+        if type(arm) is not int or not 0 < arm <= self._options:  # spares most turns a call
+            check_arm(arm, self._options)
         return (yield arm)
 
     measure = pull  # of an option's quality; the host knows which the experiment gives

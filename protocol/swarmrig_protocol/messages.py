@@ -49,7 +49,7 @@ class Layout:
 
     def begins(self, payload: bytes) -> bool:
         fits = self.size <= len(payload) <= MAX_SIZE
-        return fits and self.tag in (payload[0], payload[0] | payload[1] << 8)
+        return fits and (payload[0] == self.tag or payload[0] | payload[1] << 8 == self.tag)
 
 
 CALL = Layout(1, "")

@@ -16,6 +16,7 @@ class Wire:
     def __init__(self, channel: Channel, key: bytes) -> None:
         self.channel = channel
         self.flying: list[Delivery] = []  # a heap
+        self._chances = channel.loss, channel.burst_loss, channel.duplicate, channel.reorder
         self._draw = random.Random(key).random
         self._links: dict[int, tuple[bool, float]] = {}  # whether each is down, and until when
         self._serial = 0
@@ -23,13 +24,14 @@ class Wire:
     def send(self, handler: Handler, receiver: Any, payload: bytes, now: int, *robots: int) -> None:
         """`robots` are those whose links the message crosses."""
         channel, draw = self.channel, self._draw
-        if channel.loss and draw() < channel.loss:
+        loss, burst_loss, duplicate, reorder = self._chances
+        if loss and draw() < loss:
             return
-        if channel.burst_loss and any(self._is_down(robot, now) for robot in robots):
+        if burst_loss and any(self._is_down(robot, now) for robot in robots):
             return
-        for _ in range(2 if channel.duplicate and draw() < channel.duplicate else 1):
+        for _ in (1, 2) if duplicate and draw() < duplicate else (1,):
             jitter_draw = draw()
-            is_reordered = channel.reorder and draw() < channel.reorder
+            is_reordered = reorder and draw() < reorder
             arrival = now + int(delay(channel, jitter_draw, draw() if is_reordered else 0.0))
             self._serial += 1
             heappush(self.flying, (arrival, self._serial, handler, receiver, payload))
