@@ -107,13 +107,13 @@ def best_by_kl(me: Memory, level: float) -> int:
         if me.pulls[arm] > me.pulls[best]:
             best = arm
     leader = best
-    highest = _kl_index(me.wins[best] / me.pulls[best], level / me.pulls[best])
+    highest = kl_index(me.wins[best] / me.pulls[best], level / me.pulls[best])
     for place in range(me.size):
         arm = me.arms[place]
         mean, room = me.wins[arm] / me.pulls[arm], level / me.pulls[arm]
         # One divergence tells whether an arm can win, and few can.
         if arm != leader and highest < 1 and (mean > highest or _kl(mean, highest) < room):
-            best, highest = arm, _kl_index(mean, room)
+            best, highest = arm, kl_index(mean, room)
     return best
 
 
@@ -122,7 +122,7 @@ def _kl(p: float, q: float) -> float:
     return ones + ((1 - p) * log((1 - p) / (1 - q)) if p < 1 else 0.0)
 
 
-def _kl_index(mean: float, room: float) -> float:
+def kl_index(mean: float, room: float) -> float:
     if mean >= 1 or room <= 0:
         return min(mean, 1.0)
     # Newton's method falls straight to the root from either of these two upper bounds.

@@ -17,6 +17,7 @@ import machine
 from swarmrig_protocol.messages import CALL, SETUP, is_kind
 from swarmrig_protocol.topics import BOARDS, ROLL_CALL
 from swarmrig_robot.body import Body
+from swarmrig_robot.dialling import NO_WIFI
 from swarmrig_robot.node import Node
 from swarmrig_robot.wifi import Wifi
 
@@ -62,7 +63,7 @@ class Board(Node):
     def dial(self) -> "Any":
         trouble = self.wifi.trouble()
         if trouble:
-            raise OSError("Wi-Fi: " + trouble)
+            raise OSError(NO_WIFI + trouble)
         return super().dial()
 
     def restart(self) -> None:

@@ -8,7 +8,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# How TLS can fail. The self-test tells them apart by these words.
+# How dialling can fail. The self-test tells them apart by these words.
+NO_WIFI = "Wi-Fi: "
+UNREACHABLE = "cannot reach the broker at "
 NO_ROOM = "no room for TLS: "
 BAD_CERTIFICATE = "its certificate is refused: "
 NO_HANDSHAKE = "no TLS handshake: "
@@ -18,7 +20,7 @@ _IPPROTO_TCP = 6
 _TCP_NODELAY = 1
 
 
-class Dialled:
+class BrokerSocket:
     def __init__(self, settings: "dict[str, Any]") -> None:
         host, port, ca = settings["host"], settings["port"], settings.get("ca")
         is_board = "ntp" in settings  # a process has its machine's clock

@@ -9,7 +9,7 @@ import time
 from swarmrig_protocol import topics
 from swarmrig_protocol.messages import COMMAND, HALT, MALFORMED, REBOOT
 from swarmrig_robot.body import Body
-from swarmrig_robot.dialling import Dialled
+from swarmrig_robot.dialling import UNREACHABLE, BrokerSocket
 from swarmrig_robot.link import Link
 from swarmrig_robot.robot import Robot
 
@@ -110,9 +110,9 @@ class Node:
         gc.collect()
         host, port = self._settings["host"], self._settings["port"]
         try:
-            dialled = Dialled(self._settings)
+            dialled = BrokerSocket(self._settings)
         except OSError as error:
-            raise OSError(f"cannot reach the broker at {host}:{port}: {error}")
+            raise OSError(f"{UNREACHABLE}{host}:{port}: {error}")
         self._poller = select.poll()
         self._poller.register(dialled.stream, select.POLLIN)
         return dialled

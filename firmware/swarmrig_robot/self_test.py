@@ -3,7 +3,7 @@
 import time
 
 from swarmrig_robot.board import Board, read_settings
-from swarmrig_robot.dialling import BAD_CERTIFICATE, NO_HANDSHAKE, NO_ROOM
+from swarmrig_robot.dialling import BAD_CERTIFICATE, NO_HANDSHAKE, NO_ROOM, NO_WIFI, UNREACHABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ _CAUSES = (
     ("memory", NO_ROOM),
     ("certificate", BAD_CERTIFICATE),
     ("handshake", NO_HANDSHAKE),
-    ("wifi", "Wi-Fi: "),
+    ("wifi", NO_WIFI),
 )
 
 
@@ -49,6 +49,6 @@ def _log_in(link: "Any", uses_tls: bool) -> "tuple[str, str]":
     for cause, words in _CAUSES:
         if words in said:
             return cause, said.split(words)[-1]
-    if said.startswith("cannot reach"):
+    if said.startswith(UNREACHABLE):
         return "unreachable", said.split(": ", 1)[-1]
     return "login", said

@@ -32,6 +32,9 @@ class Interrupted(KeyboardInterrupt):
         super().__init__(f"the run so far is in {result.folder}")
         self.result = result
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Interrupted, (self.result,)
+
 
 def run(
     experiment: Source = None,

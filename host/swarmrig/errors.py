@@ -29,21 +29,26 @@ class SwarmrigError(Exception):
 
     exit_status = 1
 
+    def __init__(self, *pieces: object) -> None:
+        super().__init__("".join(map(str, pieces)))
+        self._pieces = pieces
+
+    def add(self, text: str) -> None:
+        SwarmrigError.__init__(self, *self._pieces, text)
+
     @property
     def pieces(self) -> tuple[object, ...]:
-        return self.args
+        return self._pieces
 
     def __str__(self) -> str:
         return "".join(map(str, self.pieces))
-
-    def for_the_shell(self) -> str:
-        return "".join(p.as_flag() if isinstance(p, Argument) else str(p) for p in self.pieces)
 
 
 class InputError(SwarmrigError):
     """The experiment, a file that it names, or an argument is wrong."""
 
     exit_status = 2
+    line: int | None = None  # of the rule, where running it failed
 
 
 class RunError(SwarmrigError):
@@ -54,20 +59,25 @@ class RunError(SwarmrigError):
     @property
     def pieces(self) -> tuple[object, ...]:
         if self.folder is None:
-            return self.args
-        return (*self.args, f"\nThe record so far is in {self.folder}.")
+            return self._pieces
+        return (*self._pieces, f"\nThe record so far is in {self.folder}.")
 
 
 class Halted(RunError):
     """An emergency stop ended the run, so nothing may set its boards moving again unasked."""
 
-    @property
-    def pieces(self) -> tuple[object, ...]:
-        return ("the boards were halted by `swarmrig boards --stop`.", *super().pieces)
+    def __init__(self, text: str = "the boards were halted by `swarmrig boards --stop`.") -> None:
+        super().__init__(text)
 
 
 class WorkerDied(RunError):
     """A worker process ended in the middle of a task, as when the system is short of memory."""
+
+
+def for_the_shell(error: BaseException) -> str:
+    """Its message, with flags in place of Python's keywords."""
+    pieces = error.pieces if isinstance(error, SwarmrigError) else [error]
+    return "".join(p.as_flag() if isinstance(p, Argument) else str(p) for p in pieces)
 
 
 @contextmanager
@@ -88,7 +98,7 @@ def naming(file: Path | None) -> Iterator[None]:
     except InputError as error:
         if file is None or str(file) in str(error):
             raise
-        raise InputError(f"{file}: ", *error.args) from None
+        raise InputError(f"{file}: ", *error.pieces) from None
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -15,7 +15,7 @@ from types import ModuleType
 from support.running import plan_of
 from swarmrig.analysis.check import trial
 from swarmrig.analysis.check.kernel import on_kernel
-from swarmrig.analysis.check.runtimes import Setting
+from swarmrig.analysis.check.runtimes import Trial
 from swarmrig.errors import InputError
 from swarmrig.model.rules.rule import blaming
 
@@ -270,7 +270,7 @@ def differences(source, count):
     for case in range(count):
         rule = replace(plan.rule, parameters=plan.rule.parameters | {"case": case})
         for opinion in range(OPTIONS + 1):
-            setting = Setting(opinion, TURNS, measures=False, is_batched=True)
+            setting = Trial(opinion, TURNS, measures=False, is_batched=True)
             got, error = on_kernel(replace(plan, rule=rule), setting)
             if error and re.search(rf"line \d+: .*({KNOWN_LIMITS})", error):
                 setting, error = setting._replace(turns=len(got)), None

@@ -15,7 +15,7 @@ import typer
 import swarmrig
 from swarmrig.cli import check, doctor, flash, init, lab, run, stored_runs, sweep, theory
 from swarmrig.cli.options import StrictCommand
-from swarmrig.errors import SwarmrigError
+from swarmrig.errors import SwarmrigError, for_the_shell
 
 COMMANDS: list[Callable[..., int | None]] = [
     *(run.run, sweep.sweep, run.watch, init.init, check.check),
@@ -51,8 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"swarmrig: {error.format_message()}\nFor help, add --help.", file=sys.stderr)
         return error.exit_code
     except (SwarmrigError, OSError, MemoryError) as error:
-        text = error.for_the_shell() if isinstance(error, SwarmrigError) else str(error)
-        print(f"swarmrig: {text or 'out of memory.'}", file=sys.stderr)
+        print(f"swarmrig: {for_the_shell(error) or 'out of memory.'}", file=sys.stderr)
         return getattr(error, "exit_status", 1)
     except KeyboardInterrupt:
         print("swarmrig: interrupted.", file=sys.stderr)

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Option
 
 import swarmrig
-from swarmrig.errors import RunError, SwarmrigError, needing_extra
+from swarmrig.errors import RunError, SwarmrigError, for_the_shell, needing_extra
 
 _ECHOES = 20
 _ECHO_SECONDS = 5
@@ -37,7 +37,7 @@ def doctor(
             print(f"ok       {name}: {check()}")
         except (SwarmrigError, OSError) as error:
             needed = f" Needed only for {purpose}." if purpose else ""
-            print(f"{'missing' if purpose else 'FAILED':9}{name}: {error}{needed}")
+            print(f"{'missing' if purpose else 'FAILED':9}{name}: {for_the_shell(error)}{needed}")
             if not purpose:
                 status = 1
     return status

@@ -42,7 +42,7 @@ def flash(
     from swarmrig.lab.broker.setup import configure
     from swarmrig.lab.flashing.fleet import flash_fleet, refuse_boards_in_a_run
     from swarmrig.lab.flashing.image import image_chip
-    from swarmrig.lab.flashing.keeping import Wishes
+    from swarmrig.lab.flashing.keeping import FlashOptions
     from swarmrig.lab.flashing.kit import Kit, read_body, read_rule
     from swarmrig.lab.ports import find_ports
     from swarmrig.lab.settings import Lab
@@ -50,7 +50,7 @@ def flash(
     for path in image:
         image_chip(path)
     removing = {"rule": no_rule, "body": no_body, "broker": host}
-    wishes = Wishes(
+    options = FlashOptions(
         broker=dialogue.own_broker(broker, host, tls) if broker else None,
         rule=read_rule(rule) if rule else None,
         body=read_body(body) if body else None,
@@ -67,7 +67,7 @@ def flash(
     wifi = dialogue.choose_wifi(lab, wifi, wifi_password_file)
     if not broker and (host or lab.host):
         configure(lab, host, tls)
-    kit = Kit(lab, wishes, tls, image)
+    kit = Kit(lab, options, tls, image)
     refused = refuse_boards_in_a_run(ports, kit, are_named=bool(devices))
     free = [port for port in ports if port not in refused]
     print(f"Boards will join {wifi!r}. Working on {len(free)}...")

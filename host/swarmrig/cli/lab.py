@@ -1,4 +1,4 @@
-"""The subcommands that look after a lab's boards, broker and guest robots."""
+"""The subcommands that look after a lab's boards, broker and remote robots."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -97,7 +97,7 @@ def robots(
     rule: Annotated[Path | None, Option(metavar="FILE", help="your own rule")] = None,
 ) -> None:
     """Offer emulated robots to runs on another machine."""
-    from swarmrig.engines.mqtt.guests import offer_guests
+    from swarmrig.engines.mqtt.remote import offer_remote_robots
     from swarmrig.lab.broker.address import parse_address
     from swarmrig.model.rules.rule import find_rule
 
@@ -107,4 +107,4 @@ def robots(
     own_rule = find_rule(None, str(rule), {}, options=2) if rule else None
     text = f"{count} robots wait at {address} for a run with robots.remote. Ctrl-C ends them."
     with suppress(KeyboardInterrupt):
-        offer_guests(address, count, own_rule, lambda: print(text, flush=True))
+        offer_remote_robots(address, count, own_rule, lambda: print(text, flush=True))

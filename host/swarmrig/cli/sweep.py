@@ -7,6 +7,7 @@ from typer import Option
 
 from swarmrig.cli import options
 from swarmrig.cli.terminal import progress_bar
+from swarmrig.errors import for_the_shell
 
 if TYPE_CHECKING:
     from swarmrig.sweep.running import Sweep
@@ -48,7 +49,7 @@ def sweep(
         raise
     print(_as_json(sweep) if as_json else _as_text(sweep))
     for error in sweep.errors[:_MOST_FAILURES]:
-        print(f"swarmrig: failed: {error.for_the_shell()}", file=sys.stderr)
+        print(f"swarmrig: failed: {for_the_shell(error)}", file=sys.stderr)
     if len(sweep.failures) > _MOST_FAILURES:
         print("swarmrig: the table's error column has the other failures.", file=sys.stderr)
     return int(bool(sweep.failures))

@@ -6,11 +6,11 @@ This joins the parts of the package. What it does in each phase is in the table 
 from collections.abc import Callable
 from math import inf
 
-from swarmrig.coordinator.bandit import Bandit
 from swarmrig.coordinator.beats import Beats
 from swarmrig.coordinator.drain import Drain
 from swarmrig.coordinator.faults import Faults
 from swarmrig.coordinator.heartbeats import HeartbeatMonitor
+from swarmrig.coordinator.payer import Payer
 from swarmrig.coordinator.permits import Permits
 from swarmrig.coordinator.phases import PHASES, Event, Phase
 from swarmrig.coordinator.port import HostPort, Timing
@@ -52,7 +52,7 @@ class Coordinator:
         self.roster = Roster(plan, replicate, run, port, timing.patience, earlier_run)
         lives = self.roster.lives
         self.recorder = Recorder(run, plan.options, port, lives, dropped, timing.retry, first_count)
-        self._bandit = Bandit(plan, replicate, port, lives, dropped, first_count)
+        self._payer = Payer(plan, replicate, port, lives, dropped, first_count)
         self._permits = Permits(port, lives, dropped)
         self._faults = Faults(plan, port)
         self.beats = Beats(plan, run, port, timing, self._faults)
@@ -88,7 +88,7 @@ class Coordinator:
 
     def time_to_horizon(self, now: int) -> float:
         """In ticks, at the present pace."""
-        if "steer" not in self._row.duties:
+        if "steer" not in self._rules.duties:
             return inf
         return self.beats.clock.tick(self._plan.experiment.horizon) - now
 
@@ -102,44 +102,44 @@ class Coordinator:
             self._check_consensus(now)
 
     def on_alarm(self, now: int) -> None:
-        # Each duty may change the phase, and so the row that the next one finds.
-        if "steer" in self._row.duties:
+        # Each duty may change the phase, and so the rules that the next one finds.
+        if "steer" in self._rules.duties:
             self._inflict_faults(now)
         if self.time_to_horizon(now) <= 0:
             self._on_event("horizon", now)
         elif self._consensus.is_proven():
             self._on_event("consensus", now)
-        if "record" in self._row.duties and now >= self._next_flush:
+        if "record" in self._rules.duties and now >= self._next_flush:
             self._flush(now)
         if now >= self.beats.due:
             self.beats.send(now)
-            if "steer" in self._row.duties:
+            if "steer" in self._rules.duties:
                 self._faults.repeat_orders(self._heartbeats.last_heard, self._timing.beat, now)
                 self._heartbeats.look(self._timing, self._faults.crashed, now)
-        if "retry" in self._row.duties and now >= self._next_retry:
+        if "retry" in self._rules.duties and now >= self._next_retry:
             self._retry(now)
         self._set_alarm()
 
     # Changes of phase
 
     def _enter(self, phase: Phase) -> None:
-        self.phase, self._row = phase, PHASES[phase]
+        self.phase, self._rules = phase, PHASES[phase]
         handlers: dict[messages.Layout, Handler] = {
             STATUS: self._on_status,
             ERROR: self._on_error,
             PERMIT: self._on_permit,
-            PULL: self._bandit.on_pull,
+            PULL: self._payer.on_pull,
             REPORT: self.recorder.on_report,
         }
         # A message begins with its tag and its run, so one look-up of five bytes checks both.
         # After a tag of two bytes, the handler must check the run's last byte itself.
         self._handlers = {
-            kind.head(self._run)[:5]: handler if kind in self._row.messages else _ignore
+            kind.head(self._run)[:5]: handler if kind in self._rules.messages else _ignore
             for kind, handler in handlers.items()
         }
 
     def _on_event(self, event: Event, now: int) -> None:
-        before = self._row
+        before = self._rules
         if event not in before.next:
             return
         self._enter(before.next[event])
@@ -151,15 +151,15 @@ class Coordinator:
             self._end_record(now)
         elif before.beat == messages.RUN:
             self._hold(event, now)
-        if self._row.beat != before.beat:
-            self.beats.announce(self._row.beat, now)
+        if self._rules.beat != before.beat:
+            self.beats.announce(self._rules.beat, now)
         self._set_alarm()
-        if "drained" in self._row.next and not self._drain.pending.waiting:  # all have crashed
+        if "drained" in self._rules.next and not self._drain.pending.waiting:  # all have crashed
             self._on_event("drained", now)
 
     def _check_consensus(self, now: int) -> None:
         if not self.recorder.agreed:
-            if "dissent" in self._row.next:  # nearly every change of opinion comes this way
+            if "dissent" in self._rules.next:  # nearly every change of opinion comes this way
                 self._on_event("dissent", now)
         elif self._consensus.is_due():
             self._on_event("consensus", now)
@@ -203,13 +203,14 @@ class Coordinator:
 
     def _on_other(self, robot: int, payload: bytes, now: int) -> bool:
         """A halt or a HELLO need not name this run. Anything else that does not is dropped."""
-        if messages.is_halt(payload):  # also once it is done, or the next replicate would begin
+        # A halt counts even after this replicate is done, to keep the next one from starting.
+        if messages.is_halt(payload):
             if COMMAND.unpack(payload)[1] in (0, self._run):
                 self.halt(now)
         elif not messages.is_kind(payload, HELLO):
             is_ours = any(kind.begins(payload) for kind in PHASES[Phase.RUNNING].messages)
             self._dropped[messages.FOREIGN if is_ours else messages.MALFORMED] += 1
-        elif HELLO in self._row.messages:
+        elif HELLO in self._rules.messages:
             return self._on_hello(robot, payload, now)
         return False
 
@@ -223,13 +224,13 @@ class Coordinator:
         self._heartbeats.hear(robot, now)
         if robot in self._faults.crashed:  # a board may reset to stop its body, and stays out
             return False
-        life, has_started = self.roster.lives[robot], "record" in self._row.duties
+        life, has_started = self.roster.lives[robot], "record" in self._rules.duties
         if not self.roster.on_hello(robot, payload, now, has_started) or not has_started:
             return False
         self._faults.on_return(robot)
         self._drain.on_reboot(robot, life, now)
         self.recorder.begin_life(robot, self.roster.opinions[robot], now)
-        self._bandit.on_reboot(robot)
+        self._payer.on_reboot(robot)
         self._set_alarm()
         return True
 
@@ -245,7 +246,7 @@ class Coordinator:
         is_final, draining = self._drain.note(robot, status), self._drain.pending
         if robot in self.roster.joining.waiting:
             self._on_ready(robot, now)
-        elif "record" in self._row.duties:
+        elif "record" in self._rules.duties:
             is_whole = self.recorder.expect(robot, status.reports, now, is_final)
             self._check_consensus(now)
             if is_whole and is_final and robot in draining.waiting:
@@ -255,7 +256,7 @@ class Coordinator:
 
     def _on_ready(self, robot: int, now: int) -> None:
         self.roster.joining.replied(robot, now)
-        if "ready" not in self._row.next:  # it is back from a reboot
+        if "ready" not in self._rules.next:  # it is back from a reboot
             self.beats.send_to(robot, now)
         elif not self.roster.joining.waiting:
             self._on_event("ready", now)
@@ -288,17 +289,17 @@ class Coordinator:
         self._next_flush = now + self._timing.flush
         rows = self.recorder.take_rows(self._replicate, self.beats.clock, self._timing.tick_seconds)
         self._sink.write(rows)
-        if "steer" in self._row.duties:
+        if "steer" in self._rules.duties:
             self.beats.adapt_pace(rows, self._faults.crashed | self._heartbeats.quiet.waiting, now)
 
     def _retry(self, now: int) -> None:
         timing, joining = self._timing, self.roster.joining
-        if "ready" in self._row.next and now - joining.progressed > timing.join_limit:
+        if "ready" in self._rules.next and now - joining.progressed > timing.join_limit:
             self._fail(RunError(self.roster.explain_absence()), joining.waiting, now)
         elif now - self._drain.pending.progressed > timing.drain_limit:
             self._on_event("drained", now)
         for pending in self._all_pending:
-            if "retry" in self._row.duties and now - pending.progressed >= timing.retry:
+            if "retry" in self._rules.duties and now - pending.progressed >= timing.retry:
                 pending.retry(now)
         # Longer silence earns longer waits, so that a slow broker is not buried in repeats.
         quiet = now - max(pending.progressed for pending in self._all_pending)
@@ -316,11 +317,11 @@ class Coordinator:
         times = [self.beats.due]
         if any(pending.waiting for pending in self._all_pending):
             times.append(self._next_retry)
-        if "steer" in self._row.duties:
+        if "steer" in self._rules.duties:
             coming = self._faults.coming
             next_event = coming[0].at if coming else self._plan.experiment.horizon
             times += [self._next_flush, self.beats.clock.tick(next_event)]
-        self._port.alarm(min(times) if self._row.duties else 0)
+        self._port.alarm(min(times) if self._rules.duties else 0)
 
 
 def _ignore(robot: int, payload: bytes, now: int) -> None:

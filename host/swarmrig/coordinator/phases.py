@@ -25,7 +25,7 @@ Event = Literal["ready", "dissent", "drained"] | Reason
 Duty = Literal["steer", "record", "retry"]
 
 
-class Row(NamedTuple):
+class PhaseRules(NamedTuple):
     beat: int  # what the beats tell the robots to do
     messages: tuple[Layout, ...]  # those that are handled; the others are ignored
     duties: tuple[Duty, ...]
@@ -33,13 +33,13 @@ class Row(NamedTuple):
 
 
 PHASES = {
-    Phase.JOINING: Row(
+    Phase.JOINING: PhaseRules(
         messages.HOLD,
         (HELLO, STATUS, ERROR),
         ("retry",),
         {"ready": Phase.RUNNING, "interrupted": Phase.DONE, "failed": Phase.DONE},
     ),
-    Phase.RUNNING: Row(
+    Phase.RUNNING: PhaseRules(
         messages.RUN,
         (HELLO, STATUS, ERROR, PULL, REPORT, PERMIT),
         ("steer", "record", "retry"),
@@ -50,17 +50,17 @@ PHASES = {
             "failed": Phase.DRAINING,
         },
     ),
-    Phase.CONFIRMING: Row(
+    Phase.CONFIRMING: PhaseRules(
         messages.HOLD,
         (HELLO, STATUS, ERROR, PULL, REPORT),
         ("record", "retry"),
         {"dissent": Phase.RUNNING, "failed": Phase.DRAINING, "drained": Phase.DONE},
     ),
-    Phase.DRAINING: Row(
+    Phase.DRAINING: PhaseRules(
         messages.HOLD,
         (HELLO, STATUS, ERROR, PULL, REPORT),
         ("record", "retry"),
         {"drained": Phase.DONE},
     ),
-    Phase.DONE: Row(messages.OVER, (), (), {}),
+    Phase.DONE: PhaseRules(messages.OVER, (), (), {}),
 }

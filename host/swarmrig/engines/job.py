@@ -18,5 +18,5 @@ class Job:
     def show(self, replicates: float, text: str = "") -> None:
         """`replicates` counts those that are done, and part of the present one."""
         total = self.plan.experiment.replicates
-        counted = f"replicate {min(int(replicates) + 1, total):,} of {total:,}" * (total > 1)
+        counted = f"replicate {min(int(replicates) + 1, total):,} of {total:,}" if total > 1 else ""
         self.supervisor.show(", ".join(filter(None, [counted, text])), replicates / total)

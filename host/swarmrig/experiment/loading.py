@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 from swarmrig.errors import InputError, suggest
 from swarmrig.experiment.schema import Experiment, Table
 from swarmrig.experiment.unsaved import UnsavedFile
-from swarmrig.model.rules.rule import BUILT_IN
+from swarmrig.model.rules.rule import BUILT_IN, DEFAULT
 from swarmrig.support import limits
 from swarmrig.support.files import read_text
 from swarmrig_robot.rules import load_rule
@@ -192,7 +192,7 @@ def _override(settings: dict[str, Any], table: str, changes: object) -> None:
         if replaced and table == "topology":
             values.clear()  # the other keys described the graph that has just been replaced
     if table == "rule" and (kept := _parameters_of(changes.get("name"))) is not None:
-        for key in (_parameters_of(values.get("name", "best-option")) or set()) - kept:
+        for key in (_parameters_of(values.get("name", DEFAULT)) or set()) - kept:
             values.pop(key, None)
     values.update(changes)
 

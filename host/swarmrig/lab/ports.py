@@ -11,7 +11,7 @@ _VENDORS = {0x303A, 0x10C4, 0x1A86, 0x0403}
 
 
 @dataclass(frozen=True)
-class Port:
+class SerialPort:
     device: str
     serial_number: str | None = None
 
@@ -25,13 +25,13 @@ def fake_ports_folder() -> Path:
     return lab_folder() / "virtual"
 
 
-def find_ports(given: list[str] | None = None) -> list[Port]:
+def find_ports(given: list[str] | None = None) -> list[SerialPort]:
     """Opens none of them, since that would reset some boards."""
     with needing_extra("boards"):
         from serial.tools.list_ports import comports
 
-    usb = {p.device: Port(p.device, p.serial_number) for p in comports() if p.vid in _VENDORS}
+    usb = {p.device: SerialPort(p.device, p.serial_number) for p in comports() if p.vid in _VENDORS}
     if given:
-        return [usb.get(device, Port(device)) for device in dict.fromkeys(given)]
-    fake = [Port(str(link)) for link in fake_ports_folder().glob("*/*") if link.exists()]
+        return [usb.get(device, SerialPort(device)) for device in dict.fromkeys(given)]
+    fake = [SerialPort(str(link)) for link in fake_ports_folder().glob("*/*") if link.exists()]
     return sorted([*usb.values(), *fake], key=lambda port: port.device)

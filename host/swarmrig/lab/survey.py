@@ -43,8 +43,8 @@ class Hello:
     def refusal(self, rule: Rule | None = None) -> str | None:
         """A robot that names no firmware is another implementation, and is taken on trust."""
         firmware, own_rule = self.facts.get("firmware"), self.facts.get("rule")
-        is_guest = "robots" in self.facts
-        command = "swarmrig robots" if is_guest else "swarmrig flash"
+        is_remote = "robots" in self.facts
+        command = "swarmrig robots" if is_remote else "swarmrig flash"
         remedy = f"Run `{command}` from this version of swarmrig."
         if self.protocol != VERSION:
             return f"it speaks protocol {self.protocol}, and this host speaks {VERSION}. {remedy}"
@@ -54,7 +54,7 @@ class Hello:
             has = f"another version of it ({own_rule})" if own_rule else "no rule file"
             option = f"--rule {shlex.quote(str(rule.path))}"
             remedy = f"Run `{command} {option}`."
-            if is_guest:
+            if is_remote:
                 remedy = f"Start `{command}` again, with `{option}`."
             return f"this run needs {rule.path.name} ({rule.digest}), and it has {has}. {remedy}"
         return None

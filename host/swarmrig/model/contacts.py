@@ -1,6 +1,7 @@
-"""Whom a robot can ask. Engines and the audit ask here, and leave the graph's arrays alone.
+"""Whom a robot can ask, for the engines and the audit.
 
-The plain functions take their random draws as arguments, and the kernel compiles them.
+The plain functions take their random draws as arguments, and the kernel compiles them. Only its two
+fast paths, `batches` and `frontier`, read the arrays directly. They need fixed contacts.
 """
 
 from typing import NamedTuple

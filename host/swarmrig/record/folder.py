@@ -45,7 +45,8 @@ FIGURE = "figure.png"
 REPORT = "report.html"
 
 _GRAPH_ARRAYS = ("offsets", "targets", "positions", "weights")
-_MOST_EDGES_WITHOUT_TURNS = 1_000_000  # a run that keeps no turns looks up none in its graph
+# A run that keeps no turns is never audited or replayed, so it need not store a vast graph.
+_MOST_EDGES_WITHOUT_TURNS = 1_000_000
 
 
 @dataclass(frozen=True)

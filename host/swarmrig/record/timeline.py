@@ -90,7 +90,8 @@ class Timeline:
         missed = rows["missed"].copy()
         if not missed.any():
             return missed
-        # A late row does not say when it missed them, so it counts as many as had time to be due.
+        # A row from after the end does not say when its wakes were missed. So we count no more
+        # than could have come due between the start of its turn and the end.
         is_late = ~self.is_in_time(rows) & (rows["event"] != END)
         time_left = self.end - (rows["time"][is_late] - rows["duration"][is_late])
         due = np.ceil(time_left.clip(0) * self.manifest.wake_rate)

@@ -17,7 +17,7 @@ Style = Literal["points", "line", "theory"]
 
 
 @dataclass(frozen=True)
-class Row:
+class Comparison:
     what: str
     predicted: str
     measured: str
@@ -39,7 +39,7 @@ class Claim:
 
     title: str
     text: str
-    rows: list[Row] = field(default_factory=list)
+    rows: list[Comparison] = field(default_factory=list)
     curves: list[Curve] = field(default_factory=list)
     axes: dict[str, str] = field(default_factory=dict)  # Keywords for matplotlib's `Axes.set`.
 
@@ -48,7 +48,7 @@ class Claim:
         return all(row.holds for row in self.rows)
 
     def check(self, what: str, predicted: str, measured: str, holds: bool | np.bool_) -> None:
-        self.rows.append(Row(what, predicted, measured, bool(holds)))
+        self.rows.append(Comparison(what, predicted, measured, bool(holds)))
 
     def near(self, what: str, predicted: float, measured: float, allowed: float) -> None:
         holds = abs(measured - predicted) <= allowed

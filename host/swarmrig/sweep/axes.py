@@ -65,7 +65,7 @@ def make_axes(
     columns = [key for axis in given for key in axis.keys]
     axes = list({axis.keys: axis for axis in [*stored, *given]}.values())
     if not axes:
-        example = " a key and its values, as in rule.mu=0.1,0.2,0.5."
+        example = " a key, such as rule.mu, and a list of its values."
         raise InputError("nothing varies. Give ", Argument("vary"), example)
     changed = [key for axis in axes for key in sorted(axis.changed_keys)]
     for keys in columns, [*changed, *flatten(combine(fixed.items()))]:

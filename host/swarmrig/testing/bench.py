@@ -13,7 +13,7 @@ from swarmrig.errors import InputError, RunError, needing_extra
 from swarmrig.experiment.schema import BoardId, Table, Whole
 from swarmrig.lab.broker.local import free_port, open_broker
 from swarmrig.lab.fake_boards.board import FakeBoard
-from swarmrig.lab.ports import Port
+from swarmrig.lab.ports import SerialPort
 from swarmrig.lab.settings import FOLDER_VARIABLE, Lab
 from swarmrig.support.files import read_text
 from swarmrig.support.threads import repeating
@@ -59,7 +59,7 @@ class Bench(ExitStack):
     def _flash_fake_boards(self, folder: Path) -> None:
         # These need the `boards` extra, which a bench of real boards can do without.
         from swarmrig.lab.flashing.fleet import flash_fleet
-        from swarmrig.lab.flashing.keeping import Wishes
+        from swarmrig.lab.flashing.keeping import FlashOptions
         from swarmrig.lab.flashing.kit import Kit, read_body, read_rule
 
         # A lab of their own, on loopback, leaves the user's as it is.
@@ -69,8 +69,10 @@ class Bench(ExitStack):
         boards = [self.enter_context(FakeBoard()) for _ in range(self.file.virtual)]
         rule = read_rule(folder / self.file.rule) if self.file.rule else None
         body = read_body(folder / self.file.body) if self.file.body else None
-        ports = [Port(board.port) for board in boards]
-        for result in flash_fleet(ports, Kit(lab, Wishes(rule, body)), may_destroy=lambda _: False):
+        ports = [SerialPort(board.port) for board in boards]
+        for result in flash_fleet(
+            ports, Kit(lab, FlashOptions(rule, body)), may_destroy=lambda _: False
+        ):
             if not result.is_ok:
                 raise RunError(f"fake board {result.board_id}: {result.text}")
         self.boards = [board.id for board in boards]

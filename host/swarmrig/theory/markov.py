@@ -26,14 +26,14 @@ _Chain = tuple[Ints, csr_array, Floats]
 
 
 @dataclass(frozen=True)
-class Consensus:
+class ExactConsensus:
     chances: list[float]  # index 0 is never
     mean_time: float | None  # given that it comes
     sd_time: float | None
     states: int
 
 
-def exact_consensus(setting: Setting, switching: Switching) -> Consensus | None:
+def exact_consensus(setting: Setting, switching: Switching) -> ExactConsensus | None:
     """None where the chain is so slow that rounding swamps the answer."""
     n, first = setting.graph.robots, 0 if setting.shares[0] else 1
     size, budget = setting.options + 1, Budget("a chain of so many states", setting.steps)
@@ -119,7 +119,7 @@ def _matrix(parts: Sequence[tuple[Floats, Ints, Ints]], size: int) -> csr_array:
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def absorb(moves: csr_array, winners: Ints, start: Floats, options: int) -> Consensus | None:
+def absorb(moves: csr_array, winners: Ints, start: Floats, options: int) -> ExactConsensus | None:
     """The chain ends in the states that have a winner. None where rounding swamps the answer."""
     ends = np.flatnonzero(winners)
     can_end = np.isfinite(dijkstra(moves.T, indices=ends, unweighted=True, min_only=True))
@@ -145,7 +145,7 @@ def absorb(moves: csr_array, winners: Ints, start: Floats, options: int) -> Cons
         return None
     chances[0] = trapped
     if not total:
-        return Consensus(chances.tolist(), None, None, len(start))
+        return ExactConsensus(chances.tolist(), None, None, len(start))
     mean = first / total
     deviation = max(second / total - mean**2, 0) ** 0.5
-    return Consensus(chances.clip(0, 1).tolist(), mean, deviation, len(start))
+    return ExactConsensus(chances.clip(0, 1).tolist(), mean, deviation, len(start))

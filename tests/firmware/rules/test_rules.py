@@ -36,8 +36,10 @@ def test_micropython_keeps_the_same_memory_as_cpython(name, parameters, micropyt
 @pytest.mark.parametrize("name, parameters", VARIANTS)
 def test_the_kernel_keeps_the_same_memory_as_cpython(name, parameters):
     """The kernel trusts a built-in rule, and compiles it without the checks that a user's gets."""
-    arms = {"voter": "count", "polling": "count", "weighted-voter": "quality"}.get(name, "p")
-    arms = {arms: 20 if arms == "count" else [0.5] * 20}
+    traits = find_rule(name, None, parameters, options=20).traits
+    arms = {"p" if traits.pulls else "quality": [0.5] * 20}
+    if not (traits.pulls or traits.measures):
+        arms = {"count": 20}
     plan = plan_of(engine="kernel", rule={"name": name, **parameters}, arms=arms)
     for setting in runtimes.settings_to_try(plan.rule, plan.is_uniform):
         expected, got = runtimes.on_cpython(plan.rule, setting), on_kernel(plan, setting)
@@ -107,7 +109,7 @@ def test_the_kl_index_solves_its_equation():
             return rel_entr(mean, q) + rel_entr(1 - mean, 1 - q) - room
 
         exact = brentq(excess, mean + 1e-12, 1 - 1e-16) if excess(1 - 1e-16) > 0 else 1
-        assert bandits._kl_index(mean, room) == pytest.approx(exact, abs=1e-4)
+        assert bandits.kl_index(mean, room) == pytest.approx(exact, abs=1e-4)
 
 
 def test_a_blocking_robot_stops_asking_a_liar():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from support.running import plan_of
-from swarmrig.coordinator.bandit import Bandit
+from swarmrig.coordinator.payer import Payer
 from swarmrig.engines.virtual.swarm import VirtualSwarm
 from swarmrig.model.rules.rule import BUILT_IN
 from swarmrig.record.rows import END, LOST
@@ -108,13 +108,13 @@ def test_no_schedule_of_faults_breaks_an_invariant(part, pytestconfig):
 @pytest.mark.long
 def test_the_search_finds_a_planted_bug(monkeypatch):
     """Here the host forgets which pulls it has paid."""
-    on_pull = Bandit.on_pull
+    on_pull = Payer.on_pull
 
     def forgetful(bandit, robot, payload, now):
         bandit.on_reboot(robot)
         on_pull(bandit, robot, payload, now)
 
-    monkeypatch.setattr(Bandit, "on_pull", forgetful)
+    monkeypatch.setattr(Payer, "on_pull", forgetful)
     with pytest.raises(AssertionError, match="paid twice"):
         for seed in range(1, 100, 3):  # those whose counters start at 0
             check_seed(seed)

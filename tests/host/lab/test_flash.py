@@ -19,12 +19,12 @@ from support.boards import WIFI_PASSWORD, flash, flash_until_the_power_fails, ma
 from support.running import wait_until, write
 from swarmrig import RunError
 from swarmrig.lab.broker.local import free_port
-from swarmrig.lab.flashing import image, steps
+from swarmrig.lab.flashing import image, kit
 from swarmrig.lab.flashing.console import open_console
 from swarmrig.lab.flashing.fleet import flash_fleet
-from swarmrig.lab.flashing.keeping import Wishes
+from swarmrig.lab.flashing.keeping import FlashOptions
 from swarmrig.lab.flashing.kit import Kit, read_body
-from swarmrig.lab.ports import Port
+from swarmrig.lab.ports import SerialPort
 from swarmrig.lab.settings import Lab
 
 pytestmark = pytest.mark.board
@@ -176,7 +176,7 @@ def test_the_official_image_is_downloaded_once(monkeypatch):
 @pytest.mark.long
 def test_a_wrong_wifi_password_is_found_while_the_board_is_at_hand(new_board, monkeypatch, capsys):
     monkeypatch.setenv("SWARMRIG_WIFI_PASSWORD", "mistyped")
-    monkeypatch.setattr(steps, "WIFI_SECONDS", 1)
+    monkeypatch.setattr(kit, "Kit", partial(kit.Kit, wifi_seconds=1))
     assert flash([new_board()]) == 1
     assert "Wi-Fi: the password is wrong" in capsys.readouterr().out
 
@@ -202,10 +202,10 @@ def test_the_watchdog_resets_a_robot_that_hangs_but_not_one_that_is_being_flashe
                 pass
     """
     # The command takes no watchdog this short.
-    wishes = Wishes(body=read_body(Path(write("body.py", hangs))), watchdog=2)
+    options = FlashOptions(body=read_body(Path(write("body.py", hangs))), watchdog=2)
     lab = Lab(host="127.0.0.1", port=free_port())
     lab.wifi, lab.wifi_password = "lab", WIFI_PASSWORD
-    assert flash_fleet([Port(board.port)], Kit(lab, wishes), lambda _: False)[0].is_ok
+    assert flash_fleet([SerialPort(board.port)], Kit(lab, options), lambda _: False)[0].is_ok
     wait_until(lambda: "cause 3" in board.log)
     assert mpremote(board, "exec", "import time; time.sleep(3); print('awake')").strip() == "awake"
 

@@ -11,7 +11,7 @@ import pytest
 from support.boards import flash
 from support.brokers import OwnBroker
 from support.running import SWARMRIG, rows_of, wait_until
-from swarmrig.lab.ports import Port
+from swarmrig.lab.ports import SerialPort
 from swarmrig.lab.settings import Lab
 from swarmrig_protocol.messages import TURN
 
@@ -51,7 +51,7 @@ def test_yes_does_not_reach_a_board_in_a_run_and_a_spare_is_flashed(
         assert f"{busy.id}: in a run" in capsys.readouterr().err
         assert flash([spare], "--tls") == 1
         assert "would lose its broker" in capsys.readouterr().err
-        ports = [Port(busy.port), Port(spare.port)]
+        ports = [SerialPort(busy.port), SerialPort(spare.port)]
         monkeypatch.setattr("swarmrig.lab.ports.find_ports", lambda _: ports)
         assert flash([], "--yes") == 1
         rows = {row.split()[2]: row for row in capsys.readouterr().out.splitlines()[2:4]}

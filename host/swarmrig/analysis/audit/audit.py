@@ -67,7 +67,7 @@ def audit(folder: RunFolder) -> Audit:
         else:
             checks += [clocks.PoissonSpacing(robots), clocks.SharedStream(graph)]
     sensing = graph.indices(board.robot for board in boards if board.has_sensor)
-    rewards = learning.Rewards(robots, manifest.options, sensing)
+    rewards = learning.RewardRates(robots, manifest.options, sensing)
     if manifest.rewards.chances:
         checks.append(rewards)
     if "exploration" in for_the_rule:

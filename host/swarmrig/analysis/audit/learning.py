@@ -10,7 +10,7 @@ from swarmrig.support.arrays import Floats
 from swarmrig_protocol.messages import TURN
 
 
-class Rewards:
+class RewardRates:
     """Against what the same arm paid the other robots, so that a wrong arm blames no robot."""
 
     name, share = "rewards", 0.05

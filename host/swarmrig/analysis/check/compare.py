@@ -12,7 +12,7 @@ import numpy as np
 
 from swarmrig.analysis.check import runtimes
 from swarmrig.analysis.check.kernel import on_kernel
-from swarmrig.analysis.check.runtimes import Played, Setting
+from swarmrig.analysis.check.runtimes import Trial, TrialResult
 from swarmrig.engines.kernel.faithful.numbers import TOO_LARGE
 from swarmrig.engines.kernel.faithful.values import TOO_LONG
 from swarmrig.errors import InputError, RunError, some_of
@@ -38,13 +38,12 @@ def check_rule(path: Path, options: int, parameters: Mapping[str, Any]) -> Itera
     try:
         compiled, refusal = [on_kernel(plan, setting) for setting in settings], None
     except InputError as error:  # what Python says of the rule is clearer, so it comes first
-        compiled, refusal = [Played([], None)] * len(settings), error
+        compiled, refusal = [TrialResult([], None)] * len(settings), error
     expected = [_expect(rule, *each) for each in zip(settings, compiled, strict=True)]
     for ours, theirs in zip(expected, compiled, strict=True):
         if ours.error:
             # Python gives no line for what is wrong only when the turn ends.
-            has_line = ours.error.startswith(f"{rule.path}, line")
-            raise InputError(ours.error if has_line else theirs.error or ours.error)
+            raise InputError(ours.error if ours.line else theirs.error or ours.error)
     turns = sum(len(ours.snapshots) for ours in expected)
     yield f"ok       CPython: {turns:,} turns with {options} options"
     try:
@@ -88,7 +87,7 @@ def small_plan(rule: Rule) -> Plan:
     return make_plan(load_experiment({"engine": "kernel", "rule": table, "arms": arms}))
 
 
-def _expect(rule: Rule, setting: Setting, compiled: Played) -> Played:
+def _expect(rule: Rule, setting: Trial, compiled: TrialResult) -> TrialResult:
     """The trial on CPython, as far as the turn in which the kernel failed.
 
     That turn is left out if a number or a list grew too large, since CPython could fill the memory.
@@ -99,13 +98,15 @@ def _expect(rule: Rule, setting: Setting, compiled: Played) -> Played:
     return runtimes.on_cpython(rule, setting)
 
 
-def compare_micropython(rule: Rule, setting: Setting, expected: Played, program: str) -> None:
+def compare_micropython(rule: Rule, setting: Trial, expected: TrialResult, program: str) -> None:
     setting = setting._replace(turns=len(expected.snapshots))
     got = runtimes.on_micropython(rule, setting, program)
-    compare(rule, setting, Played(expected.snapshots, None), got, "MicroPython")
+    compare(rule, setting, TrialResult(expected.snapshots, None), got, "MicroPython")
 
 
-def compare(rule: Rule, setting: Setting, expected: Played, got: Played, runtime: str) -> None:
+def compare(
+    rule: Rule, setting: Trial, expected: TrialResult, got: TrialResult, runtime: str
+) -> None:
     """Raises unless the two agree. They do if both fail in the same turn."""
     for turn, (ours, theirs) in enumerate(zip(expected.snapshots, got.snapshots, strict=False)):
         if ours == theirs:
@@ -138,7 +139,7 @@ def _same(ours: Any, theirs: Any) -> bool:
     return bool(np.allclose(ours, theirs, rtol=1e-9, atol=1e-12, equal_nan=True))
 
 
-def _lines_of_turn(rule: Rule, setting: Setting, turn: int, field: str | None) -> list[int]:
+def _lines_of_turn(rule: Rule, setting: Trial, turn: int, field: str | None) -> list[int]:
     """The lines that changed the field in that turn on CPython, or else all that ran."""
     steps: list[tuple[int, Any]] = []
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from swarmrig.analysis.check import trial
-from swarmrig.analysis.check.runtimes import Played, Setting
+from swarmrig.analysis.check.runtimes import Trial, TrialResult
 from swarmrig.engines.kernel.compiling import blaming_compiled, memory_records, scripted_turns
 from swarmrig.engines.kernel.faithful.memory import unpack
 from swarmrig.engines.kernel.preparing import make_model, sample_work
@@ -20,7 +20,7 @@ from swarmrig.model.rewards import Rewards
 from swarmrig.support.arrays import Rows
 
 
-def on_kernel(plan: Plan, setting: Setting) -> Played:
+def on_kernel(plan: Plan, setting: Trial) -> TrialResult:
     """Raises if the kernel cannot compile the rule."""
     rule, model = plan.rule, make_model(plan, plan.times)
     model, work = _trial_model(model), _trial_work(sample_work(plan, model), setting.opinion)
@@ -40,7 +40,7 @@ def on_kernel(plan: Plan, setting: Setting) -> Played:
     records["opinion"] = opinions[: len(records)]
     calls = states[["counter", "asks", "regret"]].tolist()
     turns = zip(calls, _as_python(records), strict=False)
-    return Played([{"calls": list(asked), "me": me} for asked, me in turns], error)
+    return TrialResult([{"calls": list(asked), "me": me} for asked, me in turns], error)
 
 
 def _as_python(records: Rows) -> list[dict[str, Any]]:

@@ -24,7 +24,7 @@ _VALUES = 200_000  # in all the snapshots of one trial
 _MICROPYTHON_SECONDS = 120
 
 
-class Setting(NamedTuple):
+class Trial(NamedTuple):
     """How one trial is played. The fields are the last arguments of `trial.snapshots`."""
 
     opinion: int
@@ -33,32 +33,33 @@ class Setting(NamedTuple):
     is_batched: bool
 
 
-class Played(NamedTuple):
+class TrialResult(NamedTuple):
     snapshots: list[Snapshot]
     error: str | None  # why the turn after the last snapshot failed, with the rule's line
+    line: int | None = None
 
 
-def settings_to_try(rule: Rule, is_batched: bool) -> list[Setting]:
+def settings_to_try(rule: Rule, is_batched: bool) -> list[Trial]:
     turns = min(max(_VALUES // rule.traits.memory_size, _FEWEST_TURNS), _TURNS)
     opinions = sorted({0 if rule.traits.starts_undecided else 1, 1, rule.options})
-    return [Setting(opinion, turns, rule.traits.measures, is_batched) for opinion in opinions]
+    return [Trial(opinion, turns, rule.traits.measures, is_batched) for opinion in opinions]
 
 
-def turns_on_cpython(rule: Rule, setting: Setting) -> Iterator[Snapshot]:
+def turns_on_cpython(rule: Rule, setting: Trial) -> Iterator[Snapshot]:
     return trial.snapshots(rule.module, rule.p, *setting)
 
 
-def on_cpython(rule: Rule, setting: Setting) -> Played:
+def on_cpython(rule: Rule, setting: Trial) -> TrialResult:
     snapshots: list[Snapshot] = []
     try:
         with blaming(rule.path), redirect_stdout(io.StringIO()):
             snapshots.extend(turns_on_cpython(rule, setting))
     except InputError as error:
-        return Played(snapshots, str(error))
-    return Played(snapshots, None)
+        return TrialResult(snapshots, str(error), error.line)
+    return TrialResult(snapshots, None)
 
 
-def on_micropython(rule: Rule, setting: Setting, program: str) -> Played:
+def on_micropython(rule: Rule, setting: Trial, program: str) -> TrialResult:
     code = (
         "import trial; from swarmrig_robot.rules import load_rule; from math import inf, nan; "
         f"trial.print_snapshots(load_rule({rule.robot_name!r}), {rule.options}, "
@@ -81,8 +82,8 @@ def on_micropython(rule: Rule, setting: Setting, program: str) -> Played:
     printed = re.sub(r'\bnan\b(?!")', "NaN", re.sub(r'\binf\b(?!")', "Infinity", done.stdout))
     snapshots = [json.loads(line) for line in re.findall("\0(.*)", printed)]
     if not done.returncode:
-        return Played(snapshots, None)
+        return TrialResult(snapshots, None)
     printed = done.stdout + done.stderr
     lines = re.findall(re.escape(rule.path.name) + r'", line (\d+)', printed)
     place = rule.place(int(lines[-1]) if lines else None)
-    return Played(snapshots, f"{place}: on MicroPython, {printed.splitlines()[-1]}")
+    return TrialResult(snapshots, f"{place}: on MicroPython, {printed.splitlines()[-1]}")

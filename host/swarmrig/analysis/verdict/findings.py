@@ -15,12 +15,12 @@ _REWARDS_PART = 1 / 8
 _LOSSES_PART = 1 / 8
 
 
-class Finding(NamedTuple):
+class Evidence(NamedTuple):
     p_value: float  # divided by the test's part of the error rate, so the least is the run's
     text: str  # what the test saw
 
 
-def in_totals(health: Health, due: DueTurns | None) -> list[Finding]:
+def in_totals(health: Health, due: DueTurns | None) -> list[Evidence]:
     """`due` is None where nothing says how many turns there should have been."""
     findings = [_deaths(health), *_losses(health)]
     if due is not None:
@@ -41,13 +41,13 @@ def what_could_pass(health: Health, due: DueTurns) -> str | None:
     return None
 
 
-def _deaths(health: Health) -> Finding:
+def _deaths(health: Health) -> Evidence:
     """No chance is involved. The shares can hide this, because the dead keep their opinions."""
     share = health.deaths / (health.manifest.graph.robots * health.replicates)
-    return Finding(0 if share > RATE_TOLERANCE else 1, f"{share:.0%} of robots died or rebooted")
+    return Evidence(0 if share > RATE_TOLERANCE else 1, f"{share:.0%} of robots died or rebooted")
 
 
-def _losses(health: Health) -> list[Finding]:
+def _losses(health: Health) -> list[Evidence]:
     """The ideal model loses nothing, so these need no estimate of how often robots wake."""
     counts = {
         "wakes were missed or timed out": (health.missed + health.timeouts, health.wakes),
@@ -56,22 +56,22 @@ def _losses(health: Health) -> list[Finding]:
     }
     part = _LOSSES_PART / len(counts)
     return [
-        Finding(evidence.loss_p(lost, total) / part, f"{lost / max(total, 1):.0%} of {what}")
+        Evidence(evidence.loss_p(lost, total) / part, f"{lost / max(total, 1):.0%} of {what}")
         for what, (lost, total) in counts.items()
     ]
 
 
-def _turns(health: Health, due: DueTurns) -> Finding:
+def _turns(health: Health, due: DueTurns) -> Evidence:
     turns = health.turns_in_time
     p_value = evidence.turn_rate_p(turns / due.dispersion, due.mean / due.dispersion)
     text = f"robots completed {turns / max(due.mean, 1):.0%} of the turns that their rate implies"
-    return Finding(p_value / _TURNS_PART, text)
+    return Evidence(p_value / _TURNS_PART, text)
 
 
-def _rewards(health: Health, chances: list[float]) -> Finding:
+def _rewards(health: Health, chances: list[float]) -> Evidence:
     rewards, pulls = health.rewards[1:], health.pulls[1:]
     p_values = evidence.reward_ps(rewards, pulls, np.array(chances))
     arm = int(p_values.argmin())
     paid = rewards[arm] / max(pulls[arm], 1)
     text = f"arm {arm + 1} paid {paid:.2f} where {chances[arm]:g} was declared"
-    return Finding(float(p_values[arm]) * len(chances) / _REWARDS_PART, text)
+    return Evidence(float(p_values[arm]) * len(chances) / _REWARDS_PART, text)

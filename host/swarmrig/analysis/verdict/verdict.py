@@ -165,7 +165,7 @@ def _with_word(verdict: Verdict, health: Health, due: DueTurns | None) -> Verdic
     found = findings.in_totals(health, due)
     if verdict.p_value is not None:
         text = f"its shares leave the band, {verdict.run_gap:.3f} from the mean"
-        found.insert(0, findings.Finding(verdict.p_value / findings.SHARES_PART, text))
+        found.insert(0, findings.Evidence(verdict.p_value / findings.SHARES_PART, text))
     causes = "; ".join(finding.text for finding in found if finding.p_value <= THRESHOLD)
     word: Word | None = None
     if causes:

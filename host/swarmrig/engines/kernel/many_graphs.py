@@ -25,7 +25,7 @@ class IdealOnManyGraphs(Ideal):
         # A drawn graph may leave a robot alone, though the plan's own does not.
         lone_robot = Graph(1, complete=True)
         absorption = derive_absorption(
-            plan.rule, plan.experiment.arms.p, plan.rewards.gaps, lone_robot
+            plan.rule, plan.rewards.chances, plan.rewards.gaps, lone_robot
         )
         super().__init__(replace(plan, absorption=absorption), times, purpose)
 

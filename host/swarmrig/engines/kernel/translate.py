@@ -11,7 +11,7 @@ from typing import Any
 from numba import njit, types
 from numba.extending import overload_method
 
-from swarmrig.engines.kernel.faithful.program import Program
+from swarmrig.engines.kernel.faithful.program import RewrittenRule
 from swarmrig.engines.kernel.machine import stack_zeros
 from swarmrig.model.rules.endless import with_counted_loops
 from swarmrig.model.rules.rule import Rule
@@ -22,7 +22,7 @@ from swarmrig_robot import bandits
 def compile_tick(rule: Rule, name: str) -> Any:
     """Each function keeps the rule's file and lines, so that numba's errors point there."""
     if not rule.is_built_in:
-        return Program(rule, name).turn()
+        return RewrittenRule(rule, name).turn()
     shared = Path(bandits.__file__)
     helpers = _compile_trusted(shared.read_text("utf-8"), shared, name)
     scope = _compile_trusted(rule.source, rule.path, name)

@@ -9,7 +9,7 @@ from swarmrig.coordinator.coordinator import Coordinator
 from swarmrig.coordinator.phases import Phase
 from swarmrig.coordinator.port import Timing
 from swarmrig.engines.job import Job
-from swarmrig.engines.mqtt.swarm import Swarm, start_swarm
+from swarmrig.engines.mqtt.swarm import MqttSwarm, start_swarm
 from swarmrig.errors import RunError, some_of
 from swarmrig.experiment.plan import Plan
 from swarmrig.lab.bodies import keep_bodies
@@ -68,7 +68,7 @@ def _refuse_outdated(boards: Sequence[str]) -> None:
         )
 
 
-def _timing(plan: Plan, swarm: Swarm, limits: Limits, last_period: float | None) -> Timing:
+def _timing(plan: Plan, swarm: MqttSwarm, limits: Limits, last_period: float | None) -> Timing:
     experiment, robots = plan.experiment, plan.graph.robots
     is_local = swarm.broker.address.is_local and not swarm.host.distant
     if experiment.pace == "auto":
@@ -97,7 +97,7 @@ def _timing(plan: Plan, swarm: Swarm, limits: Limits, last_period: float | None)
 class _Runner:
     """Runs one replicate after another on the same robots."""
 
-    def __init__(self, job: Job, swarm: Swarm, writer: TurnWriter, limits: Limits) -> None:
+    def __init__(self, job: Job, swarm: MqttSwarm, writer: TurnWriter, limits: Limits) -> None:
         self.seconds = 0.0
         self._run = self._saved_boots = 0
         self._job, self._swarm, self._writer, self._limits = job, swarm, writer, limits
@@ -123,7 +123,7 @@ class _Runner:
             processes = self._swarm.processes
             kinds = {host.members[robot].kind for robot in coordinator.blamed}
             if processes and "process" in kinds and (said := processes.last_words()):
-                coordinator.failure.args += (f" MicroPython said: {said}",)
+                coordinator.failure.add(f" MicroPython said: {said}")
             raise coordinator.failure
 
     def save_boards(self) -> None:

@@ -15,9 +15,9 @@ from swarmrig_protocol.messages import CALL, COMMAND, CRASH, REBOOT, is_halt
 
 
 class Member(NamedTuple):
-    """One robot of a run. A process runs MicroPython here, and a guest is on another machine."""
+    """One robot of a run. A process runs MicroPython here, and a remote one is elsewhere."""
 
-    kind: Literal["emulated", "process", "guest", "board"]
+    kind: Literal["emulated", "process", "remote", "board"]
     id: str
 
     @property
@@ -77,7 +77,8 @@ class HostLink:
             return DUPLICATE
         if len(sighting.boots) > boots and robot in self.boards:
             self.boards[robot].boots.append(hello.facts)
-            if boots:  # if this was no reboot, the earlier robot answers as well
+            # This is a reboot, or a second board with the same id. If so, a call gets two answers.
+            if boots:
                 self.to_robot(robot, CALL.pack(0))
         refusal = hello.refusal(self._plan.rule)
         if refusal is None and robot in self.boards:

@@ -7,7 +7,8 @@ from typing import Any
 
 from swarmrig.model.channel import Channel, delay, link_spell
 
-# A function and its first argument, because a bound method for each robot would miss the cache
+# A plain function, which is given its robot. A bound method for each robot would be one more object
+# to fetch from memory for every message, and that is measurably slower.
 Handler = Callable[[Any, bytes, int], None]
 Delivery = tuple[int, int, Handler, Any, bytes]  # the time, and a serial number for ties, go first
 

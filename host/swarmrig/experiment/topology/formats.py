@@ -13,8 +13,8 @@ from swarmrig.experiment.topology import adjacency_lists, edge_lists, graph_file
 from swarmrig.experiment.topology.keys import FILE_KEYS, FORMAT_KEYS
 from swarmrig.experiment.topology.listing import Listing
 from swarmrig.experiment.topology.matrix_market import read_matrix_market
-from swarmrig.experiment.topology.network import Network
 from swarmrig.experiment.topology.other_formats import refuse_other_text
+from swarmrig.experiment.topology.parsed import ParsedGraph
 from swarmrig.experiment.topology.positions import read_positions
 from swarmrig.experiment.unsaved import UnsavedFile
 from swarmrig.model.graph import Graph
@@ -51,7 +51,7 @@ def read_graph(settings: Topology) -> Graph:
 
 def _read_listing(file: str | UnsavedFile, settings: Topology) -> Listing:
     if isinstance(file, UnsavedFile) and not settings.format:
-        if isinstance(file.parsed, Network):
+        if isinstance(file.parsed, ParsedGraph):
             _refuse_unused_keys(file.path, "json", settings)
             return graph_files.network_listing(file.path, file.parsed, "json", settings)
         if isinstance(file.parsed, csr_array):

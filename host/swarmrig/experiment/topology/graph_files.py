@@ -15,13 +15,13 @@ from swarmrig.errors import InputError, suggest
 from swarmrig.experiment.schema import Topology
 from swarmrig.experiment.topology.listing import Listing
 from swarmrig.experiment.topology.names import refuse_repeats
-from swarmrig.experiment.topology.network import Attributes, Changing, Network, parsing
+from swarmrig.experiment.topology.parsed import Attributes, ParsedGraph, TimeVarying, parsing
 from swarmrig.experiment.topology.parsers import gml, markup, node_link, pajek
 from swarmrig.experiment.topology.statements import changes_in_time
 from swarmrig.support.arrays import Floats
 from swarmrig.support.garbage import not_collecting
 
-_PARSERS: dict[str, Callable[[Any], Network]] = {
+_PARSERS: dict[str, Callable[[Any], ParsedGraph]] = {
     "graphml": markup.parse_graphml,
     "gexf": markup.parse_gexf,
     "gml": gml.parse_gml,
@@ -40,7 +40,7 @@ def read_graph_file(path: Path, content: str | bytes, kind: str, settings: Topol
 
 
 @not_collecting()
-def network_listing(path: Path, network: Network, kind: str, settings: Topology) -> Listing:
+def network_listing(path: Path, network: ParsedGraph, kind: str, settings: Topology) -> Listing:
     if network.has_times and not settings.ignore_times:
         raise changes_in_time(path, "the times of its nodes or edges")
     edges, declared = network.edges, len(network.nodes)
@@ -88,18 +88,18 @@ def _names(path: Path, nodes: dict[str, Attributes]) -> list[str]:
     return [name.encode(errors="replace").decode() for name in names]
 
 
-def _weights(path: Path, network: Network, settings: Topology) -> Floats:
+def _weights(path: Path, network: ParsedGraph, settings: Topology) -> Floats:
     weight = settings.weight
     if weight is not True and not isinstance(weight, str):
         raise InputError(f"topology.weight: {path} has no columns. Name an attribute of its edges.")
     name = "weight" if weight is True else weight
     weights = []
     for (source, target, _, _), value in zip(network.edges, _values(network, name), strict=True):
-        if isinstance(value, Changing) and not settings.ignore_times:
+        if isinstance(value, TimeVarying) and not settings.ignore_times:
             edge = f"the edge from {source!r} to {target!r}"
             raise changes_in_time(path, f"{edge}, which has {value!r:.40} as its {name!r}")
         try:
-            weights.append(float(value[0] if isinstance(value, Changing) else value))
+            weights.append(float(value[0] if isinstance(value, TimeVarying) else value))
         except (TypeError, ValueError, OverflowError):
             known = _edge_keys(network)
             advice = "Give every edge a number."
@@ -112,12 +112,12 @@ def _weights(path: Path, network: Network, settings: Topology) -> Floats:
     return np.array(weights)
 
 
-def _has_uneven_weights(network: Network) -> bool:
+def _has_uneven_weights(network: ParsedGraph) -> bool:
     values = {str(value) for value in _values(network, "weight") if value is not None}
     return len({value.removesuffix(".0") for value in values}) > 1
 
 
-def _values(network: Network, name: str) -> list[Any]:
+def _values(network: ParsedGraph, name: str) -> list[Any]:
     """Each edge's value of one attribute. Letter case matters only where an edge has several."""
     edges, defaults = network.edges, network.defaults
     values: list[object] = [None] * len(edges)
@@ -128,7 +128,7 @@ def _values(network: Network, name: str) -> list[Any]:
     return values
 
 
-def _edge_keys(network: Network) -> set[str]:
+def _edge_keys(network: ParsedGraph) -> set[str]:
     return set(network.defaults).union(*map(itemgetter(2), network.edges))
 
 

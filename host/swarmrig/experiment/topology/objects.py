@@ -17,7 +17,7 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array, issparse
 
 from swarmrig.errors import InputError
-from swarmrig.experiment.topology.network import NO_ATTRIBUTES, Edge, Network, by_id, parsing
+from swarmrig.experiment.topology.parsed import NO_ATTRIBUTES, Edge, ParsedGraph, by_id, parsing
 from swarmrig.experiment.unsaved import UnsavedFile
 from swarmrig.support import limits
 from swarmrig.support.garbage import not_collecting
@@ -95,7 +95,7 @@ def _network_file(graph: "nx.Graph") -> UnsavedFile:
         (names[source], names[target], _as_in_json(data, _ENDS) if data else NO_ATTRIBUTES, None)
         for source, target, data in graph.edges(data=True)
     ]
-    network = Network(nodes, edges, graph.is_directed())
+    network = ParsedGraph(nodes, edges, graph.is_directed())
     return UnsavedFile("graph.json", partial(_node_link, network), network)
 
 
@@ -115,7 +115,7 @@ def _json_value(value: object) -> object:
 
 
 @not_collecting()
-def _node_link(network: Network) -> bytes:
+def _node_link(network: ParsedGraph) -> bytes:
     links = [{**data, "source": a, "target": b} for a, b, data, _ in network.edges]
     nodes = list(network.nodes.values())
     return json.dumps({"directed": network.directed, "nodes": nodes, "links": links}).encode()

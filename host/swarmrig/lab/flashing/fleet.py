@@ -17,8 +17,8 @@ from swarmrig.lab.flashing.guard import Guard
 from swarmrig.lab.flashing.keeping import describe
 from swarmrig.lab.flashing.kit import Kit
 from swarmrig.lab.flashing.proof import LabBroker
-from swarmrig.lab.flashing.steps import Findings, flash, inspect
-from swarmrig.lab.ports import Port
+from swarmrig.lab.flashing.steps import Inspection, flash, inspect
+from swarmrig.lab.ports import SerialPort
 from swarmrig.lab.settings import Lab
 
 Item = TypeVar("Item")
@@ -29,17 +29,19 @@ _MOST_AT_ONCE = 16
 
 @dataclass(frozen=True)
 class BoardResult:
-    port: Port
+    port: SerialPort
     board_id: str | None
     is_ok: bool
     text: str
     contents: Contents | None = None  # This is what the board holds now.
 
 
-def refuse_boards_in_a_run(ports: list[Port], kit: Kit, are_named: bool) -> dict[Port, BoardResult]:
+def refuse_boards_in_a_run(
+    ports: list[SerialPort], kit: Kit, are_named: bool
+) -> dict[SerialPort, BoardResult]:
     """The ports to leave alone, whatever the user confirms."""
     saved = Lab.load()
-    guard = Guard(saved, kit.wishes.broker)
+    guard = Guard(saved, kit.options.broker)
     occupied = guard.occupied(ports, are_named)
     why = "in a run, and even looking at a board restarts it. Wait for the run to end"
     why += "." if are_named else ", or name the port if another board is on it now."
@@ -54,18 +56,18 @@ def refuse_boards_in_a_run(ports: list[Port], kit: Kit, are_named: bool) -> dict
 
 
 def flash_fleet(
-    ports: list[Port],
+    ports: list[SerialPort],
     kit: Kit,
     may_destroy: Callable[[list[str]], bool],
     must_erase: bool = False,
     is_dry_run: bool = False,
 ) -> list[BoardResult]:
     """Looks at every board, asks once about all that would be lost, and then flashes them."""
-    results: dict[Port, BoardResult] = {}
-    boards: list[Findings] = []
-    plans: dict[Port, str] = {}
+    results: dict[SerialPort, BoardResult] = {}
+    boards: list[Inspection] = []
+    plans: dict[SerialPort, str] = {}
 
-    def look(port: Port) -> Findings:
+    def look(port: SerialPort) -> Inspection:
         found = inspect(port, kit, must_erase)
         plans[port] = _plan(found, kit)
         return found
@@ -88,11 +90,11 @@ def flash_fleet(
     return [results[port] for port in ports]
 
 
-def _flash_all(boards: list[Findings], kit: Kit) -> Iterator[BoardResult]:
+def _flash_all(boards: list[Inspection], kit: Kit) -> Iterator[BoardResult]:
     """The lab is saved only once a board is done. Until then, others may need it as it was."""
     saving = threading.Lock()
 
-    def admit(port: Port, board_id: str, contents: Contents) -> None:
+    def admit(port: SerialPort, board_id: str, contents: Contents) -> None:
         with saving:
             _remember(kit.lab, port, board_id, contents.broker)
         if contents.broker is None:
@@ -100,7 +102,7 @@ def _flash_all(boards: list[Findings], kit: Kit) -> Iterator[BoardResult]:
 
     with LabBroker(Lab.load()) as broker:
         outcomes = _each(boards, lambda board: flash(board, kit, partial(admit, board.port)))
-    ports_by_id: dict[str, Port] = {}
+    ports_by_id: dict[str, SerialPort] = {}
     for board, flashed in outcomes:
         if isinstance(flashed, SwarmrigError):
             yield BoardResult(board.port, board.board_id, False, str(flashed))
@@ -114,7 +116,7 @@ def _flash_all(boards: list[Findings], kit: Kit) -> Iterator[BoardResult]:
         yield BoardResult(board.port, board_id, not trouble, text, contents)
 
 
-def _remember(lab: Lab, port: Port, board_id: str, broker: Address | None) -> None:
+def _remember(lab: Lab, port: SerialPort, board_id: str, broker: Address | None) -> None:
     lab.catch_up()
     for name, mark in lab.boards.items():
         if mark == port.mark:
@@ -126,13 +128,13 @@ def _remember(lab: Lab, port: Port, board_id: str, broker: Address | None) -> No
     lab.save()
 
 
-def _plan(found: Findings, kit: Kit) -> str:
+def _plan(found: Inspection, kit: Kit) -> str:
     """A board that cannot be read is taken to be the one that was last flashed on its port."""
     last_here = [name for name, mark in kit.lab.boards.items() if mark == found.port.mark]
     board_id = found.board_id or next(iter(last_here), "")
     earlier = found.earlier or load_copy(board_id) or Contents()
-    contents = kit.wishes.applied_to(earlier)
-    if contents.broker and not (kit.tls is False or kit.wishes.broker):
+    contents = kit.options.applied_to(earlier)
+    if contents.broker and not (kit.tls is False or kit.options.broker):
         refuse_unless_accepted(contents.broker, kit.lab, "add --no-tls")
     files = kit.files(board_id, contents)
     copying = f"copy {len(files if found.chip else files.keys() & found.stale)} files"

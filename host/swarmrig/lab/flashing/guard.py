@@ -8,7 +8,7 @@ from swarmrig.lab.broker.local import is_listening, lab_address
 from swarmrig.lab.bundle import firmware_digest
 from swarmrig.lab.contents import own_brokers
 from swarmrig.lab.flashing.console import overhear
-from swarmrig.lab.ports import Port
+from swarmrig.lab.ports import SerialPort
 from swarmrig.lab.settings import HOST_USER, Lab
 from swarmrig.lab.survey import Hello, Sighting, roll_call
 from swarmrig_protocol.topics import BOARDS
@@ -29,7 +29,7 @@ class Guard:
         self._brokers = [broker for broker in brokers if broker and is_listening(broker)]
         self.busy = list(self._call_busy(_CALL_SECONDS))
 
-    def occupied(self, ports: list[Port], are_named: bool) -> dict[Port, str]:
+    def occupied(self, ports: list[SerialPort], are_named: bool) -> dict[SerialPort, str]:
         """The board in a run that each of these ports leads to, or may lead to.
 
         A USB bridge seldom has a serial number of its own, so the port on which a board was
@@ -51,7 +51,9 @@ class Guard:
                     occupied[port] = board
         return occupied
 
-    def _overhear(self, ports: list[Port]) -> tuple[dict[Port, bytearray], dict[str, Hello]]:
+    def _overhear(
+        self, ports: list[SerialPort]
+    ) -> tuple[dict[SerialPort, bytearray], dict[str, Hello]]:
         """What each port that can be opened prints during a roll call, and the call's answers."""
         printed = {}
         with ExitStack() as stack:

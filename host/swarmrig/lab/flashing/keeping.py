@@ -9,7 +9,7 @@ DEFAULT_WATCHDOG = 10
 
 
 @dataclass(frozen=True)
-class Wishes:
+class FlashOptions:
     """What is None stays as it is on each board, unless `removals` has its name."""
 
     rule: Program | None = None

@@ -12,7 +12,7 @@ from swarmrig.lab.broker.address import Address
 from swarmrig.lab.broker.local import lab_address
 from swarmrig.lab.broker.setup import configure
 from swarmrig.lab.contents import Contents, Program
-from swarmrig.lab.flashing.keeping import Wishes
+from swarmrig.lab.flashing.keeping import FlashOptions
 from swarmrig.lab.settings import Lab
 from swarmrig.model.rules.rule import find_rule
 from swarmrig.record.boards import BODY_HASH
@@ -32,9 +32,15 @@ class Kit:
     """What one `flash` has for all of its boards. `tls` is the user's choice, if any."""
 
     def __init__(
-        self, lab: Lab, wishes: Wishes, tls: bool | None = None, images: Sequence[Path] = ()
+        self,
+        lab: Lab,
+        options: FlashOptions,
+        tls: bool | None = None,
+        images: Sequence[Path] = (),
+        wifi_seconds: int = 25,
     ) -> None:
-        self.lab, self.wishes, self.tls, self.images = lab, wishes, tls, images
+        self.wifi_seconds = wifi_seconds  # for a board to join, in its self-test
+        self.lab, self.options, self.tls, self.images = lab, options, tls, images
         self._modules = {f"/lib/{name}": code for name, code in bundle.compiled_modules().items()}
         self._choosing_address = threading.Lock()
 

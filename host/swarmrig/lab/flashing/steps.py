@@ -14,9 +14,7 @@ from swarmrig.lab.flashing.kit import BODY, MAIN, MAIN_SOURCE, RULE, SETTINGS, F
 from swarmrig.lab.flashing.proof import prove
 from swarmrig.lab.flashing.reading import CONTENTS, read_contents
 from swarmrig.lab.interpreter import OLDEST, dotted
-from swarmrig.lab.ports import Port
-
-WIFI_SECONDS = 25
+from swarmrig.lab.ports import SerialPort
 
 _DATE = "/swarmrig.date"
 _FIND_SECONDS = 3
@@ -25,10 +23,10 @@ _MPY_VERSION = 6
 
 
 @dataclass(frozen=True)
-class Findings:
+class Inspection:
     """What a look at a board showed, before anything on it was changed."""
 
-    port: Port
+    port: SerialPort
     board_id: str | None = None  # This and `earlier` are known only if MicroPython answers.
     earlier: Contents | None = None
     chip: str | None = None  # This is set only if MicroPython is to be installed.
@@ -44,7 +42,7 @@ class FlashedBoard:
     trouble: str  # What still keeps the board from working. It is empty if nothing does.
 
 
-def inspect(port: Port, kit: Kit, must_erase: bool) -> Findings:
+def inspect(port: SerialPort, kit: Kit, must_erase: bool) -> Inspection:
     board_id, earlier, why_erase = None, None, "no MicroPython answers"
     try:
         with open_console(port.device, _FIND_SECONDS) as console:
@@ -53,10 +51,10 @@ def inspect(port: Port, kit: Kit, must_erase: bool) -> Findings:
                 board_id = _identify(console)
                 earlier = read_contents(console, board_id)
                 if not must_erase:
-                    stale = _stale(console, kit.files(board_id, kit.wishes.applied_to(earlier)))
+                    stale = _stale(console, kit.files(board_id, kit.options.applied_to(earlier)))
                     is_foreign = console.read(MAIN) not in (None, MAIN_SOURCE)
                     loss = "replace a main.py that is not swarmrig's" if is_foreign else None
-                    return Findings(port, board_id, earlier, loss=loss, stale=stale)
+                    return Inspection(port, board_id, earlier, loss=loss, stale=stale)
             why_erase = misfit or "--erase"
     except RunError as error:
         if not must_erase and not isinstance(error, NoPrompt):
@@ -65,10 +63,10 @@ def inspect(port: Port, kit: Kit, must_erase: bool) -> Findings:
     loss = f"erase the whole {chip} and install MicroPython ({why_erase})"
     if earlier is None:
         loss += ", losing any rule, body or watchdog that this machine did not flash"
-    return Findings(port, board_id, earlier, chip, loss)
+    return Inspection(port, board_id, earlier, chip, loss)
 
 
-def flash(findings: Findings, kit: Kit, admit: Callable[[str, Contents], None]) -> FlashedBoard:
+def flash(findings: Inspection, kit: Kit, admit: Callable[[str, Contents], None]) -> FlashedBoard:
     """`admit` is told once the board has its files, and sees that its broker will let it in."""
     device = findings.port.device
     if findings.chip:
@@ -84,7 +82,7 @@ def flash(findings: Findings, kit: Kit, admit: Callable[[str, Contents], None]) 
             earlier = findings.earlier
         else:
             raise RunError("another board is on this port now. Flash again.")
-        contents = kit.wishes.applied_to(earlier)
+        contents = kit.options.applied_to(earlier)
         files = kit.files(board_id, contents)
         stale = tuple(files) if findings.chip else findings.stale
         _copy(console, contents, files, stale)
@@ -94,7 +92,7 @@ def flash(findings: Findings, kit: Kit, admit: Callable[[str, Contents], None]) 
         except RunError as error:
             trouble = str(error)
         else:
-            trouble = prove(console, kit.login(board_id, contents), contents, WIFI_SECONDS)
+            trouble = prove(console, kit.login(board_id, contents), contents, kit.wifi_seconds)
     done = ["installed MicroPython"] if findings.chip else []
     done.append(f"copied {len(files.keys() & stale)} files")
     done += describe(earlier, contents, is_done=True)

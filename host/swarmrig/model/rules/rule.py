@@ -116,8 +116,10 @@ def blaming(path: Path) -> Iterator[None]:
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(path)]
-        place = _place(path, lines[-1] if lines else None)
-        raise InputError(f"{place}: {type(error).__name__}: {error}") from None
+        line = lines[-1] if lines else None
+        failure = InputError(f"{_place(path, line)}: {type(error).__name__}: {error}")
+        failure.line = line
+        raise failure from None
 
 
 @cache

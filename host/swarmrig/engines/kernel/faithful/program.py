@@ -24,7 +24,7 @@ from swarmrig.support.python_source import parse_module
 from swarmrig_robot import bandits
 
 
-class Program:
+class RewrittenRule:
     def __init__(self, rule: Rule, module_name: str) -> None:
         self.path, self._rule = str(rule.path), rule
         self._trees = {

@@ -12,7 +12,7 @@ from swarmrig.engines.kernel.faithful import lifting, syntax, unbound
 from swarmrig.engines.kernel.faithful.syntax import OURS, Function, Refused, read
 
 if TYPE_CHECKING:
-    from swarmrig.engines.kernel.faithful.program import Program
+    from swarmrig.engines.kernel.faithful.program import RewrittenRule
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class Helper:
 
 
 class Scope:
-    def __init__(self, helper: Helper, program: "Program") -> None:
+    def __init__(self, helper: Helper, program: "RewrittenRule") -> None:
         """Changes the helper's definition, by lifting its inner scopes out of it."""
         function = helper.definition
         self.program, self.new_name, self.refer = program, program.new_name, program.refer

@@ -5,7 +5,7 @@ import re
 from html.entities import html5
 from typing import Any
 
-from swarmrig.experiment.topology.network import NO_ATTRIBUTES, Edge, Network, as_drawn, by_id
+from swarmrig.experiment.topology.parsed import NO_ATTRIBUTES, Edge, ParsedGraph, as_drawn, by_id
 
 # A key and its value, a closing bracket, a comment, or a stray character
 _ENTRY = re.compile(
@@ -15,7 +15,7 @@ _ENTITY = re.compile(r"&#?\w+;")
 _DEEPEST = 50  # levels of brackets
 
 
-def parse_gml(text: str) -> Network:
+def parse_gml(text: str) -> ParsedGraph:
     entries = _entries(text)
     graphs = _blocks(entries, "graph")
     is_drawing = entries.get("Creator") == "yFiles"
@@ -35,7 +35,7 @@ def parse_gml(text: str) -> Network:
     words = {str(word).lower() for word in _each(said)}
     if not (words <= {"1", "true"} or words <= {"0", "false"}):
         raise ValueError(f"directed is 0 or 1, not {said!r}")
-    return Network(nodes, edges, words <= {"1", "true"})
+    return ParsedGraph(nodes, edges, words <= {"1", "true"})
 
 
 def _entries(text: str) -> dict[str, Any]:

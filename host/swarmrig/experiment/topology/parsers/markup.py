@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 from xml.etree.ElementTree import Element, XMLPullParser
 
-from swarmrig.experiment.topology.network import NO_ATTRIBUTES, Changing, Network, as_drawn
+from swarmrig.experiment.topology.parsed import NO_ATTRIBUTES, ParsedGraph, TimeVarying, as_drawn
 
 _PIECE = 1 << 14  # bytes
 _GRAPHML_DIRECTED = {"true": True, "1": True, "false": False, "0": False}
@@ -19,8 +19,8 @@ class _Titles(dict[str, str]):
         raise ValueError(f"the attribute {key!r} is used before it is declared")
 
 
-def parse_graphml(content: bytes) -> Network:
-    network, titles = Network({}, [], may_omit_nodes=True), _Titles()
+def parse_graphml(content: bytes) -> ParsedGraph:
+    network, titles = ParsedGraph({}, [], may_omit_nodes=True), _Titles()
     direction, directions = None, set()  # the latest edgedefault, and those of graphs with edges
     for tag, element in _elements(content, "graphml"):
         own = element.attrib
@@ -50,8 +50,8 @@ def parse_graphml(content: bytes) -> Network:
     return network
 
 
-def parse_gexf(content: bytes) -> Network:
-    network = Network({}, [], may_omit_nodes=True)
+def parse_gexf(content: bytes) -> ParsedGraph:
+    network = ParsedGraph({}, [], may_omit_nodes=True)
     titles = {"node": _Titles(), "edge": _Titles(weight="weight")}
     for tag, element in _elements(content, "gexf"):
         own = element.attrib
@@ -152,11 +152,11 @@ def _gexf_attributes(element: Element, titles: _Titles) -> dict[str, object]:
             for value in child:  # one that changes over time comes more than once
                 title, now = titles[value.attrib["for"]], value.get("value")
                 earlier = values.setdefault(title, now)
-                if isinstance(earlier, Changing):
+                if isinstance(earlier, TimeVarying):
                     earlier.append(now)
                 elif earlier != now:
-                    values[title] = Changing([earlier, now])
+                    values[title] = TimeVarying([earlier, now])
     for key in ("label", "weight"):
-        if key in element.attrib and not isinstance(values.get(key), Changing):
+        if key in element.attrib and not isinstance(values.get(key), TimeVarying):
             values[key] = element.get(key)
     return values or NO_ATTRIBUTES

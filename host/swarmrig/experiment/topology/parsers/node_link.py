@@ -2,10 +2,10 @@
 
 import json
 
-from swarmrig.experiment.topology.network import Edge, Network, by_id
+from swarmrig.experiment.topology.parsed import Edge, ParsedGraph, by_id
 
 
-def parse_node_link(text: str) -> Network:
+def parse_node_link(text: str) -> ParsedGraph:
     data = json.loads(text)
     if not isinstance(data, dict) or "nodes" not in data or not {"links", "edges"} & data.keys():
         raise ValueError('node-link data have "nodes", and "links" or "edges"')
@@ -23,7 +23,7 @@ def parse_node_link(text: str) -> Network:
         (_key(node.get("id", node.get("name") if by_name else place)), node)
         for place, node in enumerate(listed)
     )
-    return Network(nodes, edges, data.get("directed") in (True, "true"))
+    return ParsedGraph(nodes, edges, data.get("directed") in (True, "true"))
 
 
 def _key(node: object) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from swarmrig.experiment.topology.network import NO_ATTRIBUTES, Attributes, Edge, Network, by_id
+from swarmrig.experiment.topology.parsed import NO_ATTRIBUTES, Attributes, Edge, ParsedGraph, by_id
 from swarmrig.support import limits
 
 _WORD = re.compile(r""""((?:\\.|[^"\\])*+)"|'([^']*+)'(?!\S)|(\S+)""", re.ASCII)
@@ -19,7 +19,7 @@ class _Section(NamedTuple):
     body: str
 
 
-def parse_pajek(text: str) -> Network:
+def parse_pajek(text: str) -> ParsedGraph:
     _, *parts = re.split(r"(?m)^[ \t]*\*(\w+)(.*)", text.partition(_END_OF_FILE)[0])
     sections = [*map(_Section, map(str.lower, parts[::3]), parts[1::3], parts[2::3])]
     kinds = [section.kind for section in sections]
@@ -38,7 +38,7 @@ def parse_pajek(text: str) -> Network:
     labels |= {number: label for number, (label, _) in vertices.items()}
     edges = [edge for section in links for edge in _edges(section, labels)]
     # Pajek itself writes both headings, and leaves one section empty.
-    return Network(by_id(vertices.values()), edges, "edges" not in kinds)
+    return ParsedGraph(by_id(vertices.values()), edges, "edges" not in kinds)
 
 
 def _vertices(section: _Section) -> dict[str, tuple[str, Attributes]]:

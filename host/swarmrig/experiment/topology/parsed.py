@@ -17,7 +17,7 @@ NO_ATTRIBUTES: Attributes = {}  # shared and never changed: most edges of a larg
 
 
 @dataclass
-class Network:
+class ParsedGraph:
     nodes: dict[str, Attributes]  # by id
     edges: list[Edge]
     directed: bool = False  # for edges that do not say
@@ -26,7 +26,7 @@ class Network:
     has_times: bool = False  # nodes or edges come and go
 
 
-class Changing(list[Any]):
+class TimeVarying(list[Any]):
     """The values that an attribute takes in the course of time."""
 
 

@@ -19,7 +19,7 @@ from swarmrig_robot.rules import load_rule
 _SEARCH_SECONDS = 15
 
 
-def offer_guests(
+def offer_remote_robots(
     address: Address, count: int, rule: Rule | None, on_ready: Callable[[], None]
 ) -> None:
     """Serves one run after another, until it is interrupted."""
@@ -37,7 +37,7 @@ def offer_guests(
             exchange([connection], min(max(wait, 0), 0.25))
 
 
-def find_guests(address: Address, count: int) -> list[str]:
+def find_remote_robots(address: Address, count: int) -> list[str]:
     """Takes from each machine in turn, so that they share the load."""
     found = _offered(
         roll_call(address, GUESTS, _SEARCH_SECONDS, lambda s: len(_offered(s)) >= count)

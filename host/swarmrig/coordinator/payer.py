@@ -14,7 +14,7 @@ _unpack_pull, _pack_reward = PULL.unpack, REWARD.pack_tagged
 _first_word = Struct(">Q").unpack_from
 
 
-class Bandit:
+class Payer:
     """A reward is a function of the seed, the robot and its request, never of arrival order."""
 
     def __init__(
