@@ -34,17 +34,15 @@ class ModelTime:
         came, beat = self._last
         if len(beat) <= _SENT:
             raise ValueError("the host tells the time only to a rule that needs_wake_time")
-        sent, _, _, interval, speed = beat[_SENT:]
+        sent, _, _, interval, drift, speed = beat[_SENT:]
         own_span, host_span = came - self._first[0], sent - self._first[1][_SENT]
         # Over a shorter span, the network's jitter would pass for the clock's speed.
-        if host_span > interval // 2 and own_span > 0:
-            speed = own_span / host_span
+        if host_span > interval // 2:
+            speed = min(max(own_span / host_span, speed * (1 - drift)), speed * (1 + drift))
         # How far the host's clock had gone past the last beat, by each of the last two. A beat
         # can be late but never early, so the one that gives more was delayed less.
         came_before, previous = self._previous
         elapsed = max((wake - came) / speed, previous[_SENT] - sent + (wake - came_before) / speed)
-        # A speed that is not yet well measured must not carry the time far ahead.
-        elapsed = min(elapsed, host_span + 3 * interval)
         # The last beat may have changed the pace after this wake.
-        _, _, _, _, _, delay, _, then, time, pace, _, _ = previous if elapsed < 0 else beat
+        _, _, _, _, _, delay, _, then, time, pace = (previous if elapsed < 0 else beat)[:10]
         return float(time + (sent - then - delay + elapsed) * pace)

@@ -230,8 +230,9 @@ class Robot:
         _, run, number, phase, period, _, _ = beat = BEAT.unpack(payload)
         player, is_sound = self.player, phase <= OVER and period >= 1 and isfinite(period)
         if tail := payload[BEAT.size :]:
-            beat += MODEL_TIME.unpack(tail)[2:] if MODEL_TIME.matches(tail) else (0,)
-            is_sound = is_sound and beat[-1] > 0 and isfinite(sum(beat))  # its clock speed is last
+            beat += MODEL_TIME.unpack(tail)[2:] if MODEL_TIME.matches(tail) else (0, 0)
+            drift, speed = beat[-2:]
+            is_sound = is_sound and speed > 0 and 0 <= drift < 1 and isfinite(sum(beat))
         if not is_sound:
             self.dropped[MALFORMED] += 1
         elif player is None or run != player.run:

@@ -75,7 +75,7 @@ ERROR = Layout(13, "life:H")
 COMMAND = Layout(14, "action:B")
 PERMIT = Layout(15, "life:H stamp_us:I")
 # The tail of each BEAT, in a run whose rule reads the time
-MODEL_TIME = Layout(16, "sent_us:Q time:d pace:d interval_us:I clock_speed:f")
+MODEL_TIME = Layout(16, "sent_us:Q time:d pace:d interval_us:I clock_drift:f clock_speed:f")
 
 # One entry in the tail of NEIGHBOURS: the first index of a range, and how many follow from it.
 RANGE = "<II"

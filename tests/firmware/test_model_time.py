@@ -139,12 +139,22 @@ def test_a_beat_that_was_held_up_hardly_sets_the_time_back():
     assert clock.at(509 * PERIOD) == pytest.approx(509, abs=0.1)
 
 
-@pytest.mark.parametrize("speed", [0.1, 10])
-def test_a_clock_that_the_host_knows_nothing_of_is_right_within_three_intervals(speed):
+@pytest.mark.parametrize("speed", [0.5, 1.5])
+def test_a_clock_that_drifts_is_right_from_the_second_beat(speed):
     clock = hearing(regular(0, speed))
-    assert clock.at(int(speed * 4.9 * PERIOD)) <= 15
+    assert clock.at(int(speed * 4 * PERIOD)) == pytest.approx(speed * 4)
     clock.hear(beat(sent=INTERVAL, time=5), int(speed * INTERVAL))
     assert clock.at(int(speed * 16 * PERIOD)) == pytest.approx(16)
+
+
+def test_two_beats_that_a_stalled_broker_delivers_together_do_not_speed_up_a_true_clock():
+    clock = hearing((INTERVAL, {"drift": 0}), (INTERVAL + 1, regular(1)[1] | {"drift": 0}))
+    assert clock.at(INTERVAL + PERIOD) == pytest.approx(6, abs=1e-4)
+
+
+def test_lost_beats_do_not_hold_it_back(play):
+    *_, times, truth = play(network={"loss": 0.5, "burst_loss": 0.3, "burst_ms": 5000})
+    assert times == pytest.approx(truth, abs=1e-4)
 
 
 def test_single_precision_only_rounds_it_after_a_hundred_million_wakes(monkeypatch):
@@ -165,13 +175,15 @@ def test_single_precision_only_rounds_it_after_a_hundred_million_wakes(monkeypat
 
 
 def test_micropython_finds_the_same_time(micropython, bundle):
-    beats = [(beat_message(1, m.RUN, **f), came) for came, f in (regular(0, 3), regular(10**7, 3))]
+    beats = [
+        (beat_message(1, m.RUN, **f), came) for came, f in (regular(0, 1.5), regular(10**7, 1.5))
+    ]
     code = f"""
         from swarmrig_protocol.messages import BEAT, MODEL_TIME
         from swarmrig_robot.model_time import ModelTime
         clock = ModelTime()
         for beat, came in {beats}:
             clock.hear(BEAT.unpack(beat) + MODEL_TIME.unpack(beat[BEAT.size:])[2:], came)
-        print(clock.at(came + {3 * PERIOD}))
+        print(clock.at(came + {int(1.5 * PERIOD)}))
     """
     assert float(on_micropython(micropython, bundle, code)) == pytest.approx(5e7 + 1, abs=1e-6)

@@ -19,10 +19,10 @@ def setup_message(run=RUN, life=0, boot=BOOT, opinion=0, ranges=1, periodic=0, m
 
 
 def beat_message(
-    number, phase, period=PERIOD, timeout=TIMEOUT, *, sent=0, time=0, delay=0, clock_speed=1
+    number, phase, period=PERIOD, timeout=TIMEOUT, *, sent=0, time=0, delay=0, drift=0.5
 ):
     """A model second lasts one period."""
-    timing = sent, time, 1 / period, INTERVAL, clock_speed
+    timing = sent, time, 1 / period, INTERVAL, drift, 1
     return m.BEAT.pack(RUN, number, phase, period, delay, timeout) + m.MODEL_TIME.pack(RUN, *timing)
 
 

@@ -65,6 +65,6 @@ class Beats:
         delay = max(clock.start - now, 0)
         beat = BEAT.pack(self._run, self.number, self._phase, self.period, delay, timeout)
         if self._tells_time:
-            time = now, clock.time(now), clock.speed, timing.beat, timing.clock_speed
-            beat += MODEL_TIME.pack(self._run, *time)
+            time = now, clock.time(now), clock.speed, timing.beat
+            beat += MODEL_TIME.pack(self._run, *time, timing.clock_drift, timing.clock_speed)
         return beat

@@ -39,5 +39,6 @@ class Timing:
     drain_limit: int  # of no progress before the last reports are given up
     flush: int  # between writes to the record
     tick_seconds: float = 1e-6
-    clock_speed: float = 1.0  # of the robots' clocks, until each has measured its own
+    clock_speed: float = 1.0  # of the robots' clocks
+    clock_drift: float = 0.0  # the fraction by which one robot's may differ from that
     distant: tuple[int, ...] = ()  # robots on slower links than the rest

@@ -12,6 +12,7 @@ from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
+from pydantic import ValidationError
 
 from swarmrig.errors import OUT, InputError
 from swarmrig.experiment.loading import PATH_KEYS
@@ -141,6 +142,10 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}.") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"])) or "as a whole"
+        raise InputError(f"{path} is damaged: {field}: {first['msg']}") from None
     except (ValueError, LookupError, TypeError, BadZipFile, EOFError, RuntimeError) as error:
         cause = (str(error) or "it ends too soon").splitlines()[0]
         raise InputError(f"{path} is damaged: {cause}") from None

@@ -92,9 +92,11 @@ class Manifest(BaseModel):
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         shapes = [len(row) for row in [*vars(self.at_consensus).values(), *(self.ode or [])]]
-        if set(shapes) != {self.options + 1} or len(self.ode or self.times) != len(self.times):
+        if set(shapes) != {self.options + 1} or (
+            self.ode is not None and len(self.ode) != len(self.times)
+        ):
             raise ValueError("its series differ in size")
-        if len(self.rewards.chances or self.rewards.qualities) not in (0, self.options):
+        if self.rewards.chances == [] or len(self.rewards.means) not in (0, self.options):
             raise ValueError("its rewards do not fit its options")
         if len(self.times) < 2 or self.options < 1 or self.graph.robots < 1:
             raise ValueError("it describes an empty run")

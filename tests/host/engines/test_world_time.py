@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
-from tests.support.running import rows_of, run, write
+
+from support.running import rows_of, run, write
+from swarmrig.cli import main
 
 RULE = """
     async def tick(me, p, world):
@@ -42,3 +44,9 @@ def test_neither_a_robots_clock_nor_a_reboot_changes_the_time(trouble):
         assert set(turns["robot"][turns["life"] > turns["life"].min()]) == {0, 1}
     assert set(turns["opinion"][turns["time"] < 4.99]) == {1}
     assert set(turns["opinion"][turns["time"] > 5.01]) == {2}
+
+
+@pytest.mark.long
+def test_the_check_passes_a_rule_that_divides_by_the_time():
+    source = RULE.replace("world.time() < 5", "world.random() < 1 / world.time()")
+    assert main(["check", write("cooling.py", source)]) == 0

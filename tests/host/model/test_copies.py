@@ -28,6 +28,7 @@ def test_a_copy_gets_the_theory_of_the_original(name):
 
 def test_comments_annotations_and_defaults_may_differ():
     changes = ("Algorithm 1", "Mine"), ("me: Memory", "me"), ('"mu": 0.2', '"mu": 0.5')
+    changes += ("arm = await", "arm: int = await"), ("PARAMETERS =", "PARAMETERS: dict =")
     assert plan_of(rule=copy_of("best-option", *changes)).rule.built_in == "best-option"
 
 
@@ -35,6 +36,7 @@ def test_comments_annotations_and_defaults_may_differ():
     "changes",
     [
         [("me.opinion == 0 and ", "")],
+        [("    if arm != 0", "    LIMITS = await world.pull(2)\n    if arm != 0")],
         [("PARAMETERS", "UNDECIDED = False\nPARAMETERS")],
         [('"mu": 0.2', '"mu": 1.5'), ("(0, 1)", "(0, 2)")],
     ],

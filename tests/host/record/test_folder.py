@@ -14,6 +14,7 @@ from swarmrig import InputError
 from swarmrig.cli import main
 from swarmrig.record.turns import TurnWriter
 
+NO_ARMS = {"p": [], "actual_p": None, "quality": None, "estimates": "fresh"}
 STORED = Path(__file__).parent / "stored/format-1/virtual"
 
 
@@ -82,6 +83,8 @@ def test_no_flipped_bit_changes_a_finished_record_unnoticed():
 @pytest.mark.parametrize(
     "name, change",
     [
+        ("run.json", lambda fields: fields | {"ode": []}),
+        ("run.json", lambda run: run | {"experiment": run["experiment"] | {"arms": NO_ARMS}}),
         ("timing.json", lambda timing: [1]),
         ("timing.json", lambda timing: {"run_seconds": "long"}),
         ("verdict.json", lambda verdict: verdict | {"low": verdict["low"][1:]}),

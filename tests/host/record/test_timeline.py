@@ -107,13 +107,13 @@ def test_which_wakes_count_and_who_was_out(seed):
                 assert timeline.outages.was_out(robot, time, time) == (states.get(robot) == "out")
 
 
-def test_the_audit_counts_the_wakes_that_the_summary_does():
+def test_the_audit_counts_the_summarys_wakes_and_also_those_missed_late():
     result = run("virtual", **OVERLOADED, horizon=10)
     rows, summary = result.turns(), result.summary
     assert rows["missed"].sum() > summary["missed"]
     turns = ((rows["event"] == TURN) & (rows["time"] - rows["duration"] <= 10)).sum()
     [history] = histories(result.stored)
-    others = summary["missed"] + summary["timeouts"] + summary["log_gaps"]
+    others = rows["missed"].sum() + summary["timeouts"] + summary["log_gaps"]
     assert history.wakes.sum() == turns + others
 
 

@@ -60,7 +60,10 @@ def histories(folder: RunFolder) -> Iterator[History]:
         for rows in pieces:
             timeline.add(rows)
             woke = _is_wake(rows["event"]) & timeline.began_in_time(rows)
-            counts = timeline.missed_wakes(rows) + rows["lost"] + woke
+            # Here late missed wakes count too: the delay that lets a clock run past the end also
+            # started it late. Only a killed run has no such end.
+            missed = rows["missed"] if timeline.ending else timeline.missed_wakes(rows)
+            counts = missed + rows["lost"] + woke
             wakes += np.bincount(rows["robot"], counts, len(wakes))
             for name in _COLUMNS:
                 parts[name] += rows[name].copy().data  # which is quicker than tobytes()

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 ROBOT, ROBOTS = 2, 7  # on a complete graph
 QUALITIES = (0.5, 1.5)  # times the option's number
-RATE = 4.0  # turns in a model second, evenly spaced from t = 0
+RATE = 4.0  # turns in a model second. The first comes after one wait, so no rule meets t = 0
 
 # No neighbour is undecided before this turn, so a rule that cannot handle one is still compared.
 _ZEROS_FROM = 300
@@ -58,7 +58,7 @@ class Place:
     index, robots, degree = ROBOT, ROBOTS, ROBOTS - 1
 
     def __init__(self) -> None:
-        self.turn = 0
+        self.turn = 1
 
     def time(self) -> float:
         return self.turn / RATE

@@ -24,7 +24,7 @@ def take_turns(
             if other != robot:
                 work.opinions[other] = script[turn, 1 + other]
         work.batch.robots[0], work.batch.neighbours[0] = robot, script[turn, 0]
-        work.states[0].time = turn
+        work.states[0].time = turn + 1
         take(model_at, work_at, 0, robot if HAS_OWN_CLOCKS else 1)
         opinions[turn], states[turn] = work.opinions[robot], work.states[0]
         for word in range(memories.shape[1]):

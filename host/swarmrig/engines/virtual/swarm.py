@@ -207,4 +207,5 @@ def _timing(plan: Plan, wire: Wire, period: int, total_speed: float) -> Timing:
         flush=max(int(period * _ROWS_A_FLUSH / max(plan.graph.robots, total_speed)), 1),
         tick_seconds=1 / (period * plan.experiment.rate),
         clock_speed=network.clock_speed,
+        clock_drift=network.clock_drift,
     )

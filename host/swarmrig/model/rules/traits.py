@@ -56,7 +56,13 @@ def find_traits(tree: ast.Module, module: ModuleType, me: Memory) -> Traits:
 
 def behaviour(tree: ast.Module) -> str:
     """The same text for two rules that differ only in comments, annotations and defaults."""
-    return ast.dump(_WithoutRemarks().visit(tree))
+    statements = _WithoutRemarks().visit(tree).body
+    return "".join(ast.dump(node) for node in statements if not _sets_defaults(node))
+
+
+def _sets_defaults(node: ast.stmt) -> bool:
+    names = [*map(ast.unparse, node.targets)] if isinstance(node, ast.Assign) else []
+    return names in (["PARAMETERS"], ["LIMITS"])
 
 
 class _WithoutRemarks(ast.NodeTransformer):
@@ -67,8 +73,8 @@ class _WithoutRemarks(ast.NodeTransformer):
         is_for_annotations = node.module == Memory.__module__
         return None if is_for_annotations and not any(n.asname for n in node.names) else node
 
-    def visit_Assign(self, node: ast.Assign) -> ast.AST | None:
-        return None if [*map(ast.unparse, node.targets)] in (["PARAMETERS"], ["LIMITS"]) else node
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
+        return ast.Assign([node.target], node.value) if node.value else node
 
     def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.AST:
         node.returns = None

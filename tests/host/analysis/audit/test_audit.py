@@ -100,3 +100,10 @@ def test_a_clean_audit_exits_with_0_and_a_kernel_run_is_refused(capsys):
     assert main(["audit", str(run("virtual").folder)]) == 0
     assert "None of 200 robots at fault" in capsys.readouterr().out
     assert main(["audit", str(run("kernel").folder)]) == 2
+
+
+def test_a_hub_that_misses_most_of_its_wakes_to_a_slow_network_is_not_blamed():
+    star = {"edges": [[0, leaf, 5] for leaf in range(1, 21)]}
+    network = {"loss": 0.1, "timeout_ms": 1000}
+    settings = {"horizon": 5, "replicates": 10, "stop_at_consensus": False}
+    assert not audited(topology=star, network=network, **settings)["findings"]
