@@ -10,19 +10,8 @@ from swarmrig.coordinator.clock import ModelClock
 from swarmrig.coordinator.port import HostPort
 from swarmrig.record.rows import END, LOST, ROW, START
 from swarmrig.support.arrays import Rows
-from swarmrig_protocol.messages import (
-    KEPT_REPORTS,
-    LATE,
-    MALFORMED,
-    MAX_COUNT,
-    NOBODY,
-    REPEATED,
-    REPORT,
-    RESEND,
-    TIMEOUT,
-    TURN,
-    unwrap,
-)
+from swarmrig_protocol import messages
+from swarmrig_protocol.messages import MALFORMED, NOBODY, REPORT, TIMEOUT, TURN, unwrap
 
 _FIELDS = [field.split(":") for field in f"tag:B run:I {REPORT.fields}".split()]
 _WIRE = np.dtype([(name, "<" + code) for name, code in _FIELDS])
@@ -93,7 +82,7 @@ class Recorder:
         ):
             self._dropped[MALFORMED] += 1
         elif life != self._lives[robot]:
-            self._dropped[LATE] += 1
+            self._dropped[messages.LATE] += 1
         elif number == self._next[robot] and robot not in self._sent:
             self._next[robot] = number + 1
             return self._keep(robot, payload, opinion, now - age)
@@ -103,7 +92,7 @@ class Recorder:
                 self._early.setdefault(robot, {})[number] = (payload, now - age)
                 self.expect(robot, number + 1, now)
                 return True
-            self._dropped[REPEATED] += 1
+            self._dropped[messages.REPEATED] += 1
         return False
 
     def expect(self, robot: int, reports: int, now: int, is_final: bool = False) -> bool:
@@ -113,7 +102,7 @@ class Recorder:
         # resent just before forgetting it may still be on its way, so allow twice as many, until
         # the robot has stopped and a RESEND has had its time.
         has_waited = is_final and now >= self._asked_again.get(robot, now + 1)
-        hopeless = sent - KEPT_REPORTS * (1 if has_waited else 2)
+        hopeless = sent - messages.KEPT_REPORTS * (1 if has_waited else 2)
         self._release(robot, self._lives[robot], give_up_before=hopeless)
         first = self._next[robot]
         if first >= sent:
@@ -122,7 +111,7 @@ class Recorder:
             return True
         if now >= self._asked_again.get(robot, 0):
             self._asked_again[robot] = now + self._retry
-            self._ask_again(robot, max(first, sent - KEPT_REPORTS), sent)
+            self._ask_again(robot, max(first, sent - messages.KEPT_REPORTS), sent)
         return False
 
     def begin_life(self, robot: int, opinion: int, now: int) -> None:
@@ -173,7 +162,7 @@ class Recorder:
 
     def _note(self, robot: int, life: int, event: int, opinion: int, count: int, now: int) -> None:
         """Adds a row that no robot sent. `count` is of missed wakes, or of lost reports."""
-        number, count = self._next[robot] & MAX_COUNT, min(count, MAX_COUNT)
+        number, count = self._next[robot] & messages.MAX_COUNT, min(count, messages.MAX_COUNT)
         fields = life, number, event, opinion, NOBODY, NOBODY, 0, 0.0, count, 0, 0
         self._keep(robot, REPORT.pack(self._run, *fields), opinion, now)
 
@@ -198,5 +187,7 @@ class Recorder:
         missing = [number for number in range(first, end) if number not in early]
         if missing:
             count = missing[-1] + 1 - missing[0]
-            request = RESEND.pack(self._run, self._lives[robot], missing[0] & MAX_COUNT, count)
+            request = messages.RESEND.pack(
+                self._run, self._lives[robot], missing[0] & messages.MAX_COUNT, count
+            )
             self._port.to_robot(robot, request)

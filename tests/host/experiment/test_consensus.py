@@ -151,6 +151,7 @@ def test_shares_that_an_explicit_stop_froze_are_not_compared_with_the_ode(engine
     assert summary["ode"] and summary["gaps"]["chance"] and summary["gaps"]["topology"] is None
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("engine", "horizon", "replicates"),
     [("kernel", 200, 2000), ("kernel", 1000, 300), ("virtual", 60, 25)],

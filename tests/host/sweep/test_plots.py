@@ -38,6 +38,7 @@ def test_the_plots_say_so_when_no_replicate_finished():
     assert sweep.heat_map("success").axes[0].images[0].get_clim() == (0, 1)
 
 
+@pytest.mark.long
 def test_other_measures_have_no_such_marks(cut_short):
     assert "unfinished" not in " ".join(words(cut_short.plot("success", "regret")))
 

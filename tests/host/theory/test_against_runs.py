@@ -210,6 +210,7 @@ def overlook_the_transport(patch):
     return lambda settings: settings["engine"] == "virtual"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("plant", [overlook_the_order_of_answers, overlook_the_transport])
 def test_a_planted_bug_is_found(plant, monkeypatch):
     could_show_it = plant(monkeypatch)

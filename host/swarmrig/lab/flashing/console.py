@@ -16,12 +16,24 @@ from swarmrig.errors import RunError, needing_extra
 from swarmrig.support.python_source import parse_literal
 
 with needing_extra("boards"):
-    from mpremote.transport import TransportError, TransportExecError
+    from mpremote.transport import TransportError
     from mpremote.transport_serial import SerialTransport
 
 _REPLY_SECONDS = 2
 _BOOT_SCRIPT_SECONDS = 10  # A soft reset runs any boot.py, which may take this long.
 _CHUNK_BYTES = 1024
+_DIGEST = """
+import hashlib
+def digest(path):
+    try:
+        with open(path, "rb") as file:
+            hashed = hashlib.sha256()
+            while piece := file.read(256):
+                hashed.update(piece)
+            return hashed.digest()
+    except OSError:
+        return None
+"""
 
 
 class NoPrompt(RunError):
@@ -53,11 +65,13 @@ class Console:
         return bool(self._transport.fs_exists(path))
 
     def holds(self, path: str, content: bytes) -> bool:
-        """Whether the file has this content, by a hash that the board works out itself."""
-        try:
-            return bool(self._transport.fs_hashfile(path, "sha256") == sha256(content).digest())
-        except (OSError, TransportExecError):
-            return False
+        return not self.differing({path: content})
+
+    def differing(self, files: dict[str, bytes]) -> list[str]:
+        """The paths that lack this content. The board hashes them all in one exchange."""
+        found = self.evaluate(f"[digest(path) for path in {[*files]!r}]", _DIGEST, seconds=60)
+        digests = dict(zip(files, found, strict=True))
+        return [path for path in files if digests[path] != sha256(files[path]).digest()]
 
     def write(self, path: str, content: bytes) -> None:
         """The file is whole and verified, or as it was, whenever the power fails."""

@@ -116,7 +116,7 @@ def _identify(console: Console) -> str:
 
 def _stale(console: Console, files: Files) -> tuple[str, ...]:
     unwanted = [path for path in (BODY, RULE) if path not in files and console.has(path)]
-    return (*unwanted, *(path for path in files if not console.holds(path, files[path])))
+    return (*unwanted, *console.differing(files))
 
 
 def _copy(console: Console, contents: Contents, files: Files, stale: tuple[str, ...]) -> None:

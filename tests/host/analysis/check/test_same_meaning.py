@@ -193,6 +193,7 @@ def test_less_common_python_runs_on_the_kernel():
     assert run_rule("kernel", source, horizon=1, **IN_STEP).summary["shares"][-1] == [0, 0, 1]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize(
     "source, words",

@@ -53,6 +53,7 @@ def test_health_is_the_summarys_and_its_robots_add_up_to_it(page, serve):
         assert sum(robot.json()["health"][name] for robot in robots) == result.summary[name]
 
 
+@pytest.mark.long
 def test_an_interrupted_run_says_so_and_stops_where_its_summary_does(page, serve):
     result = interrupted("virtual", 0.001, **OVERLOADED, horizon=10_000)
     page.goto(serve(result.folder).url)
