@@ -58,7 +58,8 @@ def type_in(line, second_terminal, monkeypatch):
             # The Python that runs the tests stands in for .venv, so nothing is installed.
             Path(".venv").symlink_to(sys.prefix)
             make = ["make", "-f", ROOT / "Makefile", "-o", ".venv/installed", target]
-            subprocess.run(make, check=True)
+            # A make that runs these tests would otherwise pass its own ARGS on.
+            subprocess.run(make, check=True, env=os.environ | {"MAKEFLAGS": "", "ARGS": ""})
         case [".", _]:
             if Path(sys.prefix, "pyvenv.cfg").exists():
                 subprocess.run(f"{line} && swarmrig --version", shell=True, check=True)

@@ -271,7 +271,7 @@ def differences(source, count):
         rule = replace(plan.rule, parameters=plan.rule.parameters | {"case": case})
         for opinion in range(OPTIONS + 1):
             setting = Trial(opinion, TURNS, measures=False, is_batched=True)
-            got, error = on_kernel(replace(plan, rule=rule), setting)
+            got, error, _ = on_kernel(replace(plan, rule=rule), setting)
             if error and re.search(rf"line \d+: .*({KNOWN_LIMITS})", error):
                 setting, error = setting._replace(turns=len(got)), None
             expected, expected_error = _on_cpython(rule, module, setting)

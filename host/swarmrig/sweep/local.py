@@ -36,5 +36,5 @@ def run_here(
                 except WorkerDied as error:
                     result = error
                 except Halted:  # the pool has begun no further cell, which would move the boards
-                    raise Halted(" The same command resumes the sweep.") from None
+                    raise Halted(f"{Halted()} The same command resumes the sweep.") from None
                 yield cell_of[future], result
